@@ -1,0 +1,1 @@
+"""Engines behind one small protocol. Only this package imports torch, transformers or openai."""

@@ -1,0 +1,78 @@
+"""Messages in, tokens out, by the model's own chat template."""
+
+import re
+from datetime import date
+from typing import Any
+
+from jinja2 import TemplateError
+
+from deliberate_decoding.backends.local.runner import END_OF_SOURCE
+from deliberate_decoding.core.errors import ModelError, first_line
+from deliberate_decoding.core.messages import Message, Messages, alternating, as_dicts
+
+# Some templates print the day, which would change greedy answers overnight.
+PINNED_DAY = date(2026, 1, 1)
+# A noncharacter, which Unicode keeps out of real text. Text is tokenised apart on either side of it.
+_BREAK = "\ufdd0"
+
+
+class ChatFormat:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        spellings = {*tokenizer.get_added_vocab(), *tokenizer.all_special_tokens}
+        self._special = re.compile(
+            "|".join(re.escape(text) for text in sorted(spellings) if len(text.strip()) > 1) or "(?!)"
+        )
+
+    def encode(self, messages: Messages, prefix: str = "") -> list[int]:
+        """The context from which the model writes the assistant's turn on, after `prefix`."""
+        safe = tuple(Message(message.role, self._defuse(message.content)) for message in messages)
+        if self._tokenizer.chat_template:
+            return self._tokenise(self._render(safe) + self._defuse(prefix))
+        transcript = "".join(f"{message.role.title()}: {message.content}\n\n" for message in safe)
+        start = self._tokenizer.bos_token or ""
+        return self._tokenise(f"{start}{transcript}Assistant:\n{self._defuse(prefix)}")
+
+    def _defuse(self, text: str) -> str:
+        """Keep a special token's spelling as text, by a break after its first character."""
+        return self._special.sub(lambda found: found[0][0] + _BREAK + found[0][1:], text)
+
+    def _tokenise(self, text: str) -> list[int]:
+        pieces = self._tokenizer(text.split(_BREAK), add_special_tokens=False, verbose=False)["input_ids"]
+        return [token for piece in pieces for token in piece]
+
+    def _render(self, messages: Messages) -> str:
+        try:
+            text = self._apply_template(messages)
+        except TemplateError:
+            text = ""
+        # A strict template refuses a system turn or an odd order; a careless one drops the turn.
+        if not text or (messages[0].role == "system" and not self._shows_system_turn()):
+            try:
+                text = self._apply_template(alternating(messages))
+            except TemplateError as error:
+                raise ModelError(f"the model's chat template failed: {first_line(error)}") from error
+        # Reasoning models open a think block whatever they are told.
+        return text + "\n</think>\n\n" if text.rstrip().endswith("<think>") else text
+
+    def _shows_system_turn(self) -> bool:
+        return _BREAK in self._apply_template((Message("system", _BREAK), Message("user", "?")))
+
+    def _apply_template(self, messages: Messages) -> str:
+        return str(
+            self._tokenizer.apply_chat_template(
+                as_dicts(messages),
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                strftime_now=PINNED_DAY.strftime,
+            )
+        )
+
+
+class SourceFormat(ChatFormat):
+    """For encoder-decoders, which read the conversation as one text."""
+
+    def encode(self, messages: Messages, prefix: str = "") -> list[int]:
+        source = self._tokenise(self._defuse("\n\n".join(message.content for message in messages)))
+        return [*source, self._tokenizer.eos_token_id, END_OF_SOURCE, *self._tokenise(self._defuse(prefix))]

@@ -1,0 +1,108 @@
+"""Loads a model by name or path, at the precision that suits the machine."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import torch
+from accelerate import init_empty_weights
+from huggingface_hub import snapshot_download
+from safetensors import SafetensorError, safe_open
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    GenerationConfig,
+)
+
+from deliberate_decoding.backends.local.kernels import activation_levels
+from deliberate_decoding.backends.local.quantise import quantise
+from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
+from deliberate_decoding.core.precision import PRECISIONS
+
+logger = logging.getLogger(__name__)
+
+
+class _CannotQuantiseError(Exception):
+    pass
+
+
+def load(name: str, precision: str = "auto") -> tuple[Any, Any]:
+    """The model and its tokenizer."""
+    if precision not in PRECISIONS:
+        raise InvalidInputError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+    try:
+        config = AutoConfig.from_pretrained(name)
+        return _load_model(name, config, precision), AutoTokenizer.from_pretrained(name)
+    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
+        raise ModelError(f"cannot load the model {name!r}: {first_line(error)}") from error
+
+
+def _load_model(name: str, config: Any, precision: str) -> Any:
+    if precision == "auto":
+        precision = default_precision(config)
+    if precision in ("int8", "int4"):
+        try:
+            return _load_quantised(name, config, four_bit=precision == "int4")
+        except _CannotQuantiseError as reason:
+            logger.warning("Running %s at its stored precision, not %s: %s.", name, precision, reason)
+            precision = "auto"
+    family: Any = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
+    device_map = "auto" if torch.accelerator.is_available() else None
+    return family.from_pretrained(name, dtype=precision, device_map=device_map)
+
+
+def default_precision(config: Any) -> str:
+    on_gpu = torch.accelerator.is_available()
+    if config.is_encoder_decoder:
+        return "float32"  # they are small, and T5 overflows in float16
+    if not on_gpu:
+        return "int8"
+    native_bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
+    return "bfloat16" if native_bfloat16 else "float16"
+
+
+def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
+    levels = activation_levels()
+    if levels is None:
+        raise _CannotQuantiseError("this build of torch has no 8-bit kernel for this CPU")
+    if config.is_encoder_decoder or getattr(config, "quantization_config", None):
+        raise _CannotQuantiseError("only unquantised causal models are supported")
+    with init_empty_weights(include_buffers=False):
+        model = AutoModelForCausalLM.from_config(config, dtype=torch.float32)
+    if not model.is_backend_compatible():
+        raise _CannotQuantiseError("its architecture is not supported")
+    model.tie_weights()
+    files = _weight_files(name)
+    # Tied weights are one parameter under several names, of which a checkpoint holds any one.
+    keys = {
+        id(weight): key for key, weight in model.named_parameters(remove_duplicate=False) if key in files
+    }
+    weights = list(model.parameters())
+    if any(id(weight) not in keys for weight in weights):
+        raise _CannotQuantiseError("its weights are not safetensors named as its layers are")
+
+    def read(weight: torch.nn.Parameter) -> torch.Tensor:
+        # Opened anew each time, so that the pages of a weight that is done leave memory.
+        with safe_open(files[keys[id(weight)]], "pt") as file:
+            stored: torch.Tensor = file.get_tensor(keys[id(weight)])
+        return stored
+
+    logger.info("Quantising %s", name)
+    quantise(model, read, levels, four_bit)
+    with suppress(OSError):  # the file is optional
+        model.generation_config = GenerationConfig.from_pretrained(name)
+    return model.eval()
+
+
+def _weight_files(name: str) -> dict[str, Path]:
+    """The file that holds each weight."""
+    pattern = "model*.safetensors"
+    folder = Path(name if Path(name).is_dir() else snapshot_download(name, allow_patterns=pattern))
+    files: dict[str, Path] = {}
+    for path in folder.glob(pattern):
+        with safe_open(path, "pt") as file:
+            files |= dict.fromkeys(file.keys(), path)
+    return files

@@ -1,0 +1,40 @@
+"""The one event stream that the library, the command and the benchmarks all consume."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from deliberate_decoding.core.results import PlanSource, Result
+
+Verdict = Literal["ok", "revise", "end"]
+
+
+@dataclass(frozen=True)
+class Planned:
+    plan: list[str]
+    source: PlanSource
+
+
+@dataclass(frozen=True)
+class Text:
+    """A piece of the answer, never taken back. `step` counts from 1."""
+
+    text: str
+    step: int = 1
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """`plan` is the whole plan as it stands after the review."""
+
+    after_step: int
+    verdict: Verdict
+    reason: str
+    plan: list[str]
+
+
+@dataclass(frozen=True)
+class Finished:
+    result: Result
+
+
+Event = Planned | Text | Reviewed | Finished

@@ -1,0 +1,91 @@
+"""Chat messages, and reading them from what callers pass."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from deliberate_decoding.core.errors import InvalidInputError
+
+Role = Literal["system", "user", "assistant"]
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "assistant": "assistant",
+}
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    content: str
+
+
+Messages = tuple[Message, ...]
+Prompt = str | Sequence[Mapping[str, Any] | Message]
+
+
+def read_prompt(prompt: Prompt, system: str | None = None) -> Messages:
+    """A string or OpenAI-style messages, as a conversation that ends with the user's request."""
+    if isinstance(prompt, str):
+        prompt = [Message("user", prompt)]
+    if not isinstance(prompt, Sequence):
+        raise InvalidInputError(f"a prompt is a string or a list of messages, not {type(prompt).__name__}")
+    messages = [_read_message(item, number) for number, item in enumerate(prompt, 1)]
+    spoken = [message for message in messages if message.role != "system"]
+    if not spoken or not spoken[-1].content.strip():
+        raise InvalidInputError("the prompt is empty")
+    if spoken[-1].role != "user":
+        raise InvalidInputError("the last message must be the user's")
+    rules = [system, *(message.content for message in messages if message.role == "system")]
+    joined = "\n\n".join(filter(None, rules))
+    messages = [Message("system", joined), *spoken] if joined else spoken
+    try:
+        for message in messages:
+            message.content.encode()
+    except UnicodeEncodeError:
+        raise InvalidInputError("the prompt is not valid Unicode text") from None
+    return tuple(messages)
+
+
+def _read_message(item: object, number: int) -> Message:
+    if isinstance(item, Message):
+        return item
+    if not isinstance(item, Mapping):
+        raise InvalidInputError(f"message {number} must have a role and a content")
+    role, content = item.get("role"), item.get("content")
+    if not isinstance(role, str) or role not in _ROLES:
+        raise InvalidInputError(f"message {number} has the role {role!r}; use one of {', '.join(_ROLES)}")
+    if isinstance(content, list) and all(map(_is_text_part, content)):
+        content = "\n".join(part["text"] for part in content)
+    if not isinstance(content, str):
+        raise InvalidInputError(f"the content of message {number} must be text or a list of text parts")
+    return Message(_ROLES[role], content)
+
+
+def _is_text_part(part: object) -> bool:
+    return isinstance(part, Mapping) and part.get("type") == "text" and isinstance(part.get("text"), str)
+
+
+def with_note(messages: Messages, note: str) -> Messages:
+    """Add to the end of the last message, so that everything before it stays a cached prefix."""
+    *earlier, last = messages
+    return (*earlier, Message(last.role, f"{last.content}\n\n{note}")) if note else messages
+
+
+def alternating(messages: Messages) -> Messages:
+    """The same text as strictly alternating turns from the user on, which every template accepts."""
+    turns: Messages = ()
+    for message in messages:
+        role: Role = "user" if message.role == "system" else message.role
+        if not turns and role == "assistant":
+            turns = (Message("user", "..."),)
+        if turns and turns[-1].role == role:
+            turns = with_note(turns, message.content)
+        else:
+            turns = (*turns, Message(role, message.content))
+    return turns
+
+
+def as_dicts(messages: Messages) -> list[dict[str, str]]:
+    return [{"role": message.role, "content": message.content} for message in messages]

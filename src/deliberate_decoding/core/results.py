@@ -1,0 +1,59 @@
+"""A finished answer and how it came about."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+PlanSource = Literal["model", "template", "none"]
+FinishReason = Literal["stop", "length", "error"]
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Tokens summed over every request that an answer made."""
+
+    prompt_tokens: int = 0
+    cached_tokens: int = 0  # the part of the prompts that was not read again
+    completion_tokens: int = 0
+    reasoning_tokens: int = 0  # the part of the completion that is not in the answer
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.prompt_tokens + other.prompt_tokens,
+            self.cached_tokens + other.cached_tokens,
+            self.completion_tokens + other.completion_tokens,
+            self.reasoning_tokens + other.reasoning_tokens,
+        )
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A change of plan. `plan` is the whole new plan, the finished steps included."""
+
+    after_step: int
+    reason: str
+    plan: list[str]
+
+
+@dataclass(frozen=True)
+class RequirementResult:
+    """`met` is None when nothing checked the rule."""
+
+    text: str
+    met: bool | None
+
+
+@dataclass(frozen=True)
+class Result:
+    answer: str = ""
+    plan: list[str] = field(default_factory=list)
+    plan_source: PlanSource = "none"
+    steps: list[str] = field(default_factory=list)
+    revisions: list[Revision] = field(default_factory=list)
+    requirements: list[RequirementResult] = field(default_factory=list)
+    finish_reason: FinishReason = "stop"
+    error: str | None = None
+    seconds: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)

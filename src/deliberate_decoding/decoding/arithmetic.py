@@ -1,0 +1,82 @@
+"""Finds sums in a text that do not come out as written."""
+
+import ast
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+_NUMBER = r"\d{1,15}(?:(?:[, ]|\{,\})\d{3}(?!\d))*(?:(?:[.,]|\{,\})\d{1,15})?"
+_TERM = rf"(?:\\?\$)?{_NUMBER}|\\d?frac\{{{_NUMBER}\}}\{{{_NUMBER}\}}"
+_SIGN = r"[-+−*×·/÷]|\\times|\\cdot|\\div"
+# Only whole equations between plain numbers count: one next to a variable, a power or a
+# percentage is part of something that this check cannot read.
+_EQUATION = re.compile(
+    rf"(?P<left>\(*(?:{_TERM})(?:\)* ?(?:{_SIGN}) ?\(*(?:{_TERM})){{0,12}}\)*) ?= ?(?:\\?\$)?"
+    rf"(?P<value>{_NUMBER})(?![\w(]|[.,:]\d|\.\.|…| ?(?:[-+−*×·/÷^%]|\\(?!text|\)|\]|,)|\d|[xх] ?\d))"
+)
+_STANDS_ALONE = re.compile(r"(?:\A|[\n=:]|\\[(\[]|\$|[^\W\d]{2}[.,]? )[ *]*\Z")
+_OTHER_RULES = re.compile(r"(?i)\b(?:mod|remainder|binary|base|percent|million|billion|thousand|остат|процент|млн|тыс)")
+_PART_OF_MORE = re.compile(r"(?i)(?:\b(?:of|plus|minus|times|by|log|ln|sin|cos|tan|от|на|плюс|минус)|\d \w+) \Z")
+_OPERATORS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+}
+
+
+@dataclass(frozen=True)
+class Slip:
+    """A wrong equation, whose value starts at `position` in the text."""
+
+    equation: str
+    position: int
+    right_value: str
+
+
+def find_slip(text: str) -> Slip | None:
+    for found in _EQUATION.finditer(text):
+        before = text[: found.start()].rpartition("\n")[2]
+        line = before + text[found.start() :].partition("\n")[0]
+        if not _STANDS_ALONE.search(before) or _PART_OF_MORE.search(before) or _OTHER_RULES.search(line):
+            continue
+        # "1,500" is one and a half in Russian. A sum is wrong only if no reading makes it right.
+        readings = [_compare(found["left"], found["value"], comma) for comma in ("", ".")]
+        readable = [reading for reading in readings if reading]
+        if readable and not any(agrees for agrees, _ in readable):
+            right = f"{float(readable[0][1]):.4f}".rstrip("0").rstrip(".")
+            decimal_comma = readings[0] is None
+            return Slip(found[0], found.start("value"), right.replace(".", ",") if decimal_comma else right)
+    return None
+
+
+def _compare(left: str, written: str, comma: str) -> tuple[bool, Fraction] | None:
+    """Whether the written value agrees, to its own precision, and the exact one."""
+    if not comma and re.search(r",\}?(?!\d{3}(?!\d))\d", f"{left} {written}"):
+        return None
+    try:
+        tree = ast.parse(_as_python(left, comma), mode="eval").body
+        if not isinstance(tree, ast.BinOp):
+            return None
+        exact, digits = _evaluate(tree), _as_python(written, comma)
+        places = len(digits.partition(".")[2])
+        return abs(exact - Fraction(digits)) < Fraction(1, 10**places), exact
+    except (SyntaxError, ValueError, ZeroDivisionError):
+        return None
+
+
+def _as_python(text: str, comma: str) -> str:
+    text = re.sub(r"\\d?frac\{(.+?)\}\{(.+?)\}", r"(\1/\2)", text.replace("{,}", ","))
+    for pattern, plain in ((r"[×·]|\\times|\\cdot", "*"), (r"÷|\\div", "/"), ("−", "-"), (r"[\\$ ]", "")):
+        text = re.sub(pattern, plain, text)
+    return text.replace(",", comma)
+
+
+def _evaluate(node: ast.expr) -> Fraction:
+    if isinstance(node, ast.Constant):
+        return Fraction(str(node.value))
+    if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
+        return _OPERATORS[type(node.op)](_evaluate(node.left), _evaluate(node.right))
+    raise ValueError

@@ -1,0 +1,58 @@
+"""How long an answer should be, and in how many parts."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from deliberate_decoding.decoding.language import Language
+from deliberate_decoding.decoding.options import Options
+
+USUAL_POINTS = (3, 6)
+MOST_SECTIONS = 10
+# A problem, a program or a plain answer cannot be cut to size. Left open, it may take this many steps.
+OPEN_ENDED_STEPS = 12
+_TOKENS_PER_POINT = 75
+_TOKENS_PER_SECTION = 300
+_LENGTH = re.compile(
+    r"(?i)(?P<floor>at least|more than|не менее|не меньше|минимум|至少)?\s*"
+    r"(?<![\d.])(?P<number>\d{1,3}(?:[, ]\d{3})|\d{2,5})\+?[ -]?(?:words?\b|слов\b|слова\b|字|wörter|mots|palabras)"
+)
+_CEILING = re.compile(
+    r"(?i)(?:at most|(?:no|not) (?:more|longer) than|(?:less|fewer) than|under|within|up to|maximum(?: of)?"
+    r"|не более|не больше|максимум|до|不超过)\s*\Z"
+)
+_ABOUT_ANOTHER_TEXT = re.compile(r"(?i)\b(?:this|my|following|these|has|have)\s*\Z")
+
+
+@dataclass(frozen=True)
+class Budget:
+    limit: int | None  # tokens that the answer may not pass
+    words: int | None  # the length that the request asks for
+    fewest_points: int
+    most_points: int
+
+
+def requested_words(request: str) -> int | None:
+    """The length to aim at, if the request states one. Of a range, it is the upper end."""
+    for found in _LENGTH.finditer(request):
+        before = request[: found.start("number")]
+        if _ABOUT_ANOTHER_TEXT.search(before[-40:]):
+            continue
+        number = int(re.sub(r"\D", "", found["number"]))
+        if _CEILING.search(before[-40:]):
+            return round(number * 0.8)
+        return round(number * 1.15) if found["floor"] else number or None
+    return None
+
+
+def size_up(request: str, language: Language, options: Options) -> Budget:
+    asked = requested_words(request)
+    wanted = asked * language.tokens_per_word if asked else math.inf
+    tokens = min(options.max_tokens or math.inf, wanted)
+    fewest, most = USUAL_POINTS
+    if asked and tokens > most * _TOKENS_PER_SECTION:
+        fewest, most = most, min(MOST_SECTIONS, round(tokens / _TOKENS_PER_SECTION))
+    elif tokens < math.inf:
+        most = max(1, min(most, round(tokens / _TOKENS_PER_POINT)))
+        fewest = max(1, min(most, max(fewest, most - 1)))
+    return Budget(options.max_tokens, asked, fewest, most)

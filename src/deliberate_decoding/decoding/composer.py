@@ -1,0 +1,175 @@
+"""Works through a plan: a point is written, the budget is shared out again, and reviews change the rest."""
+
+import math
+
+from deliberate_decoding.core.events import Reviewed
+from deliberate_decoding.core.messages import with_note
+from deliberate_decoding.core.results import FinishReason, Revision
+from deliberate_decoding.decoding import seams, wording
+from deliberate_decoding.decoding.budget import OPEN_ENDED_STEPS, Budget
+from deliberate_decoding.decoding.draft import Draft
+from deliberate_decoding.decoding.kinds import Kind
+from deliberate_decoding.decoding.language import words
+from deliberate_decoding.decoding.planning import Plan
+from deliberate_decoding.decoding.review import review, review_positions
+from deliberate_decoding.decoding.turn import Turn, Work
+from deliberate_decoding.decoding.writer import Ending, Writer
+
+# A point aims a little under a step's limit, so that its last sentence fits.
+_STEP_FILL = 0.85
+_SHORTEST_STEP = 15
+_MOST_IDLE_STEPS = 6
+
+
+class Composer:
+    def __init__(self, turn: Turn, draft: Draft, plan: Plan, budget: Budget) -> None:
+        self.points = list(plan.points)
+        self.revisions: list[Revision] = []
+        self._turn, self._draft, self._budget, self._kind = turn, draft, budget, plan.kind
+        self._done = 0
+        self._reviews = review_positions(len(self.points), turn.options.num_rounds)
+        # Only prose is led point by point. Anything else is cued when the plan changes, and not otherwise.
+        self._paced = plan.kind is Kind.PROSE
+        self._replanned = False
+        length = budget.limit and round(0.6 * budget.limit / turn.language.tokens_per_word)
+        note = wording.how_to_write(plan.kind, self.points, length, turn.language)
+        self._writer = Writer(turn, draft, plan.kind, with_note(turn.messages, note), self._limit())
+
+    def _limit(self) -> int:
+        if self._budget.limit:
+            return self._budget.limit
+        steps = len(self.points) if self._paced else OPEN_ENDED_STEPS
+        asked = 2 * (self._budget.words or 0) * self._turn.language.tokens_per_word
+        return max(steps * self._turn.options.step_max_tokens, round(asked))
+
+    def compose(self) -> Work[FinishReason]:
+        ending = Ending.SHARE
+        while self._done < len(self.points) and ending is not Ending.FULL:
+            before = self._draft.tokens
+            ending = yield from (self._lead_point() if self._paced else self._follow_point())
+            self._done += 1
+            if ending is Ending.FULL and self._paced and self._is_last_written(before):
+                ending = Ending.SHARE  # only a further sentence did not fit
+            elif ending is Ending.MODEL and not self._paced:
+                yield from self._change([], "the answer is complete")
+            elif ending is not Ending.FULL:
+                yield from self._between_points()
+        return (yield from self._close(ending))
+
+    def _is_last_written(self, before: float) -> bool:
+        draft = self._draft
+        return self._done == len(self.points) and draft.tokens > before and seams.looks_finished(draft.text)
+
+    def _close(self, ending: Ending) -> Work[FinishReason]:
+        draft, writer = self._draft, self._writer
+        if ending is Ending.FULL and not draft.stopped and not seams.in_code(draft.text):
+            if not seams.looks_finished(draft.text) and not seams.in_list(draft.text):
+                yield from writer.release_fragment(whole=True)
+        yield from writer.close_code()
+        return "length" if ending is Ending.FULL and not draft.stopped else "stop"
+
+    def _lead_point(self) -> Work[Ending]:
+        """Write a point of prose to its share of the budget, in as many steps as that takes."""
+        draft, writer, sentence = self._draft, self._writer, self._turn.language.tokens_per_sentence
+        point, last = self.points[self._done], self._done == len(self.points) - 1
+        start, goal = draft.tokens, draft.tokens + self._share()
+        reserve = sentence if last else 2 * sentence
+        retried = False
+        while True:
+            before = draft.tokens
+            aim = min(goal, before + _STEP_FILL * self._turn.options.step_max_tokens)
+            sentences = max(1, round((aim - before) / sentence))
+            said = wording.direction(point, sentences, last=last, resumed=before > start)
+            writer.direct([said, wording.SAY_SOMETHING_NEW] if retried else [said])
+            ending = yield from self._write_through(aim, reserve)
+            if draft.tokens == before and not retried and not draft.stopped and self._turn.time_used < 1:
+                retried, goal = True, goal if ending is Ending.MODEL else before
+                continue
+            wants_more = bool(self._budget.words) and goal - draft.tokens > 2 * sentence
+            if ending is Ending.FULL or draft.tokens == before or not wants_more or writer.tokens_left < reserve:
+                return ending
+
+    def _share(self) -> float:
+        """Tokens for the next point: an even part of what is left, with less for a conclusion."""
+        draft, turn = self._draft, self._turn
+        remaining = len(self.points) - self._done
+        parts = remaining if remaining == 1 else remaining - 0.3
+        left = self._writer.tokens_left - turn.language.tokens_per_sentence / 2
+        if not self._budget.words:
+            return min(left / parts, _STEP_FILL * turn.options.step_max_tokens)
+        written = len(words(draft.text))
+        tokens_per_word = draft.tokens / written if written > 30 else turn.language.tokens_per_word
+        return min(left, (self._budget.words - written) * tokens_per_word) / parts
+
+    def _follow_point(self) -> Work[Ending]:
+        """Let the model write on to the end of a paragraph, or of its answer if this point is the last."""
+        draft, writer = self._draft, self._writer
+        if self._replanned:
+            self._replanned = False
+            writer.direct([wording.next_part("; ".join(self.points[self._done :]))])
+        last = self._done == len(self.points) - 1
+        reserve = (2 if self._kind is Kind.PROBLEM else 1) * self._turn.language.tokens_per_sentence
+        goal = math.inf if last else draft.tokens + _SHORTEST_STEP
+        ending = yield from self._write_through(goal, reserve if writer.tokens_left > 2 * reserve else 0)
+        if ending is not Ending.SHARE or writer.tokens_left >= reserve:
+            return ending
+        if self._kind is not Kind.PROBLEM:
+            return Ending.FULL if self._kind is Kind.FORM else Ending.MODEL
+        writer.direct([wording.WRAP_UP])
+        ending = yield from self._write_through(math.inf, math.inf)
+        return Ending.MODEL if ending is Ending.SHARE else ending
+
+    def _write_through(self, goal: float, reserve: float) -> Work[Ending]:
+        """Steps, until one ends at a seam."""
+        idle = 0
+        while idle < _MOST_IDLE_STEPS:
+            before = self._draft.tokens
+            ending = yield from self._writer.write_step(goal, reserve)
+            if ending is not Ending.REJECTED:
+                self._draft.end_step()
+            if ending not in (Ending.PAUSED, Ending.REJECTED):
+                return ending
+            if ending is Ending.PAUSED and self._paced and self._can_leave(goal):
+                return Ending.SHARE
+            idle = idle + 1 if self._draft.tokens == before else 0
+        return Ending.MODEL
+
+    def _can_leave(self, goal: float) -> bool:
+        """Whether to drop the half-written sentence, which is cheaper than a step for it alone."""
+        draft = self._draft
+        near = draft.tokens + 1.5 * self._turn.language.tokens_per_sentence >= goal
+        return near and seams.looks_finished(draft.text) and not seams.in_list(draft.text)
+
+    def _between_points(self) -> Work[None]:
+        turn, writer = self._turn, self._writer
+        if self._done >= len(self.points):
+            return
+        sentence = turn.language.tokens_per_sentence
+        if self._paced and writer.tokens_left < min(2.5 * sentence, writer.limit / 4):
+            yield from self._change(self.points[-1:], "there is room only for the last step")
+        elif self._reviews and (writer.findings or self._done >= self._reviews[0]) and self._draft.text:
+            del self._reviews[0]
+            if turn.tokens_in_time > 4 * sentence:
+                yield from self._review()
+
+    def _review(self) -> Work[None]:
+        turn, writer = self._turn, self._writer
+        findings, writer.findings = writer.findings, []
+        words_left = round(writer.tokens_left / turn.language.tokens_per_word)
+        reviewed = yield from review(
+            turn, writer.so_far, self.points, self._done, findings, words_left, examine=self._paced
+        )
+        yield from self._apply(reviewed)
+
+    def _change(self, rest: list[str], reason: str) -> Work[None]:
+        """A change of plan that needs no model to decide."""
+        if rest != self.points[self._done :]:
+            plan = self.points[: self._done] + rest
+            yield from self._apply(Reviewed(self._done, "revise" if rest else "end", reason, plan))
+
+    def _apply(self, reviewed: Reviewed) -> Work[None]:
+        yield reviewed
+        if reviewed.verdict != "ok":
+            self.points, self._replanned = list(reviewed.plan), True
+            self.revisions.append(Revision(reviewed.after_step, reviewed.reason, reviewed.plan))
+            self._writer.limit = max(self._writer.limit, self._limit())

@@ -1,0 +1,74 @@
+"""A text's language and script, and what they mean for counting words and tokens."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+_NAMES = {
+    "ar": "Arabic", "de": "German", "el": "Greek", "en": "English", "es": "Spanish", "fr": "French",
+    "he": "Hebrew", "hi": "Hindi", "it": "Italian", "ja": "Japanese", "ko": "Korean", "nl": "Dutch",
+    "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "tr": "Turkish", "uk": "Ukrainian",
+    "vi": "Vietnamese", "zh": "Chinese",
+}  # fmt: skip
+_CONFIDENT = 0.9
+_SAMPLE = 2000
+_IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
+_NOT_PROSE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$|\\[A-Za-z]+|https?://\S+")
+# Tokens for a word and words for a sentence, as common tokenizers and chat models have them.
+_SIZES = {"LATIN": (1.25, 20), "CYRILLIC": (2.4, 16), "CJK": (0.9, 32)}
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str | None  # None unless it is sure, since naming the wrong one would do harm
+    script: str | None
+
+    @classmethod
+    def of(cls, text: str) -> "Language":
+        prose = _NOT_PROSE.sub(" ", text[:_SAMPLE])
+        code, confidence = _identifier().classify(prose)
+        return cls(_NAMES.get(code) if confidence >= _CONFIDENT else None, script_of(prose))
+
+    @property
+    def tokens_per_word(self) -> float:
+        return self._sizes[0]
+
+    @property
+    def tokens_per_sentence(self) -> float:
+        return self._sizes[0] * self._sizes[1]
+
+    @property
+    def _sizes(self) -> tuple[float, int]:
+        return _SIZES.get(self.script or "LATIN", _SIZES["CYRILLIC"])
+
+
+@cache
+def _identifier() -> Any:
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. In Chinese and Japanese, each character counts as one."""
+    return _WORD.findall(text.lower())
+
+
+def script_of(text: str, at_least: int = 1) -> str | None:
+    """The script of most of the words outside code and formulas, if it has `at_least` that many."""
+    prose = words(_NOT_PROSE.sub(" ", text))
+    scripts = Counter(_script(word[0]) for word in prose if word.isalpha() and not _is_symbol(word))
+    return next((script for script, number in scripts.most_common(1) if number >= at_least), None)
+
+
+def _is_symbol(word: str) -> bool:
+    return word.isascii() and len(word) < 3
+
+
+def _script(letter: str) -> str:
+    name = unicodedata.name(letter, "CJK").split()[0]
+    return "CJK" if name.startswith(("HIRAGANA", "KATAKANA")) else name

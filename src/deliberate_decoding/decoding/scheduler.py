@@ -1,0 +1,159 @@
+"""Drives any number of deliberations on one backend."""
+
+import threading
+from collections import deque
+from collections.abc import Generator, Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any, Generic
+
+from deliberate_decoding.backends.protocol import Backend
+from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.core.events import Event
+from deliberate_decoding.core.requests import Choose, Generate, More, Reply
+from deliberate_decoding.decoding.turn import T, Work
+
+# While one slow answer holds up the order, this many batches may be under way or done behind it.
+_BATCHES_AHEAD = 4
+
+
+@dataclass(eq=False)
+class Ticket(Generic[T]):
+    work: Work[T]
+    events: deque[Event] = field(default_factory=deque)
+    key: int | None = None  # of the request that is open on the backend
+    cancelled: bool = False
+    done: bool = False
+    value: T = field(init=False)
+    error: Exception | None = None
+
+
+class Scheduler:
+    """It has no thread of its own: whoever waits for an event steps the model for everyone."""
+
+    def __init__(self, backend: Backend, batch_size: int) -> None:
+        self.backend = backend
+        self.batch_size = batch_size
+        self._waiting: deque[Ticket[Any]] = deque()
+        self._running: dict[int, Ticket[Any]] = {}
+        self._keys = count()
+        self._changed = threading.Condition()
+        self._stepping = False
+
+    def submit(self, work: Work[T]) -> Ticket[T]:
+        ticket = Ticket(work)
+        self._waiting.append(ticket)
+        return ticket
+
+    def cancel(self, ticket: Ticket[Any]) -> None:
+        """Safe from any thread. The work ends now, or with the step that is under way."""
+        with self._changed:
+            ticket.cancelled = True
+            if not self._stepping:
+                self._drop_cancelled()
+            self._changed.notify_all()
+
+    def follow(self, ticket: Ticket[Any]) -> Generator[Event, None, None]:
+        """The ticket's events as they come, then its error if it has one. Closing this cancels it."""
+        try:
+            while not ticket.cancelled and (ticket.events or not ticket.done):
+                if ticket.events:
+                    yield ticket.events.popleft()
+                else:
+                    self._step_or_wait(ticket)
+        finally:
+            self.cancel(ticket)
+        if ticket.error:
+            raise ticket.error
+
+    def finish(self, ticket: Ticket[T]) -> T:
+        deque(self.follow(ticket), maxlen=0)
+        return ticket.value
+
+    def finish_in_order(self, works: Iterable[Work[T]]) -> Generator[T, None, None]:
+        """Each work's value, with only a few batches in memory however many works there are."""
+        tickets: deque[Ticket[T]] = deque()
+        try:
+            for work in works:
+                tickets.append(self.submit(work))
+                if len(tickets) >= _BATCHES_AHEAD * self.batch_size:
+                    yield self.finish(tickets.popleft())
+            while tickets:
+                yield self.finish(tickets.popleft())
+        finally:
+            for ticket in tickets:
+                self.cancel(ticket)
+
+    def _step_or_wait(self, ticket: Ticket[Any]) -> None:
+        with self._changed:
+            if ticket.events or ticket.done or ticket.cancelled:
+                return
+            if self._stepping:
+                self._changed.wait()
+                return
+            self._stepping = True
+        try:
+            self.step()
+        except BaseException as cause:
+            # Replies may have been lost, and no one must go on from a gap.
+            for running in list(self._running.values()):
+                self._end(running, DeliberateError(f"the engine was interrupted by {type(cause).__name__}"))
+            raise
+        finally:
+            with self._changed:
+                self._drop_cancelled()
+                self._stepping = False
+                self._changed.notify_all()
+
+    def step(self) -> None:
+        """Admit what there is room for, and hand out the replies of one step of the backend."""
+        while self._waiting and len(self._running) < self.batch_size:
+            ticket = self._waiting.popleft()
+            if not ticket.cancelled:
+                self._advance(ticket, None)
+        for key, reply in self.backend.step() if self._running else ():
+            if key in self._running:
+                self._advance(self._running[key], reply)
+
+    def _advance(self, ticket: Ticket[Any], reply: Reply | DeliberateError | None) -> None:
+        """Run a deliberation until it needs the model again."""
+        try:
+            while True:
+                failed = reply if isinstance(reply, DeliberateError) else None
+                asked, reply = ticket.work.throw(failed) if failed else ticket.work.send(reply), None
+                if isinstance(asked, More):
+                    return
+                if not isinstance(asked, Generate | Choose):
+                    ticket.events.append(asked)
+                elif not (reply := self._open(ticket, asked)):
+                    return
+        except StopIteration as finished:
+            ticket.value = finished.value
+            self._end(ticket)
+        except Exception as error:  # raised again for whoever follows this ticket
+            self._end(ticket, error)
+
+    def _open(self, ticket: Ticket[Any], request: Generate | Choose) -> DeliberateError | None:
+        self._close(ticket)
+        ticket.key = next(self._keys)
+        self._running[ticket.key] = ticket
+        try:
+            self.backend.start(ticket.key, request)
+        except DeliberateError as error:
+            return error
+        return None
+
+    def _close(self, ticket: Ticket[Any]) -> None:
+        if ticket.key is not None:
+            self.backend.cancel(ticket.key)
+            del self._running[ticket.key]
+            ticket.key = None
+
+    def _end(self, ticket: Ticket[Any], error: Exception | None = None) -> None:
+        self._close(ticket)
+        ticket.work.close()
+        ticket.error, ticket.done = error, True
+
+    def _drop_cancelled(self) -> None:
+        for ticket in [ticket for ticket in self._running.values() if ticket.cancelled]:
+            self._end(ticket)

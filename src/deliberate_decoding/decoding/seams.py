@@ -1,0 +1,62 @@
+"""Where text may be cut without breaking a sentence, list item, formula or code block."""
+
+import re
+
+_CLOSERS = r"""["'»”’)\]*_]*"""
+# An end counts only once the next character shows that the sentence does not go on.
+_END = re.compile(rf"(?P<line>(?<=\S)[ \t]*(?=\n))|[.!?…]+{_CLOSERS}(?= +(?P<next>\S))|[。！？]+[”」）]*(?=[^”」）])")
+_FINISHED = re.compile(rf"(?:[.!?…。！？]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
+_NOT_AN_END = re.compile(
+    r"(?:\A[\s#*>]*(?:\w+ )?\d+|(?<![\w'’°/])[^\W\d]"
+    r"|\b(?:Mrs?|Ms|Dr|St|Prof|vs|approx|Fig|No|им|ул|см|рис|напр|проф))\.\Z"
+)
+_FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
+_LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")
+_LIST_ITEM = re.compile(r"\s*(?:[-*•+] |\d+[.)] |\|)")
+
+
+def in_code(text: str) -> bool:
+    return len(_FENCE.findall(text)) % 2 == 1
+
+
+def in_formula(text: str) -> bool:
+    paragraph = text.rpartition("\n\n")[2]
+    return paragraph.count("$$") % 2 == 1 or paragraph.rfind("\\[") > paragraph.rfind("\\]")
+
+
+def last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2]
+
+
+def in_list(text: str) -> bool:
+    return bool(_LIST_ITEM.match(last_line(text)))
+
+
+def looks_finished(text: str) -> bool:
+    return bool(_FINISHED.search(text)) and not in_code(text) and not _LEAD_IN.fullmatch(last_line(text))
+
+
+def next_piece(written: str, pending: str) -> str | None:
+    """The start of `pending` that can be released after `written`: a sentence, or a line of code.
+
+    A heading or a lead-in comes with the sentence after it, so that an answer never ends on one.
+    """
+    for end in _END.finditer(pending):
+        piece = pending[: end.end()]
+        whole = written + piece
+        if in_code(whole):
+            if end["line"] is not None and not _FENCE.match(last_line(whole)):
+                return piece
+        elif not in_formula(whole) and not _LEAD_IN.fullmatch(line := last_line(whole)):
+            if end["line"] is not None or _ends_sentence(line, end["next"]):
+                return piece
+    return None
+
+
+def _ends_sentence(line: str, following: str | None) -> bool:
+    if following and (following.islower() or following in "—–-"):
+        return False
+    pairs = (("(", ")"), ("«", "»"), ("“", "”"))
+    unclosed = any(line.count(left) > line.count(right) for left, right in pairs)
+    unpaired = any(line.count(mark) % 2 for mark in ("**", "`", '"'))
+    return not (unclosed or unpaired or _NOT_AN_END.search(line))

@@ -1,0 +1,212 @@
+"""Writes one step: sentences are generated, checked and released until the step has done its share."""
+
+import math
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.messages import Message, Messages, with_note
+from deliberate_decoding.decoding import checks, seams, wording
+from deliberate_decoding.decoding.arithmetic import find_slip
+from deliberate_decoding.decoding.draft import Draft, Pending
+from deliberate_decoding.decoding.kinds import Kind
+from deliberate_decoding.decoding.language import script_of
+from deliberate_decoding.decoding.plan_text import END
+from deliberate_decoding.decoding.turn import Turn, Work
+
+_CLOSING_FENCE = "\n```"
+_FENCE_TOKENS = 2
+_MOST_CORRECTIONS = 4
+
+
+class Ending(Enum):
+    SHARE = auto()  # the step has written its share, and stands at a seam
+    MODEL = auto()  # the model ended its turn, or had nothing new to say
+    PAUSED = auto()  # the step is over but the thought is not: the next step takes it up
+    REJECTED = auto()  # a sentence was refused, and must be written again
+    FULL = auto()  # no tokens, time or window are left
+
+
+class Writer:
+    def __init__(self, turn: Turn, draft: Draft, kind: Kind, messages: Messages, limit: int) -> None:
+        self.findings: list[str] = []
+        self.limit = limit
+        self._turn, self._draft, self._kind, self._messages = turn, draft, kind, messages
+        self._pending = Pending()
+        self._directions: Sequence[str] = ()
+        self._cue = ""  # not yet part of the context, so that a rewrite can replace it
+        self._new_paragraph = False
+        self._script = turn.language.script
+        self._script_rewritten = False
+        self._corrections = 0
+        self._skipped = 0
+
+    @property
+    def tokens_left(self) -> float:
+        return min(self.limit - self._draft.tokens, self._turn.tokens_in_time)
+
+    @property
+    def so_far(self) -> Messages:
+        return (*self._messages, Message("assistant", self._draft.context))
+
+    def direct(self, directions: Sequence[str]) -> None:
+        """Start a new paragraph, and tell the model what it is for."""
+        self._pending.truncate()
+        self._directions, self._new_paragraph = directions, bool(self._draft.text)
+        if self._turn.abilities.continues:
+            self._cue = "\n\n" * bool(self._draft.context) + wording.cue(directions)
+
+    def write_step(self, goal: float, reserve: float = 0) -> Work[Ending]:
+        """Write until the answer has about `goal` tokens, or has only `reserve` left."""
+        try:
+            return (yield from self._write(goal, reserve))
+        except PromptTooLongError:
+            return Ending.FULL
+
+    def _write(self, goal: float, reserve: float) -> Work[Ending]:
+        pending, start = self._pending, self._draft.tokens
+        in_code = seams.in_code(self._draft.text + pending.text) or self._kind is Kind.CODE
+        free = self.limit - start - pending.tokens - self._new_paragraph - _FENCE_TOKENS * in_code
+        room = math.floor(free + 1e-6)
+        allowed = min(room, max(1, self._turn.options.step_max_tokens - math.ceil(pending.tokens)))
+        if allowed < 1:
+            return Ending.FULL
+        self._skipped = 0
+        messages, prefix = self._request()
+        chunk = yield from self._turn.generate(messages, allowed, prefix)
+        generated = 0
+        while True:
+            generated += chunk.usage.completion_tokens
+            pending.add(chunk.text, chunk.usage.completion_tokens)
+            ended = self._cut_at_marker() or chunk.finish == "stop"
+            while piece := self._next_piece(ended, at_limit=chunk.finish == "length"):
+                if ending := (yield from self._judge(piece)):
+                    return ending
+                if not ended and self._draft.tokens > start and self._has_done_share(start, goal, reserve):
+                    return Ending.SHARE
+            if ended:
+                pending.truncate()
+                return Ending.MODEL
+            if self._turn.time_used >= 1 or (chunk.finish and max(generated, allowed) >= room):
+                return Ending.FULL
+            if chunk.finish:
+                return (yield from self._pause(wrote=self._draft.tokens > start))
+            chunk = yield from self._turn.more()
+
+    def _request(self) -> tuple[Messages, str]:
+        draft = self._draft
+        if self._turn.abilities.continues:
+            return self._messages, draft.context + self._cue + self._pending.text
+        if not draft.text:
+            note = wording.as_request(self._directions, first=True) if self._directions else ""
+            return with_note(self._messages, note), ""
+        directions = self._directions if self._new_paragraph else [wording.FINISH_SENTENCE]
+        return (*self.so_far, Message("user", wording.as_request(directions, first=False))), ""
+
+    def _cut_at_marker(self) -> bool:
+        """A model that writes a cue of its own, or an end marker, has finished the step."""
+        for marker in (wording.CUE_OPEN, END) if self._directions else (END,):
+            before, found, _ = self._pending.text.partition(marker)
+            if found and marker not in self._turn.request and not seams.in_code(self._draft.text + before):
+                self._pending.truncate(len(before))
+                return True
+        return False
+
+    def _next_piece(self, ended: bool, at_limit: bool) -> str | None:
+        written, pending = self._draft.text + "\n\n" * self._new_paragraph, self._pending.text
+        if piece := seams.next_piece(written, pending):
+            return piece
+        whole = ended or (at_limit and seams.looks_finished(written + pending) and not pending[-2:-1].isdigit())
+        return pending.rstrip() if whole else None
+
+    def _judge(self, piece: str) -> Work[Ending | None]:
+        """Release a piece, skip it, or end the step over it."""
+        draft, request = self._draft, self._turn.request
+        if seams.in_code(draft.text) or "```" in piece:
+            return (yield from self._release(piece, piece))
+        shown = checks.without_markers(piece, request)
+        if ending := self._check_sums(piece) or self._check_script(shown):
+            return ending
+        repeated = self._kind is not Kind.FORM and checks.repeats(
+            shown, draft.text, exactly=self._kind is not Kind.PROSE
+        )
+        if shown.strip() and not repeated and not (self._new_paragraph and checks.starts_afresh(shown)):
+            return (yield from self._release(piece, shown))
+        self._pending.take(len(piece))
+        if repeated and wording.REPEATED not in self.findings:
+            self.findings.append(wording.REPEATED)
+        self._skipped += 1
+        # A model that was asked to go on in a new turn often restates its text first, and then does go on.
+        if self._turn.abilities.continues and self._skipped > 1:
+            self._pending.truncate()
+            return Ending.MODEL
+        return None
+
+    def _check_sums(self, piece: str) -> Ending | None:
+        slip = find_slip(piece)
+        if not slip or slip.equation in self._turn.request or self._corrections >= _MOST_CORRECTIONS:
+            return None
+        self._corrections += 1
+        self.findings.append(wording.wrong_sum(slip))
+        if self._kind is not Kind.PROBLEM:  # elsewhere a false equation may be the point
+            return None
+        self._pending.truncate(slip.position)
+        self._pending.add(slip.right_value, len(slip.right_value))
+        return Ending.REJECTED
+
+    def _check_script(self, piece: str) -> Ending | None:
+        """One rewrite only: a model that insists was probably asked for that language."""
+        if self._script_rewritten or self._kind is Kind.FORM or not checks.changes_script(piece, self._script):
+            return None
+        self._script_rewritten = True
+        if script_of(self._draft.text + piece) != self._script and self._draft.text:
+            return None
+        self.findings.append(wording.CHANGED_LANGUAGE)
+        self.direct([*self._directions, wording.stay_in_language(self._turn.language)])
+        return Ending.REJECTED
+
+    def _release(self, piece: str, shown: str) -> Work[Ending | None]:
+        draft = self._draft
+        _, tokens = self._pending.take(len(piece))
+        if self._new_paragraph:
+            shown, tokens = "\n\n" + shown.lstrip(), tokens + 1
+        draft.context += self._cue + (piece if self._turn.abilities.continues else shown)
+        self._cue, self._new_paragraph = "", False
+        yield from draft.add(shown, tokens)
+        return Ending.FULL if draft.stopped else None
+
+    def _has_done_share(self, start: float, goal: float, reserve: float) -> bool:
+        draft, sentence = self._draft, self._turn.language.tokens_per_sentence
+        if seams.in_code(draft.text):
+            return False
+        if self.tokens_left < reserve:
+            return True
+        if self._kind is not Kind.PROSE:
+            return draft.tokens >= goal and self._pending.text.startswith("\n\n")
+        if seams.in_list(draft.text):  # a list is left only where it ends, if the budget allows
+            return draft.tokens >= goal + (goal - start)
+        return draft.tokens + sentence / 2 >= goal and seams.looks_finished(draft.text)
+
+    def _pause(self, wrote: bool) -> Work[Ending]:
+        """The step's tokens ran out in mid-sentence."""
+        if self._turn.abilities.continues:
+            if not wrote:  # a sentence longer than a step is released as far as its last whole word
+                yield from self.release_fragment(whole=False)
+        elif wrote:
+            self._pending.truncate()
+            self._pending.add("\n" if seams.in_code(self._draft.text) else " ", 0)
+        else:
+            yield from self.release_fragment(whole=False)
+            self._pending.truncate()
+            self._pending.add(" ", 0)
+        return Ending.PAUSED
+
+    def release_fragment(self, *, whole: bool) -> Work[None]:
+        text = self._pending.text
+        piece = text if whole else text.rpartition(" ")[0].rstrip() or text
+        if piece.strip():
+            yield from self._release(piece, checks.without_markers(piece, self._turn.request))
+
+    def close_code(self) -> Work[None]:
+        if seams.in_code(self._draft.text) and self.limit - self._draft.tokens >= _FENCE_TOKENS:
+            yield from self._draft.add(_CLOSING_FENCE, _FENCE_TOKENS)

@@ -1,0 +1,239 @@
+"""The public class and functions."""
+
+import os
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Self, TypedDict, Unpack
+
+from deliberate_decoding.backends.protocol import Backend
+from deliberate_decoding.core.errors import DeliberateError, InvalidInputError
+from deliberate_decoding.core.events import Event
+from deliberate_decoding.core.messages import Prompt
+from deliberate_decoding.core.results import Result
+from deliberate_decoding.decoding import loop
+from deliberate_decoding.decoding.options import Options, check_count
+from deliberate_decoding.decoding.scheduler import Scheduler, Ticket
+from deliberate_decoding.decoding.turn import T, Work
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
+DEFAULT_BATCH_SIZE = 16
+
+
+class DecoderOptions(TypedDict, total=False):
+    num_rounds: int
+    max_plan_tokens: int
+    step_max_tokens: int
+    batch_size: int
+
+
+class RunOptions(TypedDict, total=False):
+    max_tokens: int | None
+    num_rounds: int
+    system: str | None
+    context: str | None
+    temperature: float | None
+    top_p: float | None
+    seed: int | None
+    stop: str | Sequence[str] | None
+    deadline: float | None
+    plain: bool
+
+
+class DeliberateDecoder:
+    """Plans an answer, writes it step by step and reviews it as it goes. Threads may share one."""
+
+    def __init__(
+        self,
+        model: Any,
+        tokenizer: Any,
+        num_rounds: int = 3,
+        max_plan_tokens: int = 200,
+        step_max_tokens: int = 100,
+        *,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+    ) -> None:
+        """Use a transformers model and its tokenizer as they are. Neither is altered."""
+        from deliberate_decoding.backends.local.engine import LocalBackend
+
+        self._configure(num_rounds, max_plan_tokens, step_max_tokens, batch_size)
+        self.scheduler = Scheduler(LocalBackend(model, tokenizer), batch_size)
+
+    def _configure(
+        self,
+        num_rounds: int = 3,
+        max_plan_tokens: int = 200,
+        step_max_tokens: int = 100,
+        batch_size: int = DEFAULT_BATCH_SIZE,
+    ) -> None:
+        self.num_rounds = num_rounds
+        self.max_plan_tokens = max_plan_tokens
+        self.step_max_tokens = step_max_tokens
+        check_count("batch_size", batch_size)
+        self._options({})
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        name_or_path: str | os.PathLike[str] | None = None,
+        *,
+        precision: str = "auto",
+        **options: Unpack[DecoderOptions],
+    ) -> Self:
+        """Load a model from the Hugging Face Hub or a folder, on the fastest path that keeps its quality."""
+        cls.__new__(cls)._configure(**options)  # a wrong option should not wait for the model
+        from deliberate_decoding.backends.local.loading import load
+
+        return cls(*load(os.fspath(name_or_path or default_model()), precision), **options)
+
+    @classmethod
+    def from_server(
+        cls,
+        base_url: str,
+        model_name: str | None = None,
+        *,
+        api_key: str | None = None,
+        timeout: float = 120,
+        max_retries: int = 2,
+        **options: Unpack[DecoderOptions],
+    ) -> Self:
+        """Use an OpenAI-compatible server. Without a name, its only model is used."""
+        from deliberate_decoding.backends.openai_server import ServerBackend
+
+        return cls.from_backend(ServerBackend(base_url, model_name, api_key, timeout, max_retries), **options)
+
+    @classmethod
+    def from_backend(cls, backend: Backend, **options: Unpack[DecoderOptions]) -> Self:
+        """Not public: the Backend protocol may change."""
+        decoder = cls.__new__(cls)
+        decoder._configure(**options)
+        decoder.scheduler = Scheduler(backend, options.get("batch_size", DEFAULT_BATCH_SIZE))
+        return decoder
+
+    def decode(self, prompt: Prompt, **options: Unpack[RunOptions]) -> str:
+        return self.run(prompt, **options).answer
+
+    def run(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Result:
+        """Answer a string or a list of chat messages."""
+        return self.scheduler.finish(self.submit(prompt, **options))
+
+    def stream(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
+        """The events of an answer as they happen. Closing the iterator cancels the work."""
+        work = self._answer(prompt, self._options(options))
+
+        def events() -> Generator[Event, None, None]:
+            yield from self.scheduler.follow(self.scheduler.submit(work))
+
+        return events()
+
+    def run_many(self, prompts: Iterable[Prompt], **options: Unpack[RunOptions]) -> list[Result]:
+        """Answer prompts in shared batches. One that fails gives a result with `error`, in its place."""
+        return list(self.iter_many(prompts, **options))
+
+    def iter_many(
+        self, prompts: Iterable[Prompt], **options: Unpack[RunOptions]
+    ) -> Generator[Result, None, None]:
+        """Not public: `run_many`, with prompts read and results given as the work goes on."""
+        if isinstance(prompts, str):
+            raise InvalidInputError("run_many takes a list of prompts; for one prompt, use run")
+        settings = self._options(options)
+        return self.scheduler.finish_in_order(self._answer_or_error(prompt, settings) for prompt in prompts)
+
+    def submit(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Ticket[Result]:
+        """Not public: queue an answer, to be followed or cancelled through `scheduler`."""
+        return self.scheduler.submit(self._answer(prompt, self._options(options)))
+
+    def generate_basic(self, prompt: Prompt, max_new_tokens: int = 200) -> str:
+        """Plain decoding, for comparison."""
+        check_count("max_new_tokens", max_new_tokens)
+        return self.decode(prompt, max_tokens=max_new_tokens, plain=True)
+
+    def generate_plan(self, prompt: Prompt) -> list[str]:
+        """The steps of a plan, or none if the model gave no usable one."""
+        options = self._options({})
+        messages = loop.conversation(prompt, options)
+        return self._finish(loop.plan_only(messages, options, self.scheduler.backend.abilities))
+
+    def generate_with_plan(self, prompt: Prompt, plan_steps: Sequence[str]) -> str:
+        """Write every step of the given plan, without reviews."""
+        options = self._options({"num_rounds": 1})
+        return self._finish(self._answer(prompt, options, _checked_plan(plan_steps))).answer
+
+    def refined_step_plan(self, context_so_far: str, current_plan: Sequence[str], step_idx: int) -> list[str]:
+        """Review the plan after `step_idx` finished steps, which never change."""
+        plan = _checked_plan(current_plan)
+        if not isinstance(context_so_far, str):
+            raise InvalidInputError("context_so_far must be text")
+        if not isinstance(step_idx, int) or not 0 <= step_idx <= len(plan):
+            raise InvalidInputError(f"step_idx must be from 0 to {len(plan)}, not {step_idx!r}")
+        if step_idx == len(plan):
+            return plan
+        abilities = self.scheduler.backend.abilities
+        return self._finish(loop.review_only(context_so_far, plan, step_idx, self._options({}), abilities))
+
+    def generate_deliberate(self, prompt: Prompt) -> str:
+        return self.decode(prompt)
+
+    def _options(self, given: RunOptions) -> Options:
+        if unknown := sorted(given.keys() - RunOptions.__annotations__.keys()):
+            raise TypeError(f"unknown option: {', '.join(unknown)}")
+        own = Options(
+            num_rounds=self.num_rounds,
+            max_plan_tokens=self.max_plan_tokens,
+            step_max_tokens=self.step_max_tokens,
+        )
+        return replace(own, **given)
+
+    def _answer(self, prompt: Prompt, options: Options, plan: Sequence[str] = ()) -> Work[Result]:
+        messages = loop.conversation(prompt, options)
+        return loop.answer(messages, options, self.scheduler.backend.abilities, plan)
+
+    def _answer_or_error(self, prompt: Prompt, options: Options) -> Work[Result]:
+        try:
+            return (yield from self._answer(prompt, options))
+        except DeliberateError as error:
+            return Result(finish_reason="error", error=str(error))
+
+    def _finish(self, work: Work[T]) -> T:
+        return self.scheduler.finish(self.scheduler.submit(work))
+
+
+def _checked_plan(steps: Sequence[str]) -> list[str]:
+    is_list = isinstance(steps, Sequence) and not isinstance(steps, str)
+    if not is_list or not all(isinstance(step, str) and step.strip() for step in steps):
+        raise InvalidInputError("a plan is a list of steps, each of them some text")
+    return list(steps)
+
+
+def default_model() -> str:
+    return os.environ.get("DELIBERATE_MODEL") or DEFAULT_MODEL
+
+
+@lru_cache(maxsize=1)
+def _shared_decoder(name: str) -> DeliberateDecoder:
+    return DeliberateDecoder.from_pretrained(name)
+
+
+def generate_basic(prompt: Prompt, max_new_tokens: int = 200) -> str:
+    """`DeliberateDecoder.generate_basic` on the default model, which is loaded once."""
+    return _shared_decoder(default_model()).generate_basic(prompt, max_new_tokens)
+
+
+def generate_plan(prompt: Prompt) -> list[str]:
+    """`DeliberateDecoder.generate_plan` on the default model."""
+    return _shared_decoder(default_model()).generate_plan(prompt)
+
+
+def generate_with_plan(prompt: Prompt, plan_steps: Sequence[str]) -> str:
+    """`DeliberateDecoder.generate_with_plan` on the default model."""
+    return _shared_decoder(default_model()).generate_with_plan(prompt, plan_steps)
+
+
+def refined_step_plan(context_so_far: str, current_plan: Sequence[str], step_idx: int) -> list[str]:
+    """`DeliberateDecoder.refined_step_plan` on the default model."""
+    return _shared_decoder(default_model()).refined_step_plan(context_so_far, current_plan, step_idx)
+
+
+def generate_deliberate(prompt: Prompt) -> str:
+    """`DeliberateDecoder.generate_deliberate` on the default model."""
+    return _shared_decoder(default_model()).generate_deliberate(prompt)
