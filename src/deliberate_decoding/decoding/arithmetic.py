@@ -17,8 +17,12 @@ _EQUATION = re.compile(
     rf"(?P<value>{_NUMBER})(?![\w(]|[.,:]\d|\.\.|…| ?(?:[-+−*×·/÷^%]|\\(?!text|\)|\]|,)|\d|[xх] ?\d))"
 )
 _STANDS_ALONE = re.compile(r"(?:\A|[\n=:]|\\[(\[]|\$|[^\W\d]{2}[.,]? )[ *]*\Z")
-_OTHER_RULES = re.compile(r"(?i)\b(?:mod|remainder|binary|base|percent|million|billion|thousand|остат|процент|млн|тыс)")
-_PART_OF_MORE = re.compile(r"(?i)(?:\b(?:of|plus|minus|times|by|log|ln|sin|cos|tan|от|на|плюс|минус)|\d \w+) \Z")
+_OTHER_RULES = re.compile(
+    r"(?i)\b(?:mod|remainder|binary|base|percent|million|billion|thousand|остат|процент|млн|тыс)"
+)
+_PART_OF_MORE = re.compile(
+    r"(?i)(?:\b(?:of|plus|minus|times|by|log|ln|sin|cos|tan|от|на|плюс|минус)|\d \w+) \Z"
+)
 _OPERATORS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

@@ -86,7 +86,12 @@ class Composer:
                 retried, goal = True, goal if ending is Ending.MODEL else before
                 continue
             wants_more = bool(self._budget.words) and goal - draft.tokens > 2 * sentence
-            if ending is Ending.FULL or draft.tokens == before or not wants_more or writer.tokens_left < reserve:
+            if (
+                ending is Ending.FULL
+                or draft.tokens == before
+                or not wants_more
+                or writer.tokens_left < reserve
+            ):
                 return ending
 
     def _share(self) -> float:

@@ -15,7 +15,6 @@ _NAMES = {
     "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "tr": "Turkish", "uk": "Ukrainian",
     "vi": "Vietnamese", "zh": "Chinese",
 }  # fmt: skip
-_CONFIDENT = 0.9
 _SAMPLE = 2000
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
@@ -32,8 +31,9 @@ class Language:
     @classmethod
     def of(cls, text: str) -> "Language":
         prose = _NOT_PROSE.sub(" ", text[:_SAMPLE])
-        code, confidence = _identifier().classify(prose)
-        return cls(_NAMES.get(code) if confidence >= _CONFIDENT else None, script_of(prose))
+        (code, odds), (_, runner_up), *_ = _identifier().rank(prose)
+        sure = odds >= max(0.25, 2 * runner_up)
+        return cls(_NAMES.get(code) if sure else None, script_of(prose))
 
     @property
     def tokens_per_word(self) -> float:

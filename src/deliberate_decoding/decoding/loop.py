@@ -38,7 +38,11 @@ def answer(
     revisions: list[Revision] = []
     finish: FinishReason = "stop"
     if not options.plain:
-        plan = Plan(Kind.PROSE, list(given_plan), "template") if given_plan else (yield from make_plan(turn, budget))
+        plan = (
+            Plan(Kind.PROSE, list(given_plan), "template")
+            if given_plan
+            else (yield from make_plan(turn, budget))
+        )
         yield Planned(list(plan.points), plan.source)
     if plan.points:
         composer = Composer(turn, draft, plan, budget)
@@ -52,7 +56,9 @@ def answer(
     text = yield from draft.close()
     if not text and not draft.stopped:
         late = turn.time_used >= 1
-        raise EmptyReplyError("the deadline passed before any text came" if late else "the model's reply was empty")
+        raise EmptyReplyError(
+            "the deadline passed before any text came" if late else "the model's reply was empty"
+        )
     result = Result(
         answer=text,
         plan=plan.points,

@@ -53,7 +53,9 @@ def _make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     room = MOST_SECTIONS if budget.limit is None else min(MOST_SECTIONS, max(most + 1, budget.limit // 50))
     if len(points) > room:
         points = [*points[: room - 1], points[-1]]
-    return Plan(Kind.BRIEF if len(points) == 1 and not opening else kind, points, "model" if points else "none")
+    return Plan(
+        Kind.BRIEF if len(points) == 1 and not opening else kind, points, "model" if points else "none"
+    )
 
 
 def _template(turn: Turn, kind: Kind) -> Plan:

@@ -62,7 +62,9 @@ def review(
     return Reviewed(done, "revise", reason or "the model found a better plan for the rest", finished + rest)
 
 
-def _find_flaws(turn: Turn, so_far: Messages, finished: list[str], remaining: list[str]) -> Work[dict[str, str]]:
+def _find_flaws(
+    turn: Turn, so_far: Messages, finished: list[str], remaining: list[str]
+) -> Work[dict[str, str]]:
     """What is wrong with each coming point. Small models answer narrow questions far better than broad ones."""
     said = {tuple(words(point)) for point in finished}
     flaws = {point: wording.covered(point) for point in remaining if tuple(words(point)) in said}
@@ -101,7 +103,9 @@ def _constrained_reply(
     if reply == wording.OK or not turn.abilities.plans:
         return sound
     text, cut_off = yield from write_plan(turn, asked, PLAN_OPENING)
-    written = [point for point in parse_plan(text, cut_off=cut_off) if point in sound or point not in remaining]
+    written = [
+        point for point in parse_plan(text, cut_off=cut_off) if point in sound or point not in remaining
+    ]
     return written[: len(remaining)] or sound
 
 

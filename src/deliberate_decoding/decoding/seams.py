@@ -4,7 +4,9 @@ import re
 
 _CLOSERS = r"""["'»”’)\]*_]*"""
 # An end counts only once the next character shows that the sentence does not go on.
-_END = re.compile(rf"(?P<line>(?<=\S)[ \t]*(?=\n))|[.!?…]+{_CLOSERS}(?= +(?P<next>\S))|[。！？]+[”」）]*(?=[^”」）])")
+_END = re.compile(
+    rf"(?P<line>(?<=\S)[ \t]*(?=\n))|[.!?…]+{_CLOSERS}(?= +(?P<next>\S))|[。！？]+[”」）]*(?=[^”」）])"
+)
 _FINISHED = re.compile(rf"(?:[.!?…。！？]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
 _NOT_AN_END = re.compile(
     r"(?:\A[\s#*>]*(?:\w+ )?\d+|(?<![\w'’°/])[^\W\d]"

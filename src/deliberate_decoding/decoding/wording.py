@@ -81,7 +81,9 @@ def how_to_write(kind: Kind, plan: Sequence[str], length: int | None, language: 
             f"and no headings or lists. {tongue})"
         )
     if kind is Kind.PROBLEM:
-        return f"(Work it out, then state the answer. Suggested order: {outline}. No headings.{limit} {tongue})"
+        return (
+            f"(Work it out, then state the answer. Suggested order: {outline}. No headings.{limit} {tongue})"
+        )
     return f"(Suggested order: {outline}.{limit} {tongue})"
 
 
@@ -111,7 +113,9 @@ def cue(directions: Sequence[str]) -> str:
 
 def as_request(directions: Sequence[str], *, first: bool) -> str:
     """The same note for a model that cannot continue its turn."""
-    task = "Write only the first part of the answer" if first else "Continue the answer with only its next part"
+    task = (
+        "Write only the first part of the answer" if first else "Continue the answer with only its next part"
+    )
     return f"{task}, without repeating or announcing anything. {'. '.join(directions)}"
 
 

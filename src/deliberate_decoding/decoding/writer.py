@@ -116,7 +116,9 @@ class Writer:
         written, pending = self._draft.text + "\n\n" * self._new_paragraph, self._pending.text
         if piece := seams.next_piece(written, pending):
             return piece
-        whole = ended or (at_limit and seams.looks_finished(written + pending) and not pending[-2:-1].isdigit())
+        whole = ended or (
+            at_limit and seams.looks_finished(written + pending) and not pending[-2:-1].isdigit()
+        )
         return pending.rstrip() if whole else None
 
     def _judge(self, piece: str) -> Work[Ending | None]:
@@ -156,7 +158,11 @@ class Writer:
 
     def _check_script(self, piece: str) -> Ending | None:
         """One rewrite only: a model that insists was probably asked for that language."""
-        if self._script_rewritten or self._kind is Kind.FORM or not checks.changes_script(piece, self._script):
+        if (
+            self._script_rewritten
+            or self._kind is Kind.FORM
+            or not checks.changes_script(piece, self._script)
+        ):
             return None
         self._script_rewritten = True
         if script_of(self._draft.text + piece) != self._script and self._draft.text:

@@ -77,9 +77,7 @@ def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
     model.tie_weights()
     files = _weight_files(name)
     # Tied weights are one parameter under several names, of which a checkpoint holds any one.
-    keys = {
-        id(weight): key for key, weight in model.named_parameters(remove_duplicate=False) if key in files
-    }
+    keys = {id(weight): key for key, weight in model.named_parameters(remove_duplicate=False) if key in files}
     weights = list(model.parameters())
     if any(id(weight) not in keys for weight in weights):
         raise _CannotQuantiseError("its weights are not safetensors named as its layers are")

@@ -73,7 +73,11 @@ def quantise(model: Any, read: Callable[[nn.Parameter], Tensor], levels: int, fo
             product = SharedProduct([read(children[name].weight) for name in names], levels, four_bit)
             for index, name in enumerate(names):
                 bias = children[name].bias
-                setattr(module, name, QuantisedLinear(product, index, None if bias is None else read(bias).float()))
+                setattr(
+                    module,
+                    name,
+                    QuantisedLinear(product, index, None if bias is None else read(bias).float()),
+                )
         for name, child in children.items():
             if type(child) is nn.Embedding:
                 setattr(module, name, CompactEmbedding(read(child.weight).clone()))

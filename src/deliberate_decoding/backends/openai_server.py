@@ -1,0 +1,193 @@
+"""Any OpenAI-compatible server. Each request runs on a thread of its own, so they overlap."""
+
+import math
+import os
+import queue
+import threading
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+import openai
+
+from deliberate_decoding.backends.protocol import Progress
+from deliberate_decoding.backends.server_replies import read_odds, read_stream
+from deliberate_decoding.core.errors import (
+    DeliberateError,
+    InvalidInputError,
+    PromptTooLongError,
+    ServerError,
+    first_line,
+)
+from deliberate_decoding.core.messages import Message, alternating, as_dicts
+from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Generate, ModelRequest, Reply
+
+# A step returns this often with nothing new, so that deadlines and cancelling need not wait for the server.
+_HEARTBEAT_SECONDS = 0.1
+_CHOICE_TOKENS = 16
+_TOO_LONG = ("context length", "context_length", "context size", "context window")
+_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    """Fields beyond OpenAI's. `continuing` is None where a turn cannot be continued."""
+
+    always: dict[str, Any]
+    continuing: dict[str, Any] | None
+
+
+_CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
+# By the `owned_by` of /v1/models. An unknown server is sent only what OpenAI takes.
+_DIALECTS = {"llamacpp": _Dialect(_NO_THINKING, {}), "vllm": _Dialect(_NO_THINKING, _CONTINUE)}
+_PLAIN_DIALECT = _Dialect({}, None)
+
+
+class ServerBackend:
+    def __init__(
+        self, base_url: str, model_name: str | None, api_key: str | None, timeout: float, max_retries: int
+    ) -> None:
+        if not _is_web_address(base_url):
+            raise InvalidInputError(
+                f"the server's address must be an http:// or https:// URL, not {base_url!r}"
+            )
+        if not 0 < timeout < math.inf or max_retries < 0:
+            raise InvalidInputError("timeout must be above 0 seconds, and max_retries 0 or more")
+        key = api_key or os.environ.get("OPENAI_API_KEY") or "none"
+        self.client = openai.OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=max_retries)
+        self._where = urlsplit(base_url).netloc.rpartition("@")[2]
+        self._model_name = model_name
+        self._refused: set[str] = set()
+        self._open: dict[int, ModelRequest] = {}
+        self._replies: queue.SimpleQueue[tuple[int, Reply | DeliberateError]] = queue.SimpleQueue()
+
+    @cached_property
+    def _models(self) -> list[Any]:
+        try:
+            return list(self.client.models.list().data or ())
+        except (openai.APIConnectionError, openai.AuthenticationError) as error:
+            raise self._explain(error) from error
+        except (openai.APIError, ValueError, AttributeError):  # not every server lists its models
+            return []
+
+    @cached_property
+    def model_name(self) -> str:
+        if self._model_name is None and len(self._models) != 1:
+            raise InvalidInputError(f"name a model: the server at {self._where} lists {len(self._models)}")
+        return self._model_name or str(self._models[0].id)
+
+    @cached_property
+    def _dialect(self) -> _Dialect:
+        name = self.model_name
+        listed = [model for model in self._models if model.id == name] or self._models[:1]
+        return _DIALECTS.get(str(listed[0].owned_by), _PLAIN_DIALECT) if listed else _PLAIN_DIALECT
+
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(continues=self._dialect.continuing is not None)
+
+    def start(self, key: int, request: ModelRequest) -> None:
+        self._open[key] = request
+        threading.Thread(target=self._serve, args=(key, request), daemon=True).start()
+
+    def cancel(self, key: int) -> None:
+        self._open.pop(key, None)
+
+    def step(self) -> Progress:
+        try:
+            progress = [self._replies.get(timeout=_HEARTBEAT_SECONDS)]
+        except queue.Empty:
+            return [(key, Chunk()) for key, request in self._open.items() if isinstance(request, Generate)]
+        return progress + [self._replies.get() for _ in range(self._replies.qsize())]
+
+    def _serve(self, key: int, request: ModelRequest) -> None:
+        try:
+            with closing(self._send(request)) as response:
+                for reply in _read(response, request):
+                    if key not in self._open:
+                        return
+                    self._replies.put((key, reply))
+        except Exception as error:  # nothing may die with the thread, or its deliberation would hang
+            self._replies.put((key, self._explain(error)))
+
+    def _send(self, request: ModelRequest) -> Any:
+        """Servers differ in what they take. What one refuses by name is left out from then on."""
+        while True:
+            refused = set(self._refused)
+            try:
+                return self.client.chat.completions.create(**self._body(request, refused))
+            except openai.APIStatusError as error:
+                if error.status_code not in (400, 403, 422, 500) or not (more := _refusals(error) - refused):
+                    raise
+                self._refused |= more
+
+    def _body(self, request: ModelRequest, refused: set[str]) -> dict[str, Any]:
+        messages = alternating(request.messages) if "roles" in refused else request.messages
+        extra = self._dialect.always
+        if request.prefix:
+            messages = (*messages, Message("assistant", request.prefix))
+            extra = extra | (self._dialect.continuing or {})
+        body: dict[str, Any] = {"stream": True, "stream_options": {"include_usage": True}}
+        if isinstance(request, Choose):
+            limit = _CHOICE_TOKENS
+            body |= {"temperature": 0, "logprobs": True, "top_logprobs": 20}
+        else:
+            limit, sampling = request.max_tokens, request.sampling
+            body |= {"temperature": sampling.temperature, "seed": sampling.seed}
+            body |= {"top_p": sampling.top_p if sampling.top_p < 1 else None}
+        body["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = limit
+        kept = {
+            name: value
+            for name, value in body.items()
+            if value is not None and name.removeprefix("top_") not in refused
+        }
+        return {"model": self.model_name, "messages": as_dicts(messages), "extra_body": extra, **kept}
+
+    def _explain(self, error: Exception) -> DeliberateError:
+        server = f"the server at {self._where}"
+        if isinstance(error, DeliberateError):
+            return error
+        if isinstance(error, openai.APITimeoutError) or "Timeout" in type(error).__name__:
+            return ServerError(f"{server} did not answer in {self.client.timeout} seconds")
+        if isinstance(error, openai.APIConnectionError):
+            return ServerError(f"cannot reach {server}: {first_line(error.__cause__ or error)}")
+        if not isinstance(error, openai.APIStatusError):
+            return ServerError(f"{server} sent a reply that cannot be read: {first_line(error)}")
+        status = error.status_code
+        if status == 401:  # its own words may quote the key
+            return ServerError(f"{server} refused the API key; set OPENAI_API_KEY", status)
+        body = error.body if isinstance(error.body, dict) else {}
+        said = " ".join(str(body.get("message") or error.body or error.message).split())[:300]
+        if status in (400, 413) and any(sign in str(error).lower() for sign in _TOO_LONG):
+            return PromptTooLongError(f"the prompt is too long for {server}: {said}")
+        return ServerError(f"{server} answered {status}: {said}", status)
+
+
+def _read(response: Any, request: ModelRequest) -> Iterator[Reply]:
+    if isinstance(request, Choose):
+        yield read_odds(response, request)
+    else:
+        yield from read_stream(response, request)
+
+
+def _refusals(error: openai.APIStatusError) -> set[str]:
+    said = str(error).lower()
+    signs = {
+        "max_tokens": "max_completion_tokens" in said and "support" in said,
+        "temperature": "temperature" in said and "support" in said,
+        "stream_options": "stream_options" in said,
+        "logprobs": "logprobs" in said,
+        "roles": "alternate" in said or "system role" in said or "roles are supported" in said,
+    }
+    return {name for name, seen in signs.items() if seen}
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""The `deliberate` command: arguments in, events out."""

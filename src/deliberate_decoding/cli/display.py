@@ -1,0 +1,79 @@
+"""Shows an answer as it is written: the text on standard output, and the rest on standard error."""
+
+import sys
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+
+import click
+
+from deliberate_decoding.core.events import Event, Finished, Planned, Reviewed, Text
+from deliberate_decoding.core.results import Result
+
+INTERRUPTED = "interrupted"
+_VERDICTS = {"ok": "OK", "revise": "new plan", "end": "end"}
+
+
+class Display:
+    def __init__(self, *, show_text: bool = True, quiet: bool = False) -> None:
+        self._show_text = show_text
+        self._quiet = quiet
+        self._so_far = Result(finish_reason="error", error=INTERRUPTED)
+        self._step = 0
+        self._line_open = False
+
+    def show(self, events: Generator[Event, None, None]) -> Result:
+        """The result. After Ctrl-C it holds what was written, and its `error` is INTERRUPTED."""
+        try:
+            with closing(events):
+                for event in events:
+                    self._show(event)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            if self._show_text and self._so_far.answer:
+                click.echo()
+                self._line_open = False
+        result = self._so_far
+        if result.error:
+            self._note("Interrupted.")
+        elif result.finish_reason == "length":
+            self._note("The answer reached its limit before its end.")
+        return result
+
+    def _show(self, event: Event) -> None:
+        match event:
+            case Planned(plan, source):
+                self._so_far = replace(self._so_far, plan=plan, plan_source=source)
+                self._note("Plan:" if plan else "No usable plan: answering plainly.")
+                self._list(plan)
+            case Text(text, step):
+                self._write(text, step)
+            case Reviewed(after_step, verdict, reason, plan):
+                self._so_far = replace(self._so_far, plan=plan)
+                because = f" ({reason})" if reason else ""
+                self._note(f"Review after step {after_step}: {_VERDICTS[verdict]}{because}")
+                self._list(plan, after_step if verdict == "revise" else len(plan))
+            case Finished(result):
+                self._so_far = result
+
+    def _write(self, text: str, step: int) -> None:
+        self._so_far = replace(self._so_far, answer=self._so_far.answer + text)
+        if step != self._step and self._so_far.plan:
+            self._step = step
+            self._note(f"Step {step}")
+        if self._show_text:
+            # On a terminal, a note has already ended the line.
+            after_note = sys.stdout.isatty() and sys.stderr.isatty() and not self._line_open
+            click.echo(text.lstrip("\n") if after_note else text, nl=False)
+            self._line_open = True
+
+    def _list(self, plan: list[str], skip: int = 0) -> None:
+        for number, step in enumerate(plan[skip:], skip + 1):
+            self._note(f"  {number}. {step}")
+
+    def _note(self, line: str) -> None:
+        if not self._quiet:
+            shares_line = self._line_open and sys.stdout.isatty()
+            click.secho("\n" * shares_line + line, err=True, dim=True)
+            self._line_open = False

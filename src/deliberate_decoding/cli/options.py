@@ -1,0 +1,110 @@
+"""Flags that several commands share."""
+
+import functools
+import logging
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, cast
+
+import click
+
+from deliberate_decoding.core.precision import PRECISIONS
+from deliberate_decoding.decoding.options import Options
+from deliberate_decoding.deliberate_decoder import (
+    DEFAULT_BATCH_SIZE,
+    DEFAULT_MODEL,
+    DeliberateDecoder,
+    RunOptions,
+    default_model,
+)
+
+logger = logging.getLogger(__name__)
+
+Command = Callable[..., Any]
+COUNT = click.IntRange(min=1)
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """The model that the flags name. It is loaded only once the rest of the input has proved good."""
+
+    model: str | None
+    base_url: str | None
+    precision: str
+    timeout: float
+    rounds: int
+    max_plan_tokens: int
+    step_max_tokens: int
+    batch_size: int
+
+    def load(self) -> DeliberateDecoder:
+        options: dict[str, Any] = {
+            "num_rounds": self.rounds,
+            "max_plan_tokens": self.max_plan_tokens,
+            "step_max_tokens": self.step_max_tokens,
+            "batch_size": self.batch_size,
+        }
+        if self.base_url:
+            return DeliberateDecoder.from_server(self.base_url, self.model, timeout=self.timeout, **options)
+        name = self.model or default_model()
+        # A log gets the error line alone, where a person watching also gets progress.
+        if sys.stderr.isatty():
+            logger.info("Loading %s", name)
+        else:
+            os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        return DeliberateDecoder.from_pretrained(name, precision=self.precision, **options)
+
+
+def _flag(*names: str, help: str, **settings: Any) -> Callable[[Command], Command]:
+    return click.option(*names, help=help, show_default=True, **settings)
+
+
+_MODEL_FLAGS = (
+    _flag("-m", "--model", envvar="DELIBERATE_MODEL", help=f"A name or folder.  [default: {DEFAULT_MODEL}]"),
+    _flag("--base-url", help="Use this OpenAI-compatible server, with the key in OPENAI_API_KEY."),
+    _flag("--precision", type=click.Choice(PRECISIONS), default="auto", help="Of a local model."),
+    _flag("--timeout", type=float, default=120, help="Seconds to wait for a server."),
+    _flag("--rounds", type=COUNT, default=Options.num_rounds, help="The first plan plus the reviews."),
+    _flag("--max-plan-tokens", type=COUNT, default=Options.max_plan_tokens, help="For a plan or a revision."),
+    _flag("--step-max-tokens", type=COUNT, default=Options.step_max_tokens, help="For one step."),
+    _flag("--batch-size", type=COUNT, default=DEFAULT_BATCH_SIZE, help="Answers written at once."),
+)
+_RUN_FLAGS = (
+    _flag("-s", "--system", help="A system prompt."),
+    _flag("--max-tokens", type=COUNT, help="The most that the answer may take."),
+    _flag("--temperature", type=float, help="Sample instead of decoding greedily."),
+    _flag("--top-p", type=float, help="Sample from this share of the probability."),
+    _flag("--seed", type=int, help="Makes sampling repeatable."),
+    _flag("--stop", multiple=True, help="End the answer before this text. May be repeated."),
+    _flag("--deadline", type=float, help="Bring the answer to a close within this many seconds."),
+    _flag("--plain", is_flag=True, help="Decode in the ordinary way, without a plan."),
+)
+
+
+def _with_flags(flags: tuple[Callable[[Command], Command], ...], command: Command) -> Command:
+    return functools.reduce(lambda decorated, flag: flag(decorated), reversed(flags), command)
+
+
+def model_options(command: Command) -> Command:
+    """Adds the model's flags, and passes them as `choice: ModelChoice`."""
+
+    @functools.wraps(command)
+    def gathered(**flags: Any) -> Any:
+        choice = ModelChoice(**{name: flags.pop(name) for name in ModelChoice.__annotations__})
+        return command(choice=choice, **flags)
+
+    return _with_flags(_MODEL_FLAGS, gathered)
+
+
+def run_options(command: Command) -> Command:
+    """Adds the flags of one answer, and passes them, checked, as `options: RunOptions`."""
+
+    @functools.wraps(command)
+    def gathered(**flags: Any) -> Any:
+        given = {name: flags.pop(name) for name in RunOptions.__annotations__ if name in flags}
+        Options(**given)
+        return command(options=cast(RunOptions, given), **flags)
+
+    return _with_flags(_RUN_FLAGS, gathered)

@@ -1,0 +1,105 @@
+"""A model that says what a test tells it to, behind the real scheduler."""
+
+import re
+
+from deliberate_decoding import DeliberateDecoder, DeliberateError
+from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
+from deliberate_decoding.core.results import Usage
+from deliberate_decoding.decoding import wording
+from deliberate_decoding.decoding.plan_text import format_plan
+
+LOCAL = Abilities(continues=True, scores=True)
+CONTINUING_SERVER = Abilities(continues=True)
+PLAIN_SERVER = Abilities()
+
+
+def tokens(text):
+    return re.findall(r"\s*\S+|\s+", text)
+
+
+class ScriptedBackend:
+    """`script(request)` gives the text for a Generate, and an option or shares for a Choose.
+
+    A token is a word, and each step gives one for every open request.
+    """
+
+    def __init__(self, script, abilities=LOCAL):
+        self.script = script
+        self.abilities = abilities
+        self.requests = []
+        self.open = {}
+        self.most_open = 0
+
+    def start(self, key, request):
+        self.requests.append(request)
+        self.open[key] = self._replies(request, self.script(request))
+        self.most_open = max(self.most_open, len(self.open))
+
+    def cancel(self, key):
+        self.open.pop(key, None)
+
+    def step(self):
+        return [(key, next(replies)) for key, replies in self.open.items()]
+
+    def _replies(self, request, said):
+        prompt = Usage(prompt_tokens=sum(len(tokens(message.content)) for message in request.messages))
+        if isinstance(said, DeliberateError):
+            yield said
+        elif isinstance(request, Choose):
+            shares = said if isinstance(said, dict) else {said: 1.0}
+            yield Odds({option: shares.get(option, 0.0) for option in request.options}, prompt)
+        else:
+            yield Chunk(usage=prompt)
+            words = tokens(said)
+            for word in words[: request.max_tokens]:
+                yield Chunk(word, Usage(completion_tokens=1))
+            yield Chunk(finish="length" if len(words) >= request.max_tokens else "stop")
+
+
+def scripted_decoder(script, abilities=LOCAL, **options):
+    return DeliberateDecoder.from_backend(ScriptedBackend(script, abilities), **options)
+
+
+class Author:
+    """A script that plans the keys of `texts`, and writes each one's text when it is asked for.
+
+    `reviews` are its replies to reviews in turn, and `whole` is what it writes when it is not led.
+    """
+
+    def __init__(self, texts, *, plan=None, reviews=(), kind="E", whole="A plain answer.", flaws=None):
+        self.texts = texts
+        self.plan = format_plan(texts) if plan is None else plan
+        self.reviews = list(reviews)
+        self.kind = kind
+        self.whole = whole
+        self.flaws = flaws or {}
+
+    def __call__(self, request):
+        asked = request.messages[-1].content
+        if isinstance(request, Choose):
+            return self._choose(asked, request.options)
+        if "Outline your answer" in asked:
+            return self.plan.removeprefix(request.prefix)
+        if "Steps left in the plan" in asked:
+            return (self.reviews.pop(0) if self.reviews else "OK").removeprefix(request.prefix)
+        cue, _, written = request.prefix.rpartition(wording.CUE_OPEN)[2].rpartition("-->\n")
+        direction = cue or (
+            "" if request.prefix else asked.rpartition("anything.")[2] * ("anything." in asked)
+        )
+        text = next((text for point, text in self.texts.items() if point in direction), self.whole)
+        return text.removeprefix(written)
+
+    def _choose(self, asked, options):
+        if wording.WHICH_KIND in asked:
+            return self.kind
+        if wording.YES in options:
+            for point, flaw in self.flaws.items():
+                if asked == wording.is_covered(point) and flaw == "covered":
+                    return wording.YES
+                if asked == wording.is_on_subject(point) and flaw == "off":
+                    return wording.NO
+            return {wording.YES: 0.5, wording.NO: 0.5}
+        upcoming = self.reviews[0] if self.reviews else "OK"
+        if not upcoming.startswith("[PLAN]") and self.reviews:
+            self.reviews.pop(0)
+        return next((option for option in options if upcoming.startswith(option)), options[0])
