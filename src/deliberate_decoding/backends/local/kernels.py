@@ -25,11 +25,7 @@ def rotate(rows: Tensor) -> Tensor:
     """
     width = rows.shape[-1]
     block = min(64, width & -width)
-    return (rows.reshape(-1, block) @ _hadamard(block)).view(rows.shape)
-
-
-def _peaks(rows: Tensor) -> Tensor:
-    return rows.abs().amax(-1, keepdim=True).clamp_min_(1e-12)
+    return torch.mm(rows.reshape(-1, block), _hadamard(block)).view_as(rows)
 
 
 class Int8Product:
@@ -37,25 +33,25 @@ class Int8Product:
 
     def __init__(self, weight: Tensor, levels: int) -> None:
         whole = torch.empty(weight.shape, dtype=torch.int8)
-        self._scales = torch.empty(len(weight))
+        scales = torch.empty(len(weight))
         for start in range(0, len(weight), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             rotated = rotate(weight[part].float())
-            scales = _peaks(rotated) / 127
-            whole[part] = rotated.div_(scales).round_()
-            self._scales[part] = scales[:, 0]
-        self._weight = torch.ops.onednn.qlinear_prepack(whole, [64, weight.shape[1]])
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
+            scales[part] = rotated.abs().amax(-1).clamp_min_(1e-12) / 127
+            whole[part] = rotated.div_(scales[part, None]).round_()
+        packed = torch.ops.onednn.qlinear_prepack(whole, [64, weight.shape[1]])
+        zeros = torch.zeros(len(weight), dtype=torch.long)
+        inputs, outputs = (1 / levels, levels + 1), (1.0, 0, torch.float32)  # a scale and a zero point
+        self._kernel = torch.ops.onednn.qlinear_pointwise.default
+        self._arguments = (*inputs, packed, scales, zeros, None, *outputs, "none", [], "")
         self._levels = levels
+        self._offset = torch.tensor(levels + 1.5)  # the cast rounds down, hence the half
 
     def __call__(self, rotated: Tensor) -> Tensor:
-        levels, peaks = self._levels, _peaks(rotated)
-        # The cast rounds down, hence the half.
-        whole = (rotated * (levels / peaks)).add_(levels + 1.5).to(torch.uint8)
-        product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            whole, 1 / levels, levels + 1, self._weight, self._scales, self._zeros,
-            None, 1.0, 0, torch.float32, "none", [], "",
-        )  # fmt: skip
+        # A row of zeros divides into nonsense here, and is multiplied back to zeros at the end.
+        peaks = rotated.abs().amax(-1, keepdim=True)
+        whole = torch.addcdiv(self._offset, rotated, peaks, value=self._levels).to(torch.uint8)
+        product: Tensor = self._kernel(whole, *self._arguments)
         return product.mul_(peaks)
 
 
@@ -97,5 +93,6 @@ class Int4Product:
         return weight.shape[0] % 16 == 0 and weight.shape[1] % INT4_GROUP == 0
 
     def __call__(self, rotated: Tensor) -> Tensor:
-        rows = rotated.bfloat16()
-        return torch._weight_int4pack_mm_for_cpu(rows, self._weight, INT4_GROUP, self._ranges).float()
+        rows = rotated.flatten(0, -2).bfloat16()
+        product = torch._weight_int4pack_mm_for_cpu(rows, self._weight, INT4_GROUP, self._ranges)
+        return product.float().view(*rotated.shape[:-1], -1)

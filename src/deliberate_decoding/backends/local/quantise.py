@@ -1,6 +1,7 @@
 """Swaps a model's linear layers for quantised ones."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -17,9 +18,8 @@ INT4_MAX_ROWS = 4
 class SharedProduct:
     """The product of one input with several layers' weights, computed once for all of them."""
 
-    def __init__(self, weights: Sequence[Tensor], levels: int, four_bit: bool) -> None:
-        weight = torch.cat(list(weights)) if len(weights) > 1 else weights[0]
-        self._sizes = [len(part) for part in weights]
+    def __init__(self, weight: Tensor, sizes: list[int], levels: int, four_bit: bool) -> None:
+        self._sizes = sizes
         self._int8 = Int8Product(weight, levels)
         self._int4 = Int4Product(weight) if four_bit and Int4Product.fits(weight) else None
         self._input: Tensor | None = None
@@ -30,18 +30,17 @@ class SharedProduct:
 
     def part(self, inputs: Tensor, index: int) -> Tensor:
         if inputs is not self._input or index not in self._unclaimed:
-            outputs = self._multiply(inputs.reshape(-1, inputs.shape[-1]))
-            outputs = outputs.view(*inputs.shape[:-1], sum(self._sizes))
-            self._unclaimed = dict(enumerate(outputs.split_with_sizes(self._sizes, -1)))
+            self._unclaimed = dict(enumerate(self._multiply(inputs).split_with_sizes(self._sizes, -1)))
         output = self._unclaimed.pop(index)
         self._input = inputs if self._unclaimed else None
         return output
 
-    def _multiply(self, rows: Tensor) -> Tensor:
-        if not len(rows):
-            return rows.new_empty(0, sum(self._sizes))
-        product = self._int4 if self._int4 and len(rows) <= INT4_MAX_ROWS else self._int8
-        return product(rotate(rows))
+    def _multiply(self, inputs: Tensor) -> Tensor:
+        rows = inputs.numel() // inputs.shape[-1]
+        if not rows:
+            return inputs.new_empty(*inputs.shape[:-1], sum(self._sizes))
+        product = self._int4 if self._int4 and rows <= INT4_MAX_ROWS else self._int8
+        return product(rotate(inputs))
 
 
 class QuantisedLinear(nn.Module):
@@ -67,26 +66,33 @@ class CompactEmbedding(nn.Module):
 
 def quantise(model: Any, read: Callable[[nn.Parameter], Tensor], levels: int, four_bit: bool) -> None:
     """Fill in a model built without weights. `read` fetches them one by one, which bounds the memory."""
+    groups = [(module, names) for module in model.modules() for names in _linear_groups(module)]
+
+    def read_group(number: int) -> Tensor:
+        module, names = groups[number]
+        return torch.cat([read(getattr(module, name).weight) for name in names])
+
+    with ThreadPoolExecutor(1) as reader:  # the disk works on the next group meanwhile
+        coming = reader.submit(read_group, 0)
+        for number, (module, names) in enumerate(groups, 1):
+            weight = coming.result()
+            if number < len(groups):
+                coming = reader.submit(read_group, number)
+            layers = [getattr(module, name) for name in names]
+            product = SharedProduct(weight, [layer.out_features for layer in layers], levels, four_bit)
+            for index, (name, layer) in enumerate(zip(names, layers, strict=True)):
+                bias = None if layer.bias is None else read(layer.bias).to(torch.float32, copy=True)
+                setattr(module, name, QuantisedLinear(product, index, bias))
     for module in list(model.modules()):
-        children = dict(module.named_children())
-        for names in _linear_groups(children):
-            product = SharedProduct([read(children[name].weight) for name in names], levels, four_bit)
-            for index, name in enumerate(names):
-                bias = children[name].bias
-                setattr(
-                    module,
-                    name,
-                    QuantisedLinear(product, index, None if bias is None else read(bias).float()),
-                )
-        for name, child in children.items():
+        for name, child in list(module.named_children()):
             if type(child) is nn.Embedding:
-                setattr(module, name, CompactEmbedding(read(child.weight).clone()))
+                setattr(module, name, CompactEmbedding(read(child.weight)))
     for module in model.modules():
         for name, parameter in list(module.named_parameters(recurse=False)):
             setattr(module, name, nn.Parameter(read(parameter).to(torch.float32, copy=True), False))
 
 
-def _linear_groups(children: dict[str, nn.Module]) -> list[tuple[str, ...]]:
-    linear = [name for name, child in children.items() if type(child) is nn.Linear]
+def _linear_groups(module: nn.Module) -> list[tuple[str, ...]]:
+    linear = [name for name, child in module.named_children() if type(child) is nn.Linear]
     fused = [names for names in _SIBLINGS if set(names) <= set(linear)]
     return [*fused, *((name,) for name in linear if not any(name in names for names in fused))]
