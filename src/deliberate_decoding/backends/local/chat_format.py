@@ -12,6 +12,7 @@ from deliberate_decoding.core.messages import Message, Messages, alternating, as
 
 # Some templates print the day, which would change greedy answers overnight.
 PINNED_DAY = date(2026, 1, 1)
+_TODAY = re.compile(r"""strftime_now\((?P<quote>["'])(?P<format>.*?)(?P=quote)\)""")
 # A noncharacter, which Unicode keeps out of real text. Text is tokenised apart on either side of it.
 _BREAK = "\ufdd0"
 
@@ -65,9 +66,13 @@ class ChatFormat:
                 tokenize=False,
                 add_generation_prompt=True,
                 enable_thinking=False,
-                strftime_now=PINNED_DAY.strftime,
+                chat_template=_TODAY.sub(_pinned, self._tokenizer.get_chat_template()),
             )
         )
+
+
+def _pinned(call: re.Match[str]) -> str:
+    return call["quote"] + PINNED_DAY.strftime(call["format"]) + call["quote"]
 
 
 class SourceFormat(ChatFormat):
