@@ -1,0 +1,107 @@
+"""Flags and plumbing that the measuring commands share."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import click
+
+from deliberate_decoding.cli.options import COUNT, Command, ModelChoice
+from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.deliberate_decoder import DeliberateDecoder, default_model
+from deliberate_decoding.evaluation.answering import Model
+from deliberate_decoding.evaluation.files import Row
+from deliberate_decoding.evaluation.row_log import RowLog, digest
+
+INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
+_EXTRA_PACKAGES = ("matplotlib", "scipy")
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+limit_option = click.option("--limit", type=COUNT, help="Take only the first this many rows.")
+log_option = click.option(
+    "--log", type=OUTPUT_FILE, help="Keep the model's work here, to resume or reuse it."
+)
+
+
+def judge_options(command: Command) -> Command:
+    """Adds `judge_model` and `judge_base_url`."""
+    model = click.option("--judge-model", help="The judge.  [default: the model that answers]")
+    return model(click.option("--judge-base-url", help="The judge's OpenAI-compatible server.")(command))
+
+
+@dataclass
+class Models:
+    """The models of one command. Only one is in memory at a time."""
+
+    choice: ModelChoice
+    _loaded: tuple[ModelChoice, DeliberateDecoder] | None = None
+
+    @property
+    def main(self) -> Model:
+        return self._model(self.choice)
+
+    def judge(self, name: str | None, base_url: str | None) -> Model:
+        if not (name or base_url):
+            return self.main
+        return self._model(replace(self.choice, model=name, base_url=base_url, precision="auto"))
+
+    def _model(self, choice: ModelChoice) -> Model:
+        # An address can hold a password, and results are made to be published.
+        server = choice.base_url and choice.base_url.rpartition("@")[2]
+        name = choice.model or server or default_model()
+        settings = {
+            "model": name,
+            "engine": server or f"local, {choice.precision} precision",
+            "rounds": choice.rounds,
+            "max_plan_tokens": choice.max_plan_tokens,
+            "step_max_tokens": choice.step_max_tokens,
+        }
+        return Model(name, settings, partial(self._load, choice))
+
+    def _load(self, choice: ModelChoice) -> DeliberateDecoder:
+        if self._loaded is None or self._loaded[0] != choice:
+            self._loaded = None  # frees the last model before the next one is read
+            self._loaded = (choice, choice.load())
+        return self._loaded[1]
+
+
+@contextmanager
+def resumable(path: Path | None, name: str, settings: Row, source: Path) -> Iterator[RowLog]:
+    """The log at `path`. Without one, a log in the working folder that lasts until the run has finished."""
+    log = RowLog(path or Path(f"{name}-{digest(settings, str(source))}.partial.jsonl"), settings)
+    yield log
+    if path is None:
+        log.path.unlink(missing_ok=True)
+
+
+@contextmanager
+def eval_extra() -> Iterator[None]:
+    """Around imports that need the extra, so that its absence is told before any work is done."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA_PACKAGES:
+            raise
+        raise DeliberateError(f"{error.name} is missing: pip install 'deliberate-decoding[eval]'") from None
+
+
+def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
+    if output and any(path and path.resolve() == output.resolve() for path in inputs):
+        raise click.UsageError(f"{output} is read by this command, so it cannot be written too")
+
+
+def show_summary(summary: Row, as_json: bool) -> None:
+    """As one JSON object, or as the estimates of each of its parts."""
+    if as_json:
+        click.echo(json.dumps(summary, ensure_ascii=False))
+        return
+    from deliberate_decoding.evaluation.statistics import estimates_in
+
+    parts = {"": summary} | {f"{name} ": part for name, part in summary.items() if isinstance(part, dict)}
+    for label, part in parts.items():
+        for name, estimate in estimates_in(part).items():
+            click.echo(f"{label + name:<36}{estimate:.3f}, n = {estimate.count}")

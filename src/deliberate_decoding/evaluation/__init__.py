@@ -1,0 +1,1 @@
+"""Judges, benchmarks, statistics and the report."""

@@ -1,0 +1,160 @@
+"""What every benchmark shares: get answers, give each a verdict, and sum the verdicts up."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Generic, TypeVar
+
+from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.evaluation.answering import Model
+from deliberate_decoding.evaluation.files import Record, Row, read_records
+from deliberate_decoding.evaluation.row_log import RowLog
+from deliberate_decoding.evaluation.statistics import Estimate, mean, paired_gain, share
+
+logger = logging.getLogger(__name__)
+
+PLAIN, DELIBERATE, RESPONSES = "plain", "deliberate", "responses"
+
+Expected = TypeVar("Expected")
+
+
+@dataclass(frozen=True)
+class Task(Generic[Expected]):
+    """Both methods get the same `options`, and so the same budget."""
+
+    prompt: str
+    expected: Expected
+    options: RunOptions
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[Expected]):
+    task: Task[Expected]
+    method: str
+    response: str
+    details: Row
+
+
+@dataclass(frozen=True)
+class Benchmark(Generic[Expected]):
+    """`grade` gives a verdict for each attempt, with the judge and the log at hand if it needs them.
+
+    `figures` are the keys of a verdict that are averaged. Each holds a number, a boolean, a list of
+    booleans that are pooled, or None where nothing could be measured.
+    """
+
+    name: str
+    figures: tuple[str, ...]
+    read: Callable[[Path], list[Task[Expected]]]
+    grade: Callable[[Sequence[Attempt[Expected]], Model, RowLog], list[Row]]
+
+
+def generate(
+    tasks: Sequence[Task[Expected]], method: str, model: Model, log: RowLog, overrides: RunOptions
+) -> list[Attempt[Expected]]:
+    jobs = [(task.prompt, task.options | overrides | RunOptions(plain=method == PLAIN)) for task in tasks]
+    results = log.fill(method, jobs, repr, model.answer_all)
+    kept = ("finish_reason", "error", "usage", "first_plan", "reviews")
+    return [
+        Attempt(task, method, result["answer"], {name: result[name] for name in kept})
+        for task, result in zip(tasks, results, strict=True)
+    ]
+
+
+def read_responses(
+    path: Path, tasks: Sequence[Task[Expected]], limit: int | None
+) -> tuple[list[Attempt[Expected]], Row]:
+    """The answers to the first `limit` tasks, and an account of what could not be paired up.
+
+    A row finds its task by its prompt, or by its position if the file has no prompts.
+    """
+    records = read_records(path, "response")
+    prompts = [_spaced(prompt) for prompt in _prompts_of(records, tasks, path)]
+    known = {_spaced(task.prompt) for task in tasks}
+    given: dict[tuple[str, str], str] = {}
+    unmatched = []
+    for prompt, record in zip(prompts, records, strict=True):
+        response = record.text("response", "output", "answer", may_be_empty=True)
+        # A file of verdicts holds both methods, and is scored as both again.
+        method = record.get("method") if record.get("method") in (PLAIN, DELIBERATE) else RESPONSES
+        if prompt not in known:
+            logger.warning("%s: no task has this prompt", record.where)
+            unmatched.append(record.where)
+        elif given.setdefault((method, prompt), response) != response:
+            raise record.error("an earlier row gives another response to the same prompt")
+    methods = dict.fromkeys(method for method, _ in given)
+    attempts = [
+        Attempt(task, method, given[key], {})
+        for method in methods
+        for task in tasks[:limit]
+        if (key := (method, _spaced(task.prompt))) in given
+    ]
+    if not attempts:
+        raise InvalidInputError(f"no row of {path} answers any of the tasks")
+    return attempts, {"unmatched": unmatched, "unanswered": len(tasks[:limit]) * len(methods) - len(attempts)}
+
+
+def _prompts_of(records: list[Record], tasks: Sequence[Task[Expected]], path: Path) -> list[str]:
+    if any(record.get("prompt", "question") for record in records):
+        return [record.text("prompt", "question") for record in records]
+    if len(records) != len(tasks):
+        raise InvalidInputError(
+            f"{path} has {len(records)} rows for {len(tasks)} tasks; give each row its 'prompt'"
+        )
+    return [task.prompt for task in tasks]
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def grade(
+    benchmark: Benchmark[Expected], attempts: Sequence[Attempt[Expected]], judge: Model, log: RowLog
+) -> list[Row]:
+    return [
+        {"prompt": attempt.task.prompt, "method": attempt.method, "response": attempt.response}
+        | verdict
+        | attempt.details
+        for attempt, verdict in zip(attempts, benchmark.grade(attempts, judge, log), strict=True)
+    ]
+
+
+def summarise(verdicts: Sequence[Row], figures: Sequence[str]) -> Row:
+    """Each method's figures, and under `gain` how far deliberate is ahead of plain on the same tasks."""
+    by_method: dict[str, list[Row]] = {}
+    for verdict in verdicts:
+        by_method.setdefault(verdict["method"], []).append(verdict)
+    summary = {method: _scores(rows, figures) for method, rows in by_method.items()}
+    if PLAIN in by_method and DELIBERATE in by_method:
+        plain = {row["prompt"]: row for row in by_method[PLAIN]}
+        pairs = [(row, plain[row["prompt"]]) for row in by_method[DELIBERATE] if row["prompt"] in plain]
+        summary["gain"] = {}
+        for name in figures:
+            ours, theirs = ([_task_mean(pair[side][name]) for pair in pairs] for side in (0, 1))
+            summary["gain"] |= paired_gain(ours, theirs).named(name)
+    return summary
+
+
+def _scores(rows: list[Row], figures: Sequence[str]) -> Row:
+    scores: Row = {"count": len(rows), "errors": sum(bool(row.get("error")) for row in rows)}
+    if all("usage" in row for row in rows):
+        scores["cut_off"] = fmean(row["finish_reason"] == "length" for row in rows)
+        scores["completion_tokens"] = fmean(row["usage"]["completion_tokens"] for row in rows)
+    for name in figures:
+        scores |= _estimate([value for row in rows for value in _known(row[name])]).named(name)
+    return scores
+
+
+def _estimate(values: list[Any]) -> Estimate:
+    return share(values) if all(isinstance(value, bool) for value in values) else mean(values)
+
+
+def _task_mean(figure: Any) -> float | None:
+    return fmean(values) if (values := _known(figure)) else None
+
+
+def _known(figure: Any) -> list[Any]:
+    return [value for value in (figure if isinstance(figure, list) else [figure]) if value is not None]

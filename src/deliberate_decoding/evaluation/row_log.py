@@ -1,0 +1,95 @@
+"""Work that is saved row by row, so that a run can be killed, resumed, extended or judged again."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.evaluation.files import Row, place, to_line
+
+FORMAT = 1
+_SECONDS_BETWEEN_LOGGED_UPDATES = 30
+
+T = TypeVar("T")
+
+
+class RowLog:
+    """A JSON Lines file: the format and the settings, then each finished row under the key of its input."""
+
+    def __init__(self, path: Path, settings: Row) -> None:
+        self.path = path
+        self._header = {"format": FORMAT, "settings": settings}
+        self._rows: dict[str, Row] = {}
+        if path.exists() and path.stat().st_size:
+            self._resume()
+
+    def fill(
+        self,
+        label: str,
+        items: Sequence[T],
+        key: Callable[[T], object],
+        work: Callable[[list[T]], Iterable[Row]],
+    ) -> list[Row]:
+        """A row for each item. `work` is given only those that the log lacks, and is not called for none."""
+        keys = [digest(label, key(item)) for item in items]
+        missing = {name: item for name, item in zip(keys, items, strict=True) if name not in self._rows}
+        if missing:
+            rows = with_progress(work(list(missing.values())), label, len(missing))
+            for name, row in zip(missing, rows, strict=True):
+                self._append(name, row)
+        return [self._rows[name] for name in keys]
+
+    def _append(self, key: str, row: Row) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(("" if file.tell() else to_line(self._header)) + to_line({"key": key, "row": row}))
+        self._rows[key] = row
+
+    def _resume(self) -> None:
+        data = self.path.read_bytes()
+        *lines, torn = data.split(b"\n")
+        header = self._entry(lines[0] if lines else b"", 1, "settings")
+        check_resumable(self.path, header, self._header)
+        for number, line in enumerate(lines[1:], 2):
+            if line.strip():
+                entry = self._entry(line, number, "row")
+                self._rows[str(entry.get("key"))] = entry["row"]
+        os.truncate(self.path, len(data) - len(torn))  # a kill may have cut the last line short
+
+    def _entry(self, line: bytes, number: int, needed: str) -> Row:
+        try:
+            entry = json.loads(line)
+        except ValueError:
+            entry = None
+        if not (isinstance(entry, dict) and isinstance(entry.get(needed), dict)):
+            raise InvalidInputError(f"{place(self.path, number)}: this is not a line of a run's log")
+        return entry
+
+
+def check_resumable(path: Path, saved: Row, current: Row) -> None:
+    """Both hold a `format` and `settings`. Rows that were made in different ways must never be mixed."""
+    if saved.get("format") != current["format"]:
+        raise InvalidInputError(f"{path} has format {saved.get('format')!r}, not {current['format']}")
+    before, now = saved["settings"], current["settings"]
+    changes = [
+        f"{name} was {before.get(name)!r} and is {now.get(name)!r}"
+        for name in before | now
+        if before.get(name) != now.get(name)
+    ]
+    if changes:
+        raise InvalidInputError(f"cannot resume {path}: {'; '.join(changes)}; use another file")
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def with_progress(items: Iterable[T], label: str, total: int) -> Iterable[T]:
+    pause = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGGED_UPDATES
+    return tqdm(items, desc=label, total=total, unit="row", mininterval=pause, disable=not total)

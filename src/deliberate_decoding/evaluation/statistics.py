@@ -1,0 +1,79 @@
+"""Means with their 95% intervals, rank correlation, and agreement between raters."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean, stdev, variance
+
+from scipy import stats
+
+from deliberate_decoding.evaluation.files import Row
+
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """`value` is None without any cases, and `interval` is None with too few."""
+
+    value: float | None
+    interval: tuple[float, float] | None
+    count: int
+
+    def named(self, name: str) -> Row:
+        return {name: self.value, f"{name}_interval": self.interval, f"{name}_count": self.count}
+
+    @classmethod
+    def from_row(cls, row: Row, name: str) -> "Estimate":
+        return cls(row[name], row[f"{name}_interval"], row[f"{name}_count"])
+
+    def __format__(self, spec: str) -> str:
+        if self.value is None:
+            return "not measured"
+        bounds = f" ({self.interval[0]:{spec}} to {self.interval[1]:{spec}})" if self.interval else ""
+        return f"{self.value:{spec}}{bounds}"
+
+
+def mean(values: Iterable[float | None]) -> Estimate:
+    """With Student's interval, which stays honest on few cases. A missing value is left out."""
+    known = [value for value in values if value is not None]
+    if len(known) < 2:
+        return Estimate(float(known[0]) if known else None, None, len(known))
+    centre = fmean(known)
+    reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(known) - 1)) * stdev(known) / len(known) ** 0.5
+    return Estimate(centre, (centre - reach, centre + reach), len(known))
+
+
+def share(outcomes: Iterable[bool | None]) -> Estimate:
+    """With Wilson's interval, which does not shrink to a point when every case agrees."""
+    known = [outcome for outcome in outcomes if outcome is not None]
+    if not known:
+        return Estimate(None, None, 0)
+    bounds = stats.binomtest(sum(known), len(known)).proportion_ci(CONFIDENCE, method="wilson")
+    return Estimate(fmean(known), (float(bounds.low), float(bounds.high)), len(known))
+
+
+def paired_gain(ours: Iterable[float | None], theirs: Iterable[float | None]) -> Estimate:
+    """The mean difference over the cases that both sides have."""
+    return mean(a - b for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None)
+
+
+def spearman(first: Sequence[float], second: Sequence[float]) -> float | None:
+    """None where a side is constant, and so has no ranking."""
+    if len(set(first)) < 2 or len(set(second)) < 2:
+        return None
+    return float(stats.spearmanr(first, second).statistic)
+
+
+def krippendorff_alpha(items: Iterable[Sequence[float]]) -> float | None:
+    """Agreement on an interval scale, from each item's ratings: 1 is perfect and 0 is chance."""
+    shared = [ratings for ratings in items if len(ratings) > 1]
+    pooled = [rating for ratings in shared for rating in ratings]
+    if len(set(pooled)) < 2:
+        return None
+    within = sum(len(ratings) * variance(ratings) for ratings in shared) / len(pooled)
+    return 1 - within / variance(pooled)
+
+
+def estimates_in(row: Row) -> dict[str, Estimate]:
+    """Every estimate that `Estimate.named` put into a row."""
+    return {name: Estimate.from_row(row, name) for name in row if f"{name}_interval" in row}
