@@ -9,7 +9,7 @@ from typing import Any, Self, TypedDict, Unpack
 from deliberate_decoding.backends.protocol import Backend
 from deliberate_decoding.core.errors import DeliberateError, InvalidInputError
 from deliberate_decoding.core.events import Event
-from deliberate_decoding.core.messages import Prompt
+from deliberate_decoding.core.messages import Prompt, is_text, read_prompt
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.decoding import loop
 from deliberate_decoding.decoding.options import Options, check_count
@@ -134,7 +134,7 @@ class DeliberateDecoder:
         self, prompts: Iterable[Prompt], **options: Unpack[RunOptions]
     ) -> Generator[Result, None, None]:
         """Not public: `run_many`, with prompts read and results given as the work goes on."""
-        if isinstance(prompts, str):
+        if isinstance(prompts, str) or not isinstance(prompts, Iterable):
             raise InvalidInputError("run_many takes a list of prompts; for one prompt, use run")
         settings = self._options(options)
         return self.scheduler.finish_in_order(self._answer_or_error(prompt, settings) for prompt in prompts)
@@ -155,14 +155,15 @@ class DeliberateDecoder:
         return self._finish(loop.plan_only(messages, options, self.scheduler.backend.abilities))
 
     def generate_with_plan(self, prompt: Prompt, plan_steps: Sequence[str]) -> str:
-        """Write every step of the given plan, without reviews."""
-        options = self._options({"num_rounds": 1})
-        return self._finish(self._answer(prompt, options, _checked_plan(plan_steps))).answer
+        """Write every step of the given plan, without reviews. With no steps, answer plainly."""
+        plan = _checked_plan(plan_steps)
+        options = self._options({"num_rounds": 1, "plain": not plan})
+        return self._finish(self._answer(prompt, options, plan)).answer
 
     def refined_step_plan(self, context_so_far: str, current_plan: Sequence[str], step_idx: int) -> list[str]:
         """Review the plan after `step_idx` finished steps, which never change."""
         plan = _checked_plan(current_plan)
-        if not isinstance(context_so_far, str):
+        if not is_text(context_so_far):
             raise InvalidInputError("context_so_far must be text")
         if not isinstance(step_idx, int) or not 0 <= step_idx <= len(plan):
             raise InvalidInputError(f"step_idx must be from 0 to {len(plan)}, not {step_idx!r}")
@@ -200,7 +201,7 @@ class DeliberateDecoder:
 
 def _checked_plan(steps: Sequence[str]) -> list[str]:
     is_list = isinstance(steps, Sequence) and not isinstance(steps, str)
-    if not is_list or not all(isinstance(step, str) and step.strip() for step in steps):
+    if not is_list or not all(is_text(step) and step.strip() for step in steps):
         raise InvalidInputError("a plan is a list of steps, each of them some text")
     return list(steps)
 
@@ -214,19 +215,24 @@ def _shared_decoder(name: str) -> DeliberateDecoder:
     return DeliberateDecoder.from_pretrained(name)
 
 
+def _decoder_for(prompt: Prompt) -> DeliberateDecoder:
+    read_prompt(prompt)  # a bad prompt should not wait for the model
+    return _shared_decoder(default_model())
+
+
 def generate_basic(prompt: Prompt, max_new_tokens: int = 200) -> str:
     """`DeliberateDecoder.generate_basic` on the default model, which is loaded once."""
-    return _shared_decoder(default_model()).generate_basic(prompt, max_new_tokens)
+    return _decoder_for(prompt).generate_basic(prompt, max_new_tokens)
 
 
 def generate_plan(prompt: Prompt) -> list[str]:
     """`DeliberateDecoder.generate_plan` on the default model."""
-    return _shared_decoder(default_model()).generate_plan(prompt)
+    return _decoder_for(prompt).generate_plan(prompt)
 
 
 def generate_with_plan(prompt: Prompt, plan_steps: Sequence[str]) -> str:
     """`DeliberateDecoder.generate_with_plan` on the default model."""
-    return _shared_decoder(default_model()).generate_with_plan(prompt, plan_steps)
+    return _decoder_for(prompt).generate_with_plan(prompt, plan_steps)
 
 
 def refined_step_plan(context_so_far: str, current_plan: Sequence[str], step_idx: int) -> list[str]:
@@ -236,4 +242,4 @@ def refined_step_plan(context_so_far: str, current_plan: Sequence[str], step_idx
 
 def generate_deliberate(prompt: Prompt) -> str:
     """`DeliberateDecoder.generate_deliberate` on the default model."""
-    return _shared_decoder(default_model()).generate_deliberate(prompt)
+    return _decoder_for(prompt).generate_deliberate(prompt)

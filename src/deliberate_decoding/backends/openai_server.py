@@ -4,8 +4,8 @@ import math
 import os
 import queue
 import threading
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import openai
 
 from deliberate_decoding.backends.protocol import Progress
-from deliberate_decoding.backends.server_replies import read_odds, read_stream
+from deliberate_decoding.backends.server_replies import events_of, read_odds, read_stream
 from deliberate_decoding.core.errors import (
     DeliberateError,
     InvalidInputError,
@@ -56,7 +56,9 @@ class ServerBackend:
             )
         if not 0 < timeout < math.inf or max_retries < 0:
             raise InvalidInputError("timeout must be above 0 seconds, and max_retries 0 or more")
-        key = api_key or os.environ.get("OPENAI_API_KEY") or "none"
+        key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip() or "none"
+        if not (key.isascii() and key.isprintable()):  # the HTTP client's own error would quote it
+            raise InvalidInputError("the API key holds a character that cannot be sent")
         self.client = openai.OpenAI(base_url=base_url, api_key=key, timeout=timeout, max_retries=max_retries)
         self._where = urlsplit(base_url).netloc.rpartition("@")[2]
         self._model_name = model_name
@@ -70,8 +72,10 @@ class ServerBackend:
             return list(self.client.models.list().data or ())
         except (openai.APIConnectionError, openai.AuthenticationError) as error:
             raise self._explain(error) from error
-        except (openai.APIError, ValueError, AttributeError):  # not every server lists its models
-            return []
+        except (openai.APIError, ValueError, AttributeError) as error:
+            if getattr(error, "status_code", None) == 503:  # still loading, so ask again next time
+                raise self._explain(error) from error
+            return []  # not every server lists its models
 
     @cached_property
     def model_name(self) -> str:
@@ -97,16 +101,17 @@ class ServerBackend:
         self._open.pop(key, None)
 
     def step(self) -> Progress:
-        try:
-            progress = [self._replies.get(timeout=_HEARTBEAT_SECONDS)]
-        except queue.Empty:
-            return [(key, Chunk()) for key, request in self._open.items() if isinstance(request, Generate)]
-        return progress + [self._replies.get() for _ in range(self._replies.qsize())]
+        progress: Progress = []
+        with suppress(queue.Empty):
+            progress.append(self._replies.get(timeout=_HEARTBEAT_SECONDS))
+        progress += [self._replies.get() for _ in range(self._replies.qsize())]
+        writing = {key for key, request in self._open.items() if isinstance(request, Generate)}
+        return progress + [(key, Chunk()) for key in writing - {key for key, _ in progress}]
 
     def _serve(self, key: int, request: ModelRequest) -> None:
         try:
             with closing(self._send(request)) as response:
-                for reply in _read(response, request):
+                for reply in _read(events_of(response), request):
                     if key not in self._open:
                         return
                     self._replies.put((key, reply))
@@ -139,11 +144,7 @@ class ServerBackend:
             body |= {"temperature": sampling.temperature, "seed": sampling.seed}
             body |= {"top_p": sampling.top_p if sampling.top_p < 1 else None}
         body["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = limit
-        kept = {
-            name: value
-            for name, value in body.items()
-            if value is not None and name.removeprefix("top_") not in refused
-        }
+        kept = {name: value for name, value in body.items() if value is not None and name not in refused}
         return {"model": self.model_name, "messages": as_dicts(messages), "extra_body": extra, **kept}
 
     def _explain(self, error: Exception) -> DeliberateError:
@@ -154,8 +155,10 @@ class ServerBackend:
             return ServerError(f"{server} did not answer in {self.client.timeout} seconds")
         if isinstance(error, openai.APIConnectionError):
             return ServerError(f"cannot reach {server}: {first_line(error.__cause__ or error)}")
-        if not isinstance(error, openai.APIStatusError):
+        if not isinstance(error, openai.APIError):
             return ServerError(f"{server} sent a reply that cannot be read: {first_line(error)}")
+        if not isinstance(error, openai.APIStatusError):
+            return ServerError(f"{server} failed during its reply: {first_line(error)}")
         status = error.status_code
         if status == 401:  # its own words may quote the key
             return ServerError(f"{server} refused the API key; set OPENAI_API_KEY", status)
@@ -166,11 +169,11 @@ class ServerBackend:
         return ServerError(f"{server} answered {status}: {said}", status)
 
 
-def _read(response: Any, request: ModelRequest) -> Iterator[Reply]:
+def _read(events: Iterable[Any], request: ModelRequest) -> Iterator[Reply]:
     if isinstance(request, Choose):
-        yield read_odds(response, request)
+        yield read_odds(events, request)
     else:
-        yield from read_stream(response, request)
+        yield from read_stream(events, request)
 
 
 def _refusals(error: openai.APIStatusError) -> set[str]:
@@ -178,8 +181,11 @@ def _refusals(error: openai.APIStatusError) -> set[str]:
     signs = {
         "max_tokens": "max_completion_tokens" in said and "support" in said,
         "temperature": "temperature" in said and "support" in said,
+        "top_p": "top_p" in said and "support" in said,
+        "seed": "seed" in said and "support" in said,
         "stream_options": "stream_options" in said,
         "logprobs": "logprobs" in said,
+        "top_logprobs": "logprobs" in said,
         "roles": "alternate" in said or "system role" in said or "roles are supported" in said,
     }
     return {name for name, seen in signs.items() if seen}

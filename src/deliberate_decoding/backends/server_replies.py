@@ -1,20 +1,25 @@
 """Reads a server's stream into chunks and odds."""
 
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from deliberate_decoding.core.errors import ServerError
+from openai.types.chat import ChatCompletionChunk
+
+from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.requests import Choose, Chunk, Generate, ModelRequest, Odds
 from deliberate_decoding.core.results import Usage
 
 _BYTES_PER_TOKEN = 4
+_LONGEST_TOKEN = 24
+_WORD = re.compile(rf"\s*\S{{1,{_LONGEST_TOKEN}}}(?:\s+$)?")
 _THINK_OPEN, _THINK_CLOSE = "<think>", "</think>"
 
 
 class Preamble:
-    """Takes off what a reply may start with that is not new text: a think block, and an echo of the prefix."""
+    """Takes a think block and an echo of the prefix off the start of a reply."""
 
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
@@ -36,30 +41,75 @@ class Preamble:
             return held.lstrip()[len(echo) :].removeprefix(self._prefix[len(self._prefix.rstrip()) :])
         return held
 
+    def flush(self) -> str:
+        """What is still held when the reply ends: it began like the prefix, and was no echo after all."""
+        held = self._held or ""
+        return "" if held.lstrip().startswith(_THINK_OPEN) or held.strip() == self._prefix.strip() else held
+
+
+def events_of(stream: Any) -> Iterable[Any]:
+    """A stream's events. A server that ignores `stream` sends one object, which becomes one event."""
+    if "application/json" not in stream.response.headers.get("content-type", ""):
+        return iter(stream)
+    whole = json.loads(stream.response.read())
+    choices = [choice | {"delta": choice.get("message")} for choice in whole["choices"]]
+    return [ChatCompletionChunk.construct(choices=choices, usage=whole.get("usage"))]
+
 
 def read_stream(events: Iterable[Any], request: Generate) -> Iterator[Chunk]:
     """Servers count tokens only at the end, which an abandoned stream never reaches.
 
     So each chunk carries an estimate, and the last one the difference from the server's own count.
     """
-    preamble = Preamble(request.prefix)
+    reply = _Reply(events, request.prefix)
     estimate = Usage(prompt_tokens=_prompt_estimate(request))
     yield Chunk(usage=estimate)
-    counted, finish = None, None
-    for event in events:
-        counted = event.usage or counted
-        for choice in event.choices or ():
-            finish = choice.finish_reason or finish
-            if choice.delta and (text := preamble.pass_on(choice.delta.content or "")):
-                tokens = min(_tokens_in(text), request.max_tokens - estimate.completion_tokens)
-                usage = Usage(completion_tokens=tokens)
-                estimate += usage
-                yield Chunk(text, usage)
-    if not (finish or estimate.completion_tokens):
-        raise ServerError("the server's reply was empty")
-    exact = _usage(counted) if counted else estimate
-    correction = exact + Usage(-estimate.prompt_tokens, 0, -estimate.completion_tokens)
-    yield Chunk(usage=correction, finish="length" if finish == "length" else "stop")
+    for number, (text, tokens) in enumerate(reply.pieces(), 1):
+        spent = estimate.completion_tokens
+        # A piece is one token at least, so only a server that ignores the limit is cut short here.
+        if number > request.max_tokens or (spent >= request.max_tokens and reply.exceeds(request.max_tokens)):
+            yield Chunk(finish="length")
+            return
+        usage = Usage(completion_tokens=min(tokens, request.max_tokens - spent))
+        estimate += usage
+        yield Chunk(text, usage)
+    if not (reply.finish or estimate.completion_tokens):
+        raise EmptyReplyError("the server's reply was empty")
+    correction = (reply.counted or estimate) + Usage(-estimate.prompt_tokens, 0, -estimate.completion_tokens)
+    yield Chunk(usage=correction, finish="length" if reply.finish == "length" else "stop")
+
+
+class _Reply:
+    """A reply's new text, and what the server has said about it so far."""
+
+    def __init__(self, events: Iterable[Any], prefix: str) -> None:
+        self.counted: Usage | None = None
+        self.finish: str | None = None
+        self._events, self._preamble = events, Preamble(prefix)
+
+    def pieces(self) -> Iterator[tuple[str, int]]:
+        for event in self._events:
+            self.counted = _usage(event.usage) if event.usage else self.counted
+            for choice in event.choices or ():
+                self.finish = choice.finish_reason or self.finish
+                yield from _split(self._preamble.pass_on((choice.delta and choice.delta.content) or ""))
+        yield from _split(self._preamble.flush())
+
+    def exceeds(self, tokens: int) -> bool:
+        return self.counted is not None and self.counted.completion_tokens > tokens
+
+
+def _split(text: str) -> Iterator[tuple[str, int]]:
+    """Text with its estimated tokens. A long text goes on word by word, so that a step can end in it."""
+    if _is_one_token(text):
+        yield from [(text, 1)] if text else []
+        return
+    owed = 0.0
+    for word in _WORD.findall(text):
+        owed += _size(word) / _BYTES_PER_TOKEN
+        tokens = max(1, round(owed))
+        owed -= tokens
+        yield word, tokens
 
 
 def read_odds(events: Iterable[Any], request: Choose) -> Odds:
@@ -72,6 +122,7 @@ def read_odds(events: Iterable[Any], request: Choose) -> Odds:
         for choice in event.choices or ():
             text += preamble.pass_on((choice.delta and choice.delta.content) or "")
             tokens += (choice.logprobs and choice.logprobs.content) or ()
+    text += preamble.flush()
     options = {_first_word(option): option for option in request.options}
     if _first_word(text) not in options:
         return Odds({}, usage)
@@ -89,14 +140,18 @@ def _first_word(text: str) -> str:
     return next(iter(re.findall(r"[^\W_]+", text.casefold())), "")
 
 
-def _tokens_in(text: str) -> int:
+def _is_one_token(text: str) -> bool:
     """Most servers send a token at a time, and a single word is taken for one."""
-    size = len(text.encode(errors="replace"))
-    return 1 if len(text.split()) <= 1 and size <= 24 else math.ceil(size / _BYTES_PER_TOKEN)
+    return len(text.split()) <= 1 and len(text.strip()) <= _LONGEST_TOKEN
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _prompt_estimate(request: ModelRequest) -> int:
-    return sum(map(_tokens_in, (request.prefix, *(message.content for message in request.messages))))
+    texts = (request.prefix, *(message.content for message in request.messages))
+    return math.ceil(sum(map(_size, texts)) / _BYTES_PER_TOKEN)
 
 
 def _usage(counted: Any) -> Usage:

@@ -1,9 +1,8 @@
 """`deliberate chat`: a conversation."""
 
-import sys
-
 import click
 
+from deliberate_decoding.cli import stdin
 from deliberate_decoding.cli.display import Display
 from deliberate_decoding.cli.options import ModelChoice, model_options, run_options
 from deliberate_decoding.core.errors import DeliberateError
@@ -16,17 +15,19 @@ from deliberate_decoding.deliberate_decoder import RunOptions
 @run_options
 @click.option("-q", "--quiet", is_flag=True, help="Show neither the plan nor the reviews.")
 def chat(choice: ModelChoice, options: RunOptions, quiet: bool) -> None:
-    """Talk with the model. Ctrl-C stops an answer; /exit or Ctrl-D leaves."""
+    """Talk with the model. Ctrl-C stops an answer; /new starts afresh; /exit or Ctrl-D leaves."""
     decoder = choice.load()
     history: list[Message] = []
     while (line := _next_line()) not in (None, "/exit", "/quit"):
-        if not line:
+        if line == "/new":
+            history = []
+        if not line or line == "/new":
             continue
         asked = [*history, Message("user", line)]
         try:
             result = Display(quiet=quiet).show(decoder.stream(asked, **options))
         except DeliberateError as error:
-            if not sys.stdin.isatty():
+            if not stdin.is_terminal():
                 raise
             click.echo(f"Error: {error}", err=True)
             continue
@@ -35,7 +36,6 @@ def chat(choice: ModelChoice, options: RunOptions, quiet: bool) -> None:
 
 
 def _next_line() -> str | None:
-    if sys.stdin.isatty():
+    if stdin.is_terminal():
         click.echo("> ", nl=False, err=True)
-    line = sys.stdin.readline()
-    return line.strip() if line else None
+    return stdin.read_line()

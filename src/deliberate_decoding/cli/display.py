@@ -20,6 +20,7 @@ class Display:
         self._quiet = quiet
         self._so_far = Result(finish_reason="error", error=INTERRUPTED)
         self._step = 0
+        self._owes_excuse = False
         self._line_open = False
 
     def show(self, events: Generator[Event, None, None]) -> Result:
@@ -45,8 +46,11 @@ class Display:
         match event:
             case Planned(plan, source):
                 self._so_far = replace(self._so_far, plan=plan, plan_source=source)
-                self._note("Plan:" if plan else "No usable plan: answering plainly.")
-                self._list(plan)
+                # Said with the first text, since a prompt that is too long has no plan either.
+                self._owes_excuse = not plan
+                if plan:
+                    self._note("Plan:")
+                    self._list(plan)
             case Text(text, step):
                 self._write(text, step)
             case Reviewed(after_step, verdict, reason, plan):
@@ -59,6 +63,9 @@ class Display:
 
     def _write(self, text: str, step: int) -> None:
         self._so_far = replace(self._so_far, answer=self._so_far.answer + text)
+        if self._owes_excuse:
+            self._owes_excuse = False
+            self._note("No usable plan: answering plainly.")
         if step != self._step and self._so_far.plan:
             self._step = step
             self._note(f"Step {step}")

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 Command = Callable[..., Any]
 COUNT = click.IntRange(min=1)
+_SECONDS = click.FloatRange(min=0, min_open=True)
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class ModelChoice:
         if self.base_url:
             return DeliberateDecoder.from_server(self.base_url, self.model, timeout=self.timeout, **options)
         name = self.model or default_model()
-        # A log gets the error line alone, where a person watching also gets progress.
+        # A log is told only of a download, where a person watching also gets progress bars.
         if sys.stderr.isatty():
             logger.info("Loading %s", name)
         else:
@@ -65,7 +66,7 @@ _MODEL_FLAGS = (
     _flag("-m", "--model", envvar="DELIBERATE_MODEL", help=f"A name or folder.  [default: {DEFAULT_MODEL}]"),
     _flag("--base-url", help="Use this OpenAI-compatible server, with the key in OPENAI_API_KEY."),
     _flag("--precision", type=click.Choice(PRECISIONS), default="auto", help="Of a local model."),
-    _flag("--timeout", type=float, default=120, help="Seconds to wait for a server."),
+    _flag("--timeout", type=_SECONDS, default=120, help="Seconds to wait for a server."),
     _flag("--rounds", type=COUNT, default=Options.num_rounds, help="The first plan plus the reviews."),
     _flag("--max-plan-tokens", type=COUNT, default=Options.max_plan_tokens, help="For a plan or a revision."),
     _flag("--step-max-tokens", type=COUNT, default=Options.step_max_tokens, help="For one step."),

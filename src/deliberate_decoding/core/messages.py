@@ -1,5 +1,6 @@
 """Chat messages, and reading them from what callers pass."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -40,12 +41,14 @@ def read_prompt(prompt: Prompt, system: str | None = None) -> Messages:
     rules = [system, *(message.content for message in messages if message.role == "system")]
     joined = "\n\n".join(filter(None, rules))
     messages = [Message("system", joined), *spoken] if joined else spoken
-    try:
-        for message in messages:
-            message.content.encode()
-    except UnicodeEncodeError:
-        raise InvalidInputError("the prompt is not valid Unicode text") from None
+    if not all(is_text(message.content) for message in messages):
+        raise InvalidInputError("the prompt is not valid Unicode text")
     return tuple(messages)
+
+
+def is_text(value: object) -> bool:
+    """A string without lone surrogates, which undecodable arguments leave behind and no tokenizer takes."""
+    return isinstance(value, str) and not re.search(r"[\ud800-\udfff]", value)
 
 
 def _read_message(item: object, number: int) -> Message:

@@ -1,10 +1,11 @@
 """The settings of one answer, checked once."""
 
-import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.messages import is_text
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,9 +32,12 @@ class Options:
         self._require("temperature", _is_number(temperature) and (temperature or 0) >= 0, "0 or more")
         self._require("top_p", _is_number(top_p) and 0 < (top_p or 0) <= 1, "above 0 and at most 1")
         self._require("deadline", _is_number(deadline) and (deadline or 0) > 0, "above 0 seconds")
-        self._require("seed", isinstance(self.seed, int), "a whole number")
-        self._require("system", isinstance(self.system, str), "text")
-        self._require("context", isinstance(self.context, str), "text")
+        self._require(
+            "seed", isinstance(self.seed, int) and not isinstance(self.seed, bool), "a whole number"
+        )
+        self._require("system", is_text(self.system), "text")
+        self._require("context", is_text(self.context), "text")
+        self._require("plain", isinstance(self.plain, bool), "True or False")
         texts = isinstance(self.stop, Sequence) and all(isinstance(s, str) and s for s in self.stops)
         self._require("stop", texts, "a text or a list of texts, none of them empty")
 
@@ -53,4 +57,4 @@ def check_count(name: str, value: object) -> None:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and math.isfinite(value)
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= sys.float_info.max

@@ -56,7 +56,8 @@ class Scheduler:
     def follow(self, ticket: Ticket[Any]) -> Generator[Event, None, None]:
         """The ticket's events as they come, then its error if it has one. Closing this cancels it."""
         try:
-            while not ticket.cancelled and (ticket.events or not ticket.done):
+            # `done` is read first: another thread may add the last events and finish between the two reads.
+            while not ticket.cancelled and (not ticket.done or ticket.events):
                 if ticket.events:
                     yield ticket.events.popleft()
                 else:
@@ -68,6 +69,8 @@ class Scheduler:
 
     def finish(self, ticket: Ticket[T]) -> T:
         deque(self.follow(ticket), maxlen=0)
+        if not hasattr(ticket, "value"):
+            raise DeliberateError("the answer was cancelled")
         return ticket.value
 
     def finish_in_order(self, works: Iterable[Work[T]]) -> Generator[T, None, None]:
@@ -97,7 +100,7 @@ class Scheduler:
         except BaseException as cause:
             # Replies may have been lost, and no one must go on from a gap.
             for running in list(self._running.values()):
-                self._end(running, DeliberateError(f"the engine was interrupted by {type(cause).__name__}"))
+                self._end(running, _interruption(cause))
             raise
         finally:
             with self._changed:
@@ -132,6 +135,9 @@ class Scheduler:
             self._end(ticket)
         except Exception as error:  # raised again for whoever follows this ticket
             self._end(ticket, error)
+        except BaseException as cause:  # it may have no open request yet, by which others could find it
+            self._end(ticket, _interruption(cause))
+            raise
 
     def _open(self, ticket: Ticket[Any], request: Generate | Choose) -> DeliberateError | None:
         self._close(ticket)
@@ -157,3 +163,7 @@ class Scheduler:
     def _drop_cancelled(self) -> None:
         for ticket in [ticket for ticket in self._running.values() if ticket.cancelled]:
             self._end(ticket)
+
+
+def _interruption(cause: BaseException) -> DeliberateError:
+    return DeliberateError(f"the engine was interrupted by {type(cause).__name__}")

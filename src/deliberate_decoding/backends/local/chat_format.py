@@ -21,22 +21,28 @@ class ChatFormat:
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer
         spellings = {*tokenizer.get_added_vocab(), *tokenizer.all_special_tokens}
-        self._special = re.compile(
-            "|".join(re.escape(text) for text in sorted(spellings) if len(text.strip()) > 1) or "(?!)"
-        )
+        self._spellings = tuple(sorted(text for text in spellings if len(text.strip()) > 1))
+        # Only the first character is consumed, so that spellings which overlap are all found.
+        self._special = re.compile(f"(?={'|'.join(map(re.escape, self._spellings)) or '(?!)'}).", re.DOTALL)
 
     def encode(self, messages: Messages, prefix: str = "") -> list[int]:
         """The context from which the model writes the assistant's turn on, after `prefix`."""
         safe = tuple(Message(message.role, self._defuse(message.content)) for message in messages)
         if self._tokenizer.chat_template:
-            return self._tokenise(self._render(safe) + self._defuse(prefix))
+            opening = self._render(safe)
+            return self._tokenise(opening + self._gap(opening, prefix) + self._defuse(prefix))
         transcript = "".join(f"{message.role.title()}: {message.content}\n\n" for message in safe)
         start = self._tokenizer.bos_token or ""
         return self._tokenise(f"{start}{transcript}Assistant:\n{self._defuse(prefix)}")
 
+    def _gap(self, opening: str, prefix: str) -> str:
+        """After plain text such as `[/INST]`, a model starts its turn with a space."""
+        runs_on = opening[-1:].strip() and prefix[:1].strip() and not opening.endswith(self._spellings)
+        return " " if runs_on else ""
+
     def _defuse(self, text: str) -> str:
         """Keep a special token's spelling as text, by a break after its first character."""
-        return self._special.sub(lambda found: found[0][0] + _BREAK + found[0][1:], text)
+        return self._special.sub(lambda found: found[0] + _BREAK, text)
 
     def _tokenise(self, text: str) -> list[int]:
         pieces = self._tokenizer(text.split(_BREAK), add_special_tokens=False, verbose=False)["input_ids"]

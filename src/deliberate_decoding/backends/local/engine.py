@@ -29,6 +29,7 @@ MAX_GUESSING_JOBS = 2
 WORTH_SHARING = 16
 # No further request starts while the running ones hold this much.
 BUSY_BYTES = 2 << 30
+_MODEL_FAILURES = (RuntimeError, MemoryError, IndexError, ValueError)
 
 
 class LocalBackend:
@@ -68,7 +69,10 @@ class LocalBackend:
     def _first_token(self, request: Choose, option: str, context: list[int]) -> int:
         """The option's first token as it is spelled in place, which is not always as it is alone."""
         extended = self._format.encode(request.messages, request.prefix + option)
-        return extended[min(shared_length(context, extended), len(extended) - 1)]
+        if shared_length(context, extended) == len(context) < len(extended):
+            return extended[len(context)]
+        # It merged with the context's last token, which the model has already read.
+        return int(self.tokenizer.encode(option, add_special_tokens=False)[0])
 
     def cancel(self, key: int) -> None:
         job = self._jobs.pop(key, None)
@@ -80,15 +84,19 @@ class LocalBackend:
         feeds = self._gather()
         try:
             logits = self.runner.forward(list(feeds.values())) if feeds else []
-        except (RuntimeError, MemoryError) as error:
+        except _MODEL_FAILURES as error:
             for key in feeds:
                 del self._jobs[key]
             self.cache.clear()
-            return [(key, ModelError(f"the model failed: {first_line(error)}")) for key in feeds]
+            return [(key, _failure(error)) for key in feeds]
         progress: Progress = []
         for (key, feed), rows in zip(feeds.items(), logits, strict=True):
             job = self._jobs[key]
-            progress += [(key, reply) for reply in _absorb(job, feed, rows)]
+            try:
+                progress += [(key, reply) for reply in _absorb(job, feed, rows)]
+            except _MODEL_FAILURES as error:  # such as odds that are not numbers
+                progress.append((key, _failure(error)))
+                job.done = True
             if job.done:
                 self.cancel(key)
         return progress
@@ -123,6 +131,10 @@ class LocalBackend:
         )
 
 
+def _failure(error: Exception) -> ModelError:
+    return ModelError(f"the model failed: {first_line(error)}")
+
+
 def _absorb(job: Job, feed: Feed[Any], rows: Tensor) -> list[Reply]:
     """A reply for each token, so that no caller can tell whether it was guessed."""
     if not feed.keep:
@@ -142,6 +154,6 @@ def _runner_for(model: Any) -> Runner[Any]:
     on_one_gpu = {weight.device for weight in model.parameters()} == {torch.device("cuda", 0)}
     try:
         return GraphedRunner(model) if on_one_gpu else PackedRunner(model)
-    except UnsupportedModelError:
+    except (UnsupportedModelError, TypeError, AttributeError, *_MODEL_FAILURES):  # its trial pass failed
         logger.warning("%s cannot be batched, so requests take turns.", type(model).__name__)
         return UnpackedRunner(model)

@@ -12,6 +12,7 @@ from deliberate_decoding.core.requests import Chunk, Odds, Reply, Sampling
 from deliberate_decoding.core.results import Usage
 
 _ONE_TOKEN = Usage(completion_tokens=1)
+_UNFINISHED = "\ufffd"  # what a tokenizer makes of a part of a character
 
 
 class Job:
@@ -61,7 +62,7 @@ class Writing(Job):
         super().__init__(context)
         self._left = max_tokens
         self._sampler = Sampler(sampling)
-        self._text = Detokeniser(tokenizer, [] if context[-1] == END_OF_SOURCE else context[-1:])
+        self._text = Detokeniser(tokenizer, context)
         self._endings = endings
 
     def guess(self) -> list[int]:
@@ -118,21 +119,26 @@ class Sampler:
 
 
 class Detokeniser:
-    """Decodes each token beside the one before, which settles its leading space, in whole characters."""
+    """Decodes each token beside those before it, which settle its leading space, in whole characters."""
 
-    def __init__(self, tokenizer: Any, before: list[int]) -> None:
+    def __init__(self, tokenizer: Any, context: list[int]) -> None:
         self._tokenizer = tokenizer
-        self._before = [] if "\ufffd" in self._decode(before) else before
-        self._held: list[int] = []
+        tails = [context[-length:] for length in range(1, 5) if END_OF_SOURCE not in context[-length:]]
+        self._restart(next((tail for tail in tails if _UNFINISHED not in self._decode(tail)), []))
 
     def add(self, token: int) -> str:
-        self._held.append(token)
-        text = self._decode(self._before + self._held)
-        if text.endswith("\ufffd") and len(self._held) < 8:
-            return ""
-        fresh = text[len(self._decode(self._before)) :]
-        self._before, self._held = self._held, []
+        self._recent.append(token)
+        text = self._decode(self._before + self._recent)
+        fresh = text.rstrip(_UNFINISHED)[self._given :]
+        self._given += len(fresh)
+        if fresh and not text.endswith(_UNFINISHED):
+            self._restart(self._recent)
         return fresh
+
+    def _restart(self, before: list[int]) -> None:
+        self._before = before
+        self._recent: list[int] = []
+        self._given = len(self._decode(before))
 
     def _decode(self, tokens: list[int]) -> str:
         return str(

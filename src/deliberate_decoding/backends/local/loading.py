@@ -7,8 +7,9 @@ from typing import Any
 
 import torch
 from accelerate import init_empty_weights
-from huggingface_hub import snapshot_download
-from safetensors import SafetensorError, safe_open
+from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub.utils.tqdm import tqdm
+from safetensors import safe_open
 from transformers import (
     AutoConfig,
     AutoModelForCausalLM,
@@ -33,11 +34,27 @@ def load(name: str, precision: str = "auto") -> tuple[Any, Any]:
     """The model and its tokenizer."""
     if precision not in PRECISIONS:
         raise InvalidInputError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
+    if name.startswith((".", "~")) or Path(name).is_absolute():
+        name = str(Path(name).expanduser())
+        if not Path(name).is_dir():
+            raise ModelError(f"cannot load the model {name!r}: there is no such folder")
     try:
-        config = AutoConfig.from_pretrained(name)
-        return _load_model(name, config, precision), AutoTokenizer.from_pretrained(name)
-    except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as error:
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # made up from the config alone
+            raise FileNotFoundError("it has no tokenizer files")
+        if not _is_on_disk(name):
+            logger.info("Downloading %s", name)
+        return _load_model(name, config, precision), tokenizer
+    except Exception as error:  # the Hub's client, transformers and torch share no base class
         raise ModelError(f"cannot load the model {name!r}: {first_line(error)}") from error
+
+
+def _is_on_disk(name: str) -> bool:
+    config = try_to_load_from_cache(name, "config.json") if not Path(name).is_dir() else None
+    return not isinstance(config, str) or any(
+        path.suffix in (".safetensors", ".bin") for path in Path(config).parent.iterdir()
+    )
 
 
 def _load_model(name: str, config: Any, precision: str) -> Any:
@@ -86,10 +103,12 @@ def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
         # Opened anew each time, so that the pages of a weight that is done leave memory.
         with safe_open(files[keys[id(weight)]], "pt") as file:
             stored: torch.Tensor = file.get_tensor(keys[id(weight)])
+        progress.update()
         return stored
 
-    logger.info("Quantising %s", name)
-    quantise(model, read, levels, four_bit)
+    total = len(list(model.named_parameters(remove_duplicate=False)))
+    with tqdm(desc="Quantising", total=total, leave=False, disable=None) as progress:  # on a terminal only
+        quantise(model, read, levels, four_bit)
     with suppress(OSError):  # the file is optional
         model.generation_config = GenerationConfig.from_pretrained(name)
     return model.eval()

@@ -1,6 +1,7 @@
 """Runs one sequence at a time on the model's own cache, for what cannot be packed."""
 
 import copy
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,6 +40,9 @@ class UnpackedRunner:
 
     def __init__(self, model: Any) -> None:
         self._model = weight_sharing_copy(model)
+        # Logits for every token of a long prompt would take gigabytes.
+        skips_rows = "logits_to_keep" in inspect.signature(model.forward).parameters
+        self._settings = {"use_cache": True} | ({"logits_to_keep": 1} if skips_rows else {})
 
     def new_memory(self) -> OwnCache:
         return OwnCache()
@@ -55,7 +59,7 @@ class UnpackedRunner:
         state = memory.state
         memory.tokens, memory.state = [], {}  # the pass changes the cache in place, and may be interrupted
         inputs = self._next_inputs(feed.tokens) if state else self._first_inputs(context)
-        output = self._model(**inputs, **state, use_cache=True)
+        output = self._model(**inputs, **state, **self._settings)
         kept = {"cache": output["cache"]}
         if "encoder_last_hidden_state" in output:
             kept["encoder_outputs"] = (output["encoder_last_hidden_state"],)
