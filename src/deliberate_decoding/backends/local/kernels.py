@@ -1,11 +1,15 @@
 """Matrix products on quantised weights, by torch's own CPU kernels."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import torch
 from torch import Tensor
 
+from deliberate_decoding.backends.local.weight_store import Tensors
+
 INT4_GROUP = 128
+_ROTATION_BLOCK = 32
 _ROWS_AT_ONCE = 256
 
 
@@ -15,7 +19,8 @@ def _hadamard(size: int) -> Tensor:
         matrix = torch.ones(1, 1)
         while len(matrix) < size:
             matrix = torch.kron(matrix, torch.tensor([[1.0, 1.0], [1.0, -1.0]]))
-        return matrix * size**-0.5
+        scaled: Tensor = matrix * size**-0.5
+        return scaled
 
 
 def rotate(rows: Tensor) -> Tensor:
@@ -24,26 +29,38 @@ def rotate(rows: Tensor) -> Tensor:
     The rotation is orthogonal: applied to both weights and activations, it leaves their product as it was.
     """
     width = rows.shape[-1]
-    block = min(64, width & -width)
+    block = min(_ROTATION_BLOCK, width & -width)
     return torch.mm(rows.reshape(-1, block), _hadamard(block)).view_as(rows)
 
 
-class Int8Product:
-    """8-bit weights with a scale for each output, and 8-bit activations with a scale for each row."""
+def _rotated_parts(weights: Sequence[Tensor]) -> Iterator[Tensor]:
+    """A few rows at a time, which keeps the work in the CPU's caches."""
+    return (rotate(part.float()) for weight in weights for part in weight.split(_ROWS_AT_ONCE))
 
-    def __init__(self, weight: Tensor, levels: int) -> None:
-        whole = torch.empty(weight.shape, dtype=torch.int8)
-        scales = torch.empty(len(weight))
-        for start in range(0, len(weight), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            rotated = rotate(weight[part].float())
-            scales[part] = rotated.abs().amax(-1).clamp_min_(1e-12) / 127
-            whole[part] = rotated.div_(scales[part, None]).round_()
-        packed = torch.ops.onednn.qlinear_prepack(whole, [64, weight.shape[1]])
-        zeros = torch.zeros(len(weight), dtype=torch.long)
+
+def to_int8(weights: Sequence[Tensor]) -> Tensors:
+    """Matrices, one under the other, as 8-bit values with a scale for each row."""
+    rows = sum(map(len, weights))
+    values, scales = torch.empty(rows, weights[0].shape[1], dtype=torch.int8), torch.empty(rows)
+    start = 0
+    for part in _rotated_parts(weights):
+        own = slice(start, start + len(part))
+        scales[own] = part.abs().amax(-1).clamp_min_(1e-12) / 127
+        values[own] = part.div_(scales[own, None]).round_()
+        start = own.stop
+    return {"values": values, "scales": scales}
+
+
+class Int8Product:
+    """Multiplies 8-bit weights by activations quantised, row by row, to `levels` either side of 0."""
+
+    def __init__(self, weight: Tensors, levels: int) -> None:
+        values = weight["values"]
+        packed = torch.ops.onednn.qlinear_prepack(values, [64, values.shape[1]])
+        zeros = torch.zeros(len(values), dtype=torch.long)
         inputs, outputs = (1 / levels, levels + 1), (1.0, 0, torch.float32)  # a scale and a zero point
         self._kernel = torch.ops.onednn.qlinear_pointwise.default
-        self._arguments = (*inputs, packed, scales, zeros, None, *outputs, "none", [], "")
+        self._arguments = (*inputs, packed, weight["scales"].clone(), zeros, None, *outputs, "none", [], "")
         self._levels = levels
         self._offset = torch.tensor(levels + 1.5)  # the cast rounds down, hence the half
 
@@ -64,7 +81,7 @@ def activation_levels() -> int | None:
     worst = rotate(torch.ones(64, 256))
     for levels in (127, 63):
         try:
-            product = Int8Product(worst, levels)(rotate(worst))
+            product = Int8Product(to_int8([worst]), levels)(rotate(worst))
         except (RuntimeError, AttributeError):
             return None
         if torch.allclose(product, worst @ worst.T, rtol=0.01):
@@ -72,27 +89,32 @@ def activation_levels() -> int | None:
     return None
 
 
+def fits_int4(shapes: Sequence[torch.Size]) -> bool:
+    return all(rows % 64 == 0 and columns % INT4_GROUP == 0 for rows, columns in shapes)
+
+
+def to_int4(weights: Sequence[Tensor]) -> Tensors:
+    """Matrices, one under the other, as 4-bit values with a scale and an offset for each group."""
+    values, ranges = [], []
+    for part in _rotated_parts(weights):
+        groups = part.view(len(part), -1, INT4_GROUP)
+        # Clipping the rare extremes buys finer steps for all the rest.
+        low, high = (0.9 * end for end in groups.aminmax(dim=-1, keepdim=True))
+        scales = ((high - low) / 15).clamp_min_(1e-12)
+        whole = groups.sub_(low).div_(scales).round_().clamp_(0, 15).to(torch.int32)
+        values.append(torch._convert_weight_to_int4pack_for_cpu(whole.view_as(part), 1))
+        ranges.append(torch.cat((scales, low + 8 * scales), -1))
+    return {"values": torch.cat(values), "ranges": torch.cat(ranges).transpose(0, 1).contiguous().bfloat16()}
+
+
 class Int4Product:
-    """4-bit weights with a scale and an offset for each group, and bfloat16 activations."""
+    """Multiplies 4-bit weights by bfloat16 activations."""
 
-    def __init__(self, weight: Tensor) -> None:
-        packed, ranges = [], []
-        for part in weight.split(_ROWS_AT_ONCE):
-            groups = rotate(part.float()).view(len(part), -1, INT4_GROUP)
-            # Clipping the rare extremes buys finer steps for all the rest.
-            low, high = (0.9 * end for end in groups.aminmax(dim=-1, keepdim=True))
-            scales = ((high - low) / 15).clamp_min_(1e-12)
-            whole = groups.sub_(low).div_(scales).round_().clamp_(0, 15).to(torch.int32)
-            packed.append(torch._convert_weight_to_int4pack_for_cpu(whole.view(part.shape), 1))
-            ranges.append(torch.cat((scales, low + 8 * scales), -1))
-        self._weight = torch.cat(packed)
-        self._ranges = torch.cat(ranges).transpose(0, 1).contiguous().bfloat16()
-
-    @staticmethod
-    def fits(weight: Tensor) -> bool:
-        return weight.shape[0] % 16 == 0 and weight.shape[1] % INT4_GROUP == 0
+    def __init__(self, weight: Tensors) -> None:
+        # Out of the mapped file, whose small pages are slower to stream.
+        self._values, self._ranges = weight["values"].clone(), weight["ranges"].clone()
 
     def __call__(self, rotated: Tensor) -> Tensor:
         rows = rotated.flatten(0, -2).bfloat16()
-        product = torch._weight_int4pack_mm_for_cpu(rows, self._weight, INT4_GROUP, self._ranges)
+        product = torch._weight_int4pack_mm_for_cpu(rows, self._values, INT4_GROUP, self._ranges)
         return product.float().view(*rotated.shape[:-1], -1)

@@ -20,6 +20,7 @@ from transformers import (
 
 from deliberate_decoding.backends.local.kernels import activation_levels
 from deliberate_decoding.backends.local.quantise import quantise
+from deliberate_decoding.backends.local.weight_store import WeightStore
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
 from deliberate_decoding.core.precision import PRECISIONS
 
@@ -108,7 +109,7 @@ def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
 
     total = len(list(model.named_parameters(remove_duplicate=False)))
     with tqdm(desc="Quantising", total=total, leave=False, disable=None) as progress:  # on a terminal only
-        quantise(model, read, levels, four_bit)
+        quantise(model, read, levels, four_bit, WeightStore.for_checkpoint(files.values()))
     with suppress(OSError):  # the file is optional
         model.generation_config = GenerationConfig.from_pretrained(name)
     return model.eval()

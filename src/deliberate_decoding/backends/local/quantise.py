@@ -1,13 +1,20 @@
 """Swaps a model's linear layers for quantised ones."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from deliberate_decoding.backends.local.kernels import Int4Product, Int8Product, rotate
+from deliberate_decoding.backends.local.kernels import (
+    Int4Product,
+    Int8Product,
+    fits_int4,
+    rotate,
+    to_int4,
+    to_int8,
+)
+from deliberate_decoding.backends.local.weight_store import WeightStore
 
 # Layers that read the same input are multiplied as one.
 _SIBLINGS = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
@@ -18,10 +25,8 @@ INT4_MAX_ROWS = 4
 class SharedProduct:
     """The product of one input with several layers' weights, computed once for all of them."""
 
-    def __init__(self, weight: Tensor, sizes: list[int], levels: int, four_bit: bool) -> None:
-        self._sizes = sizes
-        self._int8 = Int8Product(weight, levels)
-        self._int4 = Int4Product(weight) if four_bit and Int4Product.fits(weight) else None
+    def __init__(self, sizes: list[int], int8: Int8Product, int4: Int4Product | None) -> None:
+        self._sizes, self._int8, self._int4 = sizes, int8, int4
         self._input: Tensor | None = None
         self._unclaimed: dict[int, Tensor] = {}
 
@@ -64,26 +69,29 @@ class CompactEmbedding(nn.Module):
         return nn.functional.embedding(tokens, self.get_buffer("weight")).float()
 
 
-def quantise(model: Any, read: Callable[[nn.Parameter], Tensor], levels: int, four_bit: bool) -> None:
+def quantise(
+    model: Any,
+    read: Callable[[nn.Parameter], Tensor],
+    levels: int,
+    four_bit: bool,
+    store: WeightStore,
+) -> None:
     """Fill in a model built without weights. `read` fetches them one by one, which bounds the memory."""
-    groups = [(module, names) for module in model.modules() for names in _linear_groups(module)]
 
-    def read_group(number: int) -> Tensor:
-        module, names = groups[number]
-        return torch.cat([read(getattr(module, name).weight) for name in names])
+    def product_of(label: str, weights: list[nn.Parameter]) -> SharedProduct:
+        int8 = Int8Product(store.get(f"{label}.int8", lambda: to_int8([*map(read, weights)])), levels)
+        int4 = None
+        if four_bit and fits_int4([weight.shape for weight in weights]):
+            int4 = Int4Product(store.get(f"{label}.int4", lambda: to_int4([*map(read, weights)])))
+        return SharedProduct([len(weight) for weight in weights], int8, int4)
 
-    with ThreadPoolExecutor(1) as reader:  # the disk works on the next group meanwhile
-        coming = reader.submit(read_group, 0)
-        for number, (module, names) in enumerate(groups, 1):
-            weight = coming.result()
-            if number < len(groups):
-                coming = reader.submit(read_group, number)
+    for path, module in list(model.named_modules(prefix="model")):
+        for names in _linear_groups(module):
             layers = [getattr(module, name) for name in names]
-            product = SharedProduct(weight, [layer.out_features for layer in layers], levels, four_bit)
+            product = product_of(f"{path}.{names[0]}", [layer.weight for layer in layers])
             for index, (name, layer) in enumerate(zip(names, layers, strict=True)):
                 bias = None if layer.bias is None else read(layer.bias).to(torch.float32, copy=True)
                 setattr(module, name, QuantisedLinear(product, index, bias))
-    for module in list(model.modules()):
         for name, child in list(module.named_children()):
             if type(child) is nn.Embedding:
                 setattr(module, name, CompactEmbedding(read(child.weight)))
