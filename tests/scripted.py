@@ -6,7 +6,7 @@ from deliberate_decoding import DeliberateDecoder, DeliberateError
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.decoding import wording
-from deliberate_decoding.decoding.plan_text import format_plan
+from deliberate_decoding.decoding.plan_text import CLOSE, END, OPEN, format_plan, parse_plan
 
 LOCAL = Abilities(continues=True, scores=True)
 CONTINUING_SERVER = Abilities(continues=True)
@@ -63,12 +63,13 @@ def scripted_decoder(script, abilities=LOCAL, **options):
 class Author:
     """A script that plans the keys of `texts`, and writes each one's text when it is asked for.
 
-    `reviews` are its replies to reviews in turn, and `whole` is what it writes when it is not led.
+    `plan` replaces the plan's text, and `whole` is what it writes when it is not led.
+    `reviews` are its replies to reviews in turn. `flaws` maps a point to "covered" or "off".
     """
 
     def __init__(self, texts, *, plan=None, reviews=(), kind="E", whole="A plain answer.", flaws=None):
         self.texts = texts
-        self.plan = format_plan(texts) if plan is None else plan
+        self.plan = format_plan(list(texts)) if plan is None else plan
         self.reviews = list(reviews)
         self.kind = kind
         self.whole = whole
@@ -77,29 +78,28 @@ class Author:
     def __call__(self, request):
         asked = request.messages[-1].content
         if isinstance(request, Choose):
-            return self._choose(asked, request.options)
-        if "Outline your answer" in asked:
-            return self.plan.removeprefix(request.prefix)
+            return self._choose(asked, request)
+        if "Do not answer yet" in asked:
+            return self._next_point(request.prefix) if request.prefix else self.plan
         if "Steps left in the plan" in asked:
-            return (self.reviews.pop(0) if self.reviews else "OK").removeprefix(request.prefix)
+            return self.reviews.pop(0) if self.reviews else "OK"
         cue, _, written = request.prefix.rpartition(wording.CUE_OPEN)[2].rpartition("-->\n")
-        direction = cue or (
-            "" if request.prefix else asked.rpartition("anything.")[2] * ("anything." in asked)
-        )
-        text = next((text for point, text in self.texts.items() if point in direction), self.whole)
+        direction = cue or ("" if request.prefix else asked.partition("announcing anything.")[2])
+        text = next((t for point, t in self.texts.items() if point.lower() in direction.lower()), self.whole)
         return text.removeprefix(written)
 
-    def _choose(self, asked, options):
+    def _next_point(self, prefix):
+        points = parse_plan(self.plan)[prefix.count("step_") - 1 :]
+        return f" {points[0]}\n" if points else ""
+
+    def _choose(self, asked, request):
         if wording.WHICH_KIND in asked:
-            return self.kind
-        if wording.YES in options:
-            for point, flaw in self.flaws.items():
-                if asked == wording.is_covered(point) and flaw == "covered":
-                    return wording.YES
-                if asked == wording.is_on_subject(point) and flaw == "off":
-                    return wording.NO
-            return {wording.YES: 0.5, wording.NO: 0.5}
-        upcoming = self.reviews[0] if self.reviews else "OK"
-        if not upcoming.startswith("[PLAN]") and self.reviews:
-            self.reviews.pop(0)
-        return next((option for option in options if upcoming.startswith(option)), options[0])
+            return "E" if wording.CONTROL_REQUEST in asked else self.kind
+        if request.options == ("step", CLOSE):
+            return "step" if self._next_point(request.prefix + "step_") else CLOSE
+        if request.options == (OPEN, END):
+            return END if self.reviews[:1] == [END] else OPEN
+        flaw = self.flaws.get(asked.rpartition("\n")[2].removeprefix("Point: "))
+        if request.options == wording.FITS_OR_NOT:
+            return "C" if flaw == "off" else "A"
+        return "Yes" if flaw == "covered" else "No"

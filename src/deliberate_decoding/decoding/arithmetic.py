@@ -46,6 +46,8 @@ def find_slip(text: str) -> Slip | None:
         line = before + text[found.start() :].partition("\n")[0]
         if not _STANDS_ALONE.search(before) or _PART_OF_MORE.search(before) or _OTHER_RULES.search(line):
             continue
+        if not re.search(r"\d\d|\d[.,]\d", found[0]):  # "2 + 2 = 5" is a saying, never a slip
+            continue
         # "1,500" is one and a half in Russian. A sum is wrong only if no reading makes it right.
         readings = [_compare(found["left"], found["value"], comma) for comma in ("", ".")]
         readable = [reading for reading in readings if reading]

@@ -4,6 +4,7 @@ import math
 import re
 from dataclasses import dataclass
 
+from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.options import Options
 
@@ -15,11 +16,18 @@ _TOKENS_PER_POINT = 75
 _TOKENS_PER_SECTION = 300
 _LENGTH = re.compile(
     r"(?i)(?P<floor>at least|more than|не менее|не меньше|минимум|至少)?\s*"
-    r"(?<![\d.])(?P<number>\d{1,3}(?:[, ]\d{3})|\d{2,5})\+?[ -]?(?:words?\b|слов\b|слова\b|字|wörter|mots|palabras)"
+    r"(?<![\d.])(?P<number>\d{1,3}(?:[, ]\d{3})|\d{2,5})\+?[ -]?"
+    r"(?:words?\b|слов\b|слова\b|字|wörter|mots|palabras)"
 )
 _CEILING = re.compile(
     r"(?i)(?:at most|(?:no|not) (?:more|longer) than|(?:less|fewer) than|under|within|up to|maximum(?: of)?"
     r"|не более|не больше|максимум|до|不超过)\s*\Z"
+)
+_SHAPE = re.compile(
+    r"(?i)\b(?:\d+|a single|one|two|three|four|five|six|seven|ten|одн\w+|дв\w+|тр[иеё]\w*|четыр\w+"
+    r"|пят\w+)[ -](?:\w+ )?(?:sentence|paragraph|line|item|section|предложени|абзац|строк|пункт|раздел)"
+    r"|bullet|numbered list|markdown|\bin json|as json|\ba table|briefly|concise"
+    r"|списком|таблиц|кратко|коротко"
 )
 _ABOUT_ANOTHER_TEXT = re.compile(r"(?i)\b(?:this|my|following|these|has|have)\s*\Z")
 
@@ -30,6 +38,7 @@ class Budget:
     words: int | None  # the length that the request asks for
     fewest_points: int
     most_points: int
+    shaped: bool  # the request sets a form of its own, which paragraphs of ours would break
 
 
 def requested_words(request: str) -> int | None:
@@ -45,8 +54,9 @@ def requested_words(request: str) -> int | None:
     return None
 
 
-def size_up(request: str, language: Language, options: Options) -> Budget:
-    asked = requested_words(request)
+def size_up(messages: Messages, language: Language, options: Options) -> Budget:
+    rules = "\n".join([messages[-1].content, *(said.content for said in messages if said.role == "system")])
+    asked = requested_words(rules)
     wanted = asked * language.tokens_per_word if asked else math.inf
     tokens = min(options.max_tokens or math.inf, wanted)
     fewest, most = USUAL_POINTS
@@ -54,5 +64,5 @@ def size_up(request: str, language: Language, options: Options) -> Budget:
         fewest, most = most, min(MOST_SECTIONS, round(tokens / _TOKENS_PER_SECTION))
     elif tokens < math.inf:
         most = max(1, min(most, round(tokens / _TOKENS_PER_POINT)))
-        fewest = max(1, min(most, max(fewest, most - 1)))
-    return Budget(options.max_tokens, asked, fewest, most)
+        fewest = min(most, max(fewest + 1, most - 1))
+    return Budget(options.max_tokens, asked, fewest, most, bool(_SHAPE.search(rules)))

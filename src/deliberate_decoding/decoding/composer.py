@@ -11,13 +11,15 @@ from deliberate_decoding.decoding.draft import Draft
 from deliberate_decoding.decoding.kinds import Kind
 from deliberate_decoding.decoding.language import words
 from deliberate_decoding.decoding.planning import Plan
-from deliberate_decoding.decoding.review import review, review_positions
+from deliberate_decoding.decoding.review import Review, review_positions
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.decoding.writer import Ending, Writer
 
 # A point aims a little under a step's limit, so that its last sentence fits.
 _STEP_FILL = 0.85
 _SHORTEST_STEP = 15
+# Figures, code and markup take more tokens than prose, and models overrun a stated length.
+_WORD_FILL = 0.7
 _MOST_IDLE_STEPS = 6
 
 
@@ -31,9 +33,16 @@ class Composer:
         # Only prose is led point by point. Anything else is cued when the plan changes, and not otherwise.
         self._paced = plan.kind is Kind.PROSE
         self._replanned = False
-        length = budget.limit and round(0.6 * budget.limit / turn.language.tokens_per_word)
-        note = wording.how_to_write(plan.kind, self.points, length, turn.language)
+        note = wording.how_to_write(plan.kind, self.points, self._most_words(), turn.language)
         self._writer = Writer(turn, draft, plan.kind, with_note(turn.messages, note), self._limit())
+
+    def _most_words(self) -> int | None:
+        """The length to tell a model that is not paced, unless the request has told it one."""
+        limit, told = self._budget.limit, self._budget.words
+        if self._paced or limit is None or (self._kind is Kind.BRIEF and self._budget.most_points > 1):
+            return None
+        fitting = max(1, round(_WORD_FILL * limit / self._turn.language.tokens_per_word))
+        return None if told and told <= fitting else fitting
 
     def _limit(self) -> int:
         if self._budget.limit:
@@ -48,10 +57,14 @@ class Composer:
             before = self._draft.tokens
             ending = yield from (self._lead_point() if self._paced else self._follow_point())
             self._done += 1
+            if not self._paced:  # an unled model has gone through a point with each step
+                self._done = max(self._done, min(len(self._draft.steps), len(self.points) - 1))
             if ending is Ending.FULL and self._paced and self._is_last_written(before):
                 ending = Ending.SHARE  # only a further sentence did not fit
             elif ending is Ending.MODEL and not self._paced:
-                yield from self._change([], "the answer is complete")
+                if self._done < len(self.points) - 1:  # to end is to take the last step
+                    yield from self._change([], "the answer is complete")
+                break
             elif ending is not Ending.FULL:
                 yield from self._between_points()
         return (yield from self._close(ending))
@@ -62,11 +75,12 @@ class Composer:
 
     def _close(self, ending: Ending) -> Work[FinishReason]:
         draft, writer = self._draft, self._writer
-        if ending is Ending.FULL and not draft.stopped and not seams.in_code(draft.text):
-            if not seams.looks_finished(draft.text) and not seams.in_list(draft.text):
-                yield from writer.release_fragment(whole=True)
+        cut_short = ending is Ending.FULL and not draft.stopped
+        at_seam = seams.in_code(draft.text) or seams.looks_finished(draft.text) or seams.in_list(draft.text)
+        if cut_short and not at_seam:
+            yield from writer.release_fragment(whole=True)
         yield from writer.close_code()
-        return "length" if ending is Ending.FULL and not draft.stopped else "stop"
+        return "length" if cut_short else "stop"
 
     def _lead_point(self) -> Work[Ending]:
         """Write a point of prose to its share of the budget, in as many steps as that takes."""
@@ -79,7 +93,9 @@ class Composer:
             before = draft.tokens
             aim = min(goal, before + _STEP_FILL * self._turn.options.step_max_tokens)
             sentences = max(1, round((aim - before) / sentence))
-            said = wording.direction(point, sentences, last=last, resumed=before > start)
+            said = wording.direction(
+                point, sentences, first=not draft.text, last=last, resumed=before > start
+            )
             writer.direct([said, wording.SAY_SOMETHING_NEW] if retried else [said])
             ending = yield from self._write_through(aim, reserve)
             if draft.tokens == before and not retried and not draft.stopped and self._turn.time_used < 1:
@@ -111,7 +127,7 @@ class Composer:
         draft, writer = self._draft, self._writer
         if self._replanned:
             self._replanned = False
-            writer.direct([wording.next_part("; ".join(self.points[self._done :]))])
+            writer.direct([wording.next_part(self.points[self._done :])])
         last = self._done == len(self.points) - 1
         reserve = (2 if self._kind is Kind.PROBLEM else 1) * self._turn.language.tokens_per_sentence
         goal = math.inf if last else draft.tokens + _SHORTEST_STEP
@@ -161,10 +177,14 @@ class Composer:
         turn, writer = self._turn, self._writer
         findings, writer.findings = writer.findings, []
         words_left = round(writer.tokens_left / turn.language.tokens_per_word)
-        reviewed = yield from review(
-            turn, writer.so_far, self.points, self._done, findings, words_left, examine=self._paced
-        )
-        yield from self._apply(reviewed)
+        finished, remaining = self.points[: self._done], self.points[self._done :]
+        # Each point is examined by the last review before it. An unled model keeps to no order of ours.
+        until = self._reviews[0] if self._reviews and not findings else len(self.points)
+        # A conclusion always looks covered, so it is examined only when nothing else is left.
+        until = min(until, len(self.points) - wording.is_conclusion(self.points[-1]))
+        examined = max(1, until - self._done) if self._paced else 0
+        review = Review(turn, writer.so_far, finished, remaining, findings, words_left, examined)
+        yield from self._apply((yield from review.run()))
 
     def _change(self, rest: list[str], reason: str) -> Work[None]:
         """A change of plan that needs no model to decide."""

@@ -14,12 +14,11 @@ from deliberate_decoding.decoding.budget import OPEN_ENDED_STEPS, size_up
 from deliberate_decoding.decoding.composer import Composer
 from deliberate_decoding.decoding.draft import Draft
 from deliberate_decoding.decoding.kinds import Kind
+from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.options import Options
-from deliberate_decoding.decoding.planning import Plan, make_plan
-from deliberate_decoding.decoding.review import review
+from deliberate_decoding.decoding.planning import NO_PLAN, Plan, make_plan
+from deliberate_decoding.decoding.review import Review
 from deliberate_decoding.decoding.turn import Turn, Work
-
-_NO_PLAN = Plan(Kind.PROSE, [], "none")
 
 
 def conversation(prompt: Prompt, options: Options) -> Messages:
@@ -33,8 +32,8 @@ def answer(
 ) -> Work[Result]:
     turn = Turn(messages, options, abilities)
     draft = Draft(options.stops)
-    budget = size_up(turn.request, turn.language, options)
-    plan = _NO_PLAN
+    budget = size_up(messages, turn.language, options)
+    plan = NO_PLAN
     revisions: list[Revision] = []
     finish: FinishReason = "stop"
     if not options.plain:
@@ -49,7 +48,7 @@ def answer(
         finish = yield from composer.compose()
         plan, revisions = replace(plan, points=composer.points), composer.revisions
     if not draft.text and not draft.stopped:
-        plan, revisions = _NO_PLAN, []
+        plan, revisions = NO_PLAN, []
         asked = round(2 * (budget.words or 0) * turn.language.tokens_per_word)
         limit = options.max_tokens or max(OPEN_ENDED_STEPS * options.step_max_tokens, asked)
         finish = yield from _write_plainly(turn, draft, limit)
@@ -84,7 +83,7 @@ def _write_plainly(turn: Turn, draft: Draft, limit: int) -> Work[FinishReason]:
 
 def plan_only(messages: Messages, options: Options, abilities: Abilities) -> Work[list[str]]:
     turn = Turn(messages, options, abilities)
-    plan = yield from make_plan(turn, size_up(turn.request, turn.language, options))
+    plan = yield from make_plan(turn, size_up(messages, turn.language, options))
     return plan.points
 
 
@@ -92,7 +91,11 @@ def review_only(
     text: str, plan: Sequence[str], done: int, options: Options, abilities: Abilities
 ) -> Work[list[str]]:
     opening = (Message("user", wording.TEXT_UNDER_REVIEW),)
-    findings = [wording.wrong_sum(slip)] if (slip := find_slip(text)) else []
+    turn = Turn(opening, options, abilities)
+    slip = find_slip(text)
     so_far = (*opening, Message("assistant", text))
-    reviewed = yield from review(Turn(opening, options, abilities), so_far, plan, done, findings)
+    findings = [wording.wrong_sum(slip)] if slip else []
+    reviewed = yield from Review(turn, so_far, list(plan[:done]), list(plan[done:]), findings).run()
+    if slip and abilities.scores:  # in an answer of our own, the writer would have put it right
+        reviewed.plan.insert(done, wording.correction_step(slip, Language.of(text)))
     return reviewed.plan

@@ -8,7 +8,11 @@ OPEN, CLOSE, END = "[PLAN]", "[GENERATE]", "<END>"
 _THINKING = re.compile(r"(?s)\A.*</think>|<think>.*")
 _OPENING = re.compile(r"(?im)^[\s*#]*\[(?:PLAN|ПЛАН)\]\**:?|\[PLAN\]\**:?(?=\s*(?:$|step))")
 _CLOSING = re.compile(r"(?im)(?:\[GENERATE\]|\[/PLAN\]|<END>)[\s*]*$|^[\s*#]*\[GENERATE\]")
-_LABEL = r"(?:step|шаг|этап|пункт|крок|schritt|étape|paso|passo)[ _\\]*\d+|第\s*[\d一二三四五六七八九十]+\s*步|步骤\s*[\d一二三四五六七八九十]+"
+_CHINESE_NUMBER = r"\s*[\d一二三四五六七八九十]+"
+_LABEL = (
+    r"(?:step|шаг|этап|пункт|крок|schritt|étape|paso|passo)[ _\\]*\d+"
+    rf"|第{_CHINESE_NUMBER}\s*步|步骤{_CHINESE_NUMBER}"
+)
 _NUMBER = r"\(?\d{1,2}[*_]*(?:[.):](?!\d)|[、．])"
 _ITEM = re.compile(
     rf"(?i)(?P<indent>\s*)(?P<bullet>[-*•+–—]\s+)?[#\s]*[*_]*"

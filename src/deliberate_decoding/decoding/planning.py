@@ -1,23 +1,28 @@
 """Getting a plan from the model."""
 
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.messages import Messages, with_note
+from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget
 from deliberate_decoding.decoding.kinds import Kind
 from deliberate_decoding.decoding.language import words
-from deliberate_decoding.decoding.plan_text import OPEN, is_closed, parse_plan
+from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
 from deliberate_decoding.decoding.turn import Turn, Work
 
-PLAN_OPENING = f"{OPEN}\nstep_1:"
-# Any other kind is handled worse than prose when it is wrongly chosen, so it must be chosen clearly.
+# A wrongly chosen kind does more harm than prose does, so any other must be chosen clearly.
 _CLEAR_CHOICE = 0.6
+_LONGEST_GREETING = 4
 _LONGEST_BRIEF_REQUEST = 30
 _DEADLINE_SHARE = 0.35
-_LONGEST_STEP = 160
+_POINT_TOKENS = 28
+_FEWEST_TOKENS_FOR_A_POINT = 50
+# A point ends with its line or its first sentence: what comes after that is the answer itself.
+_POINT_END = re.compile(r"(?<=\S)\s*\n|(?<=\w{3}[.?!]) |(?<=[。？])")
 
 
 @dataclass(frozen=True)
@@ -27,80 +32,109 @@ class Plan:
     source: PlanSource
 
 
+NO_PLAN = Plan(Kind.PROSE, [], "none")
+
+
 def make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
-    try:
-        return (yield from _make_plan(turn, budget))
-    except PromptTooLongError:  # the request may still fit without our instructions
-        return Plan(Kind.PROSE, [], "none")
-
-
-def _make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     if budget.most_points == 1:
         return _template(turn, Kind.BRIEF)
     if not turn.abilities.plans:
         return _template(turn, Kind.PROSE)
-    kind = (yield from _classify(turn, budget)) if turn.abilities.scores else Kind.PROSE
-    if kind is Kind.BRIEF:
-        return _template(turn, kind)
-    fewest, most = (budget.fewest_points, budget.most_points) if kind is Kind.PROSE else (2, 3)
-    asked = wording.ask_for_plan(kind, fewest, most, turn.language)
-    if not turn.abilities.scores:
-        asked = f"{asked}\n{wording.ONE_STEP_IF_SIMPLE}"
-    opening = PLAN_OPENING if turn.abilities.continues else ""
-    text, cut_off = yield from write_plan(turn, with_note(turn.messages, asked), opening, fewest)
-    points = parse_plan(text, cut_off=cut_off)
-    # More points than the budget can hold would each get a sentence or less.
-    room = MOST_SECTIONS if budget.limit is None else min(MOST_SECTIONS, max(most + 1, budget.limit // 50))
-    if len(points) > room:
-        points = [*points[: room - 1], points[-1]]
-    return Plan(
-        Kind.BRIEF if len(points) == 1 and not opening else kind, points, "model" if points else "none"
-    )
+    try:
+        plan = yield from (_led_plan if turn.abilities.scores else _free_plan)(turn, budget)
+    except PromptTooLongError:  # the request may still fit without our instructions
+        return NO_PLAN
+    return plan if plan.points else NO_PLAN
 
 
 def _template(turn: Turn, kind: Kind) -> Plan:
     return Plan(kind, wording.template_plan(kind, turn.language), "template")
 
 
-def _classify(turn: Turn, budget: Budget) -> Work[Kind]:
-    odds = yield from turn.choose(with_note(turn.messages, wording.WHICH_KIND), tuple(wording.KIND_LABELS))
-    if odds.best is None or odds.shares[odds.best] < _CLEAR_CHOICE:
-        return Kind.PROSE
-    kind = wording.KIND_LABELS[odds.best]
-    if kind is Kind.BRIEF and (budget.words or len(words(turn.request)) > _LONGEST_BRIEF_REQUEST):
-        return Kind.FORM
-    return kind
+def _free_plan(turn: Turn, budget: Budget) -> Work[Plan]:
+    """One request, for a server, where each costs a round trip."""
+    asked = wording.ask_for_plan(budget.fewest_points, budget.most_points, turn.language)
+    text, cut_off = yield from read_reply(turn, with_note(turn.messages, asked), is_closed)
+    points = parse_plan(text, cut_off=cut_off)
+    affordable = MOST_SECTIONS if budget.limit is None else budget.limit // _FEWEST_TOKENS_FOR_A_POINT
+    room = max(budget.most_points + 1, affordable)
+    if len(points) > room:
+        points = [*points[: room - 1], points[-1]]
+    if len(points) == 1:
+        return Plan(Kind.FORM, points, "model")
+    return Plan(Kind.FORM if budget.shaped and turn.abilities.continues else Kind.PROSE, points, "model")
 
 
-def write_plan(turn: Turn, messages: Messages, opening: str, fewest: int = 1) -> Work[tuple[str, bool]]:
-    """A reply that holds a plan, and whether it was cut off. It takes `max_plan_tokens` at most."""
-    text, left = opening, turn.options.max_plan_tokens
-    while True:
-        chunk = yield from turn.generate(messages, left, text)
-        while True:
-            text += chunk.text
-            left -= chunk.usage.completion_tokens
-            late = turn.time_used > _DEADLINE_SHARE and not opening == text == ""
-            rambles = bool(opening) and len(text.rpartition("\n")[2]) > _LONGEST_STEP
-            if chunk.finish or late or rambles or is_closed(text) or (opening and _has_left_plan(text)):
+def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
+    """The format is forced and the model fills in the points, so even a small one gives a usable plan."""
+    kind = yield from _classify(turn, budget)
+    if kind is Kind.BRIEF:
+        return _template(turn, kind)
+    concludes = kind in (Kind.PROSE, Kind.PROBLEM)
+    fewest, most = (budget.fewest_points - 1, budget.most_points - 1) if kind is Kind.PROSE else (2, 3)
+    fewest = max(fewest, 1)
+    messages = with_note(turn.messages, wording.ask_for_points(kind, fewest, most, turn.language))
+    spent_before = turn.usage.completion_tokens
+    points: list[str] = []
+    while len(points) < most and turn.time_used < _DEADLINE_SHARE:
+        if len(points) >= fewest:
+            odds = yield from turn.choose(messages, ("step", CLOSE), _so_far(turn, points))
+            if odds.shares["step"] < _CLEAR_CHOICE:
                 break
-            chunk = yield from turn.more()
-        cut_off = late or chunk.finish == "length"
-        steps = parse_plan(text, cut_off=cut_off)
-        # A weak model stops after one step, or runs on in it. It is led to the next.
-        led = "".join(f"\nstep_{n}: {step}" for n, step in enumerate(map(_shortened, steps), 1))
-        next_text = f"{OPEN}{led}\nstep_{len(steps) + 1}:"
-        wants_more = rambles or len(steps) < min(fewest, 2)
-        if cut_off or left < 1 or not (opening and steps and wants_more) or text.startswith(next_text):
-            return text, cut_off
-        text = next_text
+        left = turn.options.max_plan_tokens - (turn.usage.completion_tokens - spent_before)
+        if not (point := (yield from write_point(turn, messages, points, left))):
+            break
+        points.append(point)
+    last = wording.last_step(kind, turn.language)
+    if concludes and points and last.lower()[:6] not in points[-1].lower():
+        points.append(last)
+    return Plan(kind, points, "model")
 
 
-def _has_left_plan(text: str) -> bool:
-    """Whether the line being written is no step, which saves waiting for the closing marker."""
-    *earlier, line = text.split("\n")
-    return len(earlier) > 2 and (line.startswith("[") or (not earlier[-1] and line[:1].lower() not in "s"))
+def _so_far(turn: Turn, points: Sequence[str]) -> str:
+    return wording.plan_opening(turn.language) + format_plan(points).removesuffix(CLOSE)
 
 
-def _shortened(step: str) -> str:
-    return step if len(step) < _LONGEST_STEP - 20 else step[:80].rpartition(" ")[0] or step[:80]
+def _classify(turn: Turn, budget: Budget) -> Work[Kind]:
+    kind, length = (yield from _kind_of(turn, turn.messages)), len(words(turn.request))
+    if kind is Kind.BRIEF and length > _LONGEST_GREETING:
+        control = yield from _kind_of(turn, (Message("user", wording.CONTROL_REQUEST),))
+        kind = Kind.PROSE if control is Kind.BRIEF else kind
+    if kind is Kind.BRIEF and (budget.words or length > _LONGEST_BRIEF_REQUEST):
+        return Kind.FORM
+    return Kind.FORM if kind is Kind.PROSE and budget.shaped else kind
+
+
+def _kind_of(turn: Turn, messages: Messages) -> Work[Kind]:
+    odds = yield from turn.choose(with_note(messages, wording.WHICH_KIND), tuple(wording.KIND_LABELS))
+    clear = odds.best is not None and odds.shares[odds.best] >= _CLEAR_CHOICE
+    return wording.KIND_LABELS[odds.best] if odds.best and clear else Kind.PROSE
+
+
+def write_point(turn: Turn, messages: Messages, before: Sequence[str], most_tokens: int) -> Work[str | None]:
+    """The point that the model puts after `before`, if it has a new one."""
+    if most_tokens < 1:
+        return None
+    prefix = _so_far(turn, [*before, ""]).rstrip()
+    limit = min(most_tokens, _POINT_TOKENS)
+    text, cut_off = yield from read_reply(turn, messages, _POINT_END.search, prefix, limit)
+    line, *after = _POINT_END.split(text.strip(" "), maxsplit=1)
+    if cut_off and not after:  # keep whole clauses, or at least whole words
+        line = line.rpartition(",")[0] or line.rpartition(" ")[0] or line
+    point = next(iter(parse_plan(f"step_1: {line.strip()}")), "").rstrip(".")
+    return point if point and words(point) not in map(words, before) else None
+
+
+def read_reply(
+    turn: Turn, messages: Messages, is_whole: Callable[[str], object], prefix: str = "", limit: int = 0
+) -> Work[tuple[str, bool]]:
+    """A reply that is not part of the answer, and whether it was cut off."""
+    must_end = turn.time_used + _DEADLINE_SHARE
+    chunk = yield from turn.generate(messages, limit or turn.options.max_plan_tokens, prefix)
+    text = chunk.text
+    while not (chunk.finish or is_whole(text)):
+        if turn.time_used > must_end:
+            return text, True
+        chunk = yield from turn.more()
+        text += chunk.text
+    return text, chunk.finish == "length"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.events import Reviewed
@@ -9,12 +10,14 @@ from deliberate_decoding.core.messages import Message, Messages
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import USUAL_POINTS
 from deliberate_decoding.decoding.language import words
-from deliberate_decoding.decoding.plan_text import END, OPEN, parse_plan
-from deliberate_decoding.decoding.planning import PLAN_OPENING, write_plan
+from deliberate_decoding.decoding.plan_text import END, OPEN, is_closed, parse_plan
+from deliberate_decoding.decoding.planning import read_reply, write_point
 from deliberate_decoding.decoding.turn import Turn, Work
 
-_POINTS_EXAMINED = 4
-_SURE = 0.9
+# Small models lean towards "not covered" and "a repeat", so neither line lies at one half.
+_COVERED_ABOVE = 0.3
+_FITS_ABOVE = 0.07
+_MOST_EXAMINED = 6
 _ENDS = re.compile(rf"(?im)^\W*END\W*$|\A\W*{END}|{END}\W*\Z")
 _KEEPS = re.compile(r"(?i)\W*(?:OK|ОК|okay)\b")
 
@@ -27,91 +30,94 @@ def review_positions(points: int, rounds: int) -> list[int]:
     return [number * points // (reviews + 1) for number in range(1, reviews + 1)]
 
 
-def review(
-    turn: Turn,
-    so_far: Messages,
-    plan: Sequence[str],
-    done: int,
-    findings: Sequence[str] = (),
-    words_left: int | None = None,
-    *,
-    examine: bool = True,
-) -> Work[Reviewed]:
-    """`so_far` ends with the assistant's text, and `findings` are what code has found in it."""
-    finished, remaining = list(plan[:done]), list(plan[done:])
-    try:
-        flaws = (yield from _find_flaws(turn, so_far, finished, remaining)) if examine else {}
-        evidence = [*findings, *flaws.values()]
-        asked = (*so_far, Message("user", wording.ask_for_review(remaining, evidence, words_left)))
-        if turn.abilities.scores:
-            sound = [point for point in remaining if point not in flaws]
-            rest = yield from _constrained_reply(turn, asked, remaining, sound, bool(findings))
-        else:
-            rest = yield from _free_reply(turn, asked, remaining)
-    except PromptTooLongError:
-        return Reviewed(done, "ok", "no room in the model's window for a review", list(plan))
-    # Models often restate the finished steps, which never change.
-    said = {tuple(words(point)) for point in finished}
-    if rest != remaining:
-        rest = [point for point in rest if tuple(words(point)) not in said]
-    reason = "; ".join(evidence)
-    if rest == remaining:
-        return Reviewed(done, "ok", reason, list(plan))
-    if not rest:
-        return Reviewed(done, "end", reason or "nothing is left to say", finished)
-    return Reviewed(done, "revise", reason or "the model found a better plan for the rest", finished + rest)
+@dataclass(frozen=True)
+class Review:
+    turn: Turn
+    so_far: Messages  # ends with the assistant's text
+    finished: list[str]
+    remaining: list[str]
+    findings: Sequence[str] = ()  # what code has found in the text
+    words_left: int | None = None
+    examined: int = _MOST_EXAMINED  # how many of the coming points the model is asked about
 
+    def run(self) -> Work[Reviewed]:
+        done, plan = len(self.finished), self.finished + self.remaining
+        try:
+            flaws = yield from self._find_flaws()
+            evidence = [*self.findings, *flaws.values()]
+            question = wording.ask_for_review(self.remaining, evidence, self.words_left)
+            asked = (*self.so_far, Message("user", question))
+            if self.turn.abilities.scores:
+                rest = yield from self._led_reply(asked, flaws)
+            else:
+                rest = yield from self._free_reply(asked)
+        except PromptTooLongError:
+            return Reviewed(done, "ok", "no room in the model's window for a review", plan)
+        reason = "; ".join(evidence)
+        if rest == self.remaining:
+            return Reviewed(done, "ok", reason, plan)
+        if not rest:
+            return Reviewed(done, "end", reason or "nothing is left to say", self.finished)
+        return Reviewed(done, "revise", reason or "the model chose other steps", self.finished + rest)
 
-def _find_flaws(
-    turn: Turn, so_far: Messages, finished: list[str], remaining: list[str]
-) -> Work[dict[str, str]]:
-    """What is wrong with each coming point. Small models answer narrow questions far better than broad ones."""
-    said = {tuple(words(point)) for point in finished}
-    flaws = {point: wording.covered(point) for point in remaining if tuple(words(point)) in said}
-    if not (turn.abilities.scores and turn.abilities.plans):
-        return flaws
-    for point in remaining[:_POINTS_EXAMINED]:
-        if point in flaws:
-            continue
-        if (yield from _odds_of_yes(turn, so_far, wording.is_covered(point))) > _SURE:
-            flaws[point] = wording.covered(point)
-        elif (yield from _odds_of_yes(turn, so_far, wording.is_on_subject(point))) < 1 - _SURE:
-            flaws[point] = wording.off_subject(point)
-    return flaws
+    def _is_finished(self, point: str) -> bool:
+        return words(point) in map(words, self.finished)
 
+    def _find_flaws(self) -> Work[dict[str, str]]:
+        """Small models answer a narrow question about each point far better than one about the plan."""
+        repeated = {point: wording.covered(point) for point in self.remaining if self._is_finished(point)}
+        if not (self.turn.abilities.scores and self.turn.abilities.plans and self.so_far[-1].content.strip()):
+            return repeated
+        flaws: dict[str, str] = {}
+        for point in self.remaining[: min(self.examined, _MOST_EXAMINED)]:
+            if point not in repeated and (flaw := (yield from self._flaw_in(point))):
+                flaws[point] = flaw
+        if flaws and (yield from self._is_covered(wording.CONTROL_POINT)):
+            return repeated
+        return repeated | flaws
 
-def _odds_of_yes(turn: Turn, so_far: Messages, question: str) -> Work[float]:
-    odds = yield from turn.choose((*so_far, Message("user", question)), (wording.YES, wording.NO))
-    return odds.shares[wording.YES]
+    def _flaw_in(self, point: str) -> Work[str | None]:
+        if (yield from self._is_covered(point)):
+            return wording.covered(point)
+        fits = yield from self._odds_of_first(wording.does_it_fit(point), wording.FITS_OR_NOT)
+        return None if fits > _FITS_ABOVE else wording.off_subject(point)
 
+    def _is_covered(self, point: str) -> Work[bool]:
+        return (yield from self._odds_of_first(wording.is_covered(point), wording.YES_OR_NO)) > _COVERED_ABOVE
 
-def _constrained_reply(
-    turn: Turn, asked: Messages, remaining: list[str], sound: list[str], text_has_faults: bool
-) -> Work[list[str]]:
-    """The model picks among the replies that the evidence allows. Left free, it ends too early."""
-    if sound != remaining:
-        allowed = (OPEN,) if sound else (OPEN, END)
-    else:
-        allowed = (wording.OK, OPEN)
-    reply = allowed[0]
-    if len(allowed) > 1:
-        odds = yield from turn.choose(asked, allowed)
-        needed = _SURE if reply == wording.OK and not text_has_faults else 0.5
-        reply = allowed[1] if odds.shares[allowed[1]] > needed else reply
-    if reply == END:
-        return []
-    if reply == wording.OK or not turn.abilities.plans:
-        return sound
-    text, cut_off = yield from write_plan(turn, asked, PLAN_OPENING)
-    written = [
-        point for point in parse_plan(text, cut_off=cut_off) if point in sound or point not in remaining
-    ]
-    return written[: len(remaining)] or sound
+    def _odds_of_first(self, question: str, options: tuple[str, ...]) -> Work[float]:
+        odds = yield from self.turn.choose((*self.so_far, Message("user", question)), options)
+        return odds.shares[options[0]]
 
+    def _led_reply(self, asked: Messages, flaws: dict[str, str]) -> Work[list[str]]:
+        """The evidence decides which replies are open. Left free, a small model's choice is noise."""
+        if not flaws:
+            return self.remaining
+        if len(flaws) == len(set(self.remaining)):
+            odds = yield from self.turn.choose(asked, (OPEN, END))
+            if odds.best == END:
+                return []
+        rest: list[str] = []
+        allowance = self.turn.usage.completion_tokens + self.turn.options.max_plan_tokens
+        for point in self.remaining:
+            if point not in flaws:
+                rest.append(point)
+            elif self.turn.abilities.plans:
+                left = allowance - self.turn.usage.completion_tokens
+                new = yield from write_point(self.turn, asked, self.finished + rest, left)
+                if (
+                    new
+                    and words(new) not in map(words, self.remaining)
+                    and not (yield from self._flaw_in(new))
+                ):
+                    rest.append(new)
+        return rest
 
-def _free_reply(turn: Turn, asked: Messages, remaining: list[str]) -> Work[list[str]]:
-    """A reply that cannot be read leaves the plan alone."""
-    text, cut_off = yield from write_plan(turn, asked, "")
-    if _KEEPS.match(text):
-        return remaining
-    return parse_plan(text, cut_off=cut_off) or ([] if _ENDS.search(text) else remaining)
+    def _free_reply(self, asked: Messages) -> Work[list[str]]:
+        """A reply that cannot be read leaves the plan alone."""
+        text, cut_off = yield from read_reply(self.turn, asked, is_closed)
+        if _KEEPS.match(text):
+            return self.remaining
+        if steps := parse_plan(text, cut_off=cut_off):
+            return [step for step in steps if not self._is_finished(step)]  # models often restate those
+        return [] if _ENDS.search(text) else self.remaining

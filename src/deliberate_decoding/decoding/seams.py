@@ -49,9 +49,11 @@ def next_piece(written: str, pending: str) -> str | None:
         if in_code(whole):
             if end["line"] is not None and not _FENCE.match(last_line(whole)):
                 return piece
-        elif not in_formula(whole) and not _LEAD_IN.fullmatch(line := last_line(whole)):
-            if end["line"] is not None or _ends_sentence(line, end["next"]):
-                return piece
+            continue
+        line = last_line(whole)
+        ends = end["line"] is not None or _ends_sentence(line, end["next"])
+        if ends and not in_formula(whole) and not _LEAD_IN.fullmatch(line):
+            return piece
     return None
 
 

@@ -1,6 +1,7 @@
-"""Every word that is said to the model while it deliberates."""
+"""Every word that is said to the model while it deliberates. Each costs time, so they are few."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from deliberate_decoding.decoding.arithmetic import Slip
 from deliberate_decoding.decoding.kinds import Kind
@@ -8,12 +9,41 @@ from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.plan_text import CLOSE, END, OPEN
 
 
+class _Phrases(NamedTuple):
+    conclusion: str  # the last step of prose
+    answer: str  # the last step of a problem
+    use_this_language: str  # said in English, it is often not obeyed
+
+
+_PHRASES = {
+    "Arabic": _Phrases("الخلاصة", "الجواب", "اكتب بالعربية."),
+    "Chinese": _Phrases("结论", "答案", "请用中文。"),
+    "Dutch": _Phrases("Conclusie", "Antwoord", "Schrijf in het Nederlands."),
+    "English": _Phrases("Conclusion", "Answer", ""),
+    "French": _Phrases("Conclusion", "Réponse", "Écris en français."),
+    "German": _Phrases("Fazit", "Antwort", "Schreibe auf Deutsch."),
+    "Italian": _Phrases("Conclusione", "Risposta", "Scrivi in italiano."),
+    "Japanese": _Phrases("結論", "答え", "日本語で書いてください。"),
+    "Korean": _Phrases("결론", "답", "한국어로 쓰세요."),
+    "Polish": _Phrases("Wniosek", "Odpowiedź", "Pisz po polsku."),
+    "Portuguese": _Phrases("Conclusão", "Resposta", "Escreva em português."),
+    "Russian": _Phrases("Вывод", "Ответ", "Пиши по-русски."),
+    "Spanish": _Phrases("Conclusión", "Respuesta", "Escribe en español."),
+    "Turkish": _Phrases("Sonuç", "Cevap", "Türkçe yaz."),
+    "Ukrainian": _Phrases("Висновок", "Відповідь", "Пиши українською."),
+}
+
+
 def facts(context: str) -> str:
     return f"(Facts for this turn: {context})"
 
 
-def in_language(language: Language) -> str:
+def _in_language(language: Language) -> str:
     return f"in {language.name}" if language.name else "in the language of my request"
+
+
+def stay_in_language(language: Language) -> str:
+    return f"Write {_in_language(language)}, unless asked otherwise"
 
 
 # Planning
@@ -24,86 +54,133 @@ What kind of message is the above?
 A: a greeting, small talk or a one-line fact
 B: a maths or logic problem
 C: a request to write code
-D: a poem, list, table, translation or edit
+D: a poem, letter, list, table, translation or edit
 E: an explanation, essay, comparison, story or advice
 Reply with the letter."""
+# A model that calls this small talk cannot tell the kinds apart.
+CONTROL_REQUEST = "Write an essay on the causes of the French Revolution."
 
-_WHAT_STEPS_ARE = {
-    Kind.PROBLEM: "Each step names a quantity to find, with no numbers, formulas or method.",
-    Kind.CODE: "Each step names a part of the answer, with no code.",
-    Kind.FORM: "Each step names a part of the answer.",
-    Kind.PROSE: "Each step names the specific topic of one paragraph; the last is the conclusion.",
+_PLAN_FORMAT = f"{OPEN}\nstep_1: ...\n{CLOSE}"
+_WHAT_TO_LIST = {
+    # A plan that names a method locks it in, right or wrong. Questions leave the working to the steps.
+    Kind.PROBLEM: "questions that a solution must answer, with no numbers or method, the first about "
+    "what is happening",
+    Kind.CODE: "parts of your answer, with no code",
+    Kind.FORM: "parts of your answer",
+    Kind.PROSE: "most important points that your answer will make, in logical order, "
+    "with no introduction or conclusion",
 }
 
 
-def ask_for_plan(kind: Kind, fewest: int, most: int, language: Language) -> str:
-    steps = f"{most}" if fewest == most else f"{fewest} to {most}"
+def _count(fewest: int, most: int) -> str:
+    return f"{most}" if fewest == most else f"{fewest} to {most}"
+
+
+def ask_for_points(kind: Kind, fewest: int, most: int, language: Language) -> str:
+    """For a model that is led through the plan line by line, and so needs no word on the format."""
     return (
-        f"---\nDo not answer yet. Outline your answer in {steps} steps of at most 6 words each, "
-        f"{in_language(language)}. {_WHAT_STEPS_ARE[kind]} Format:\n"
-        f"{OPEN}\nstep_1: ...\nstep_2: ...\n{CLOSE}"
+        f"---\nDo not answer yet. List {_in_language(language)} the {_count(fewest, most)} "
+        f"{_WHAT_TO_LIST[kind]}. At most 7 words each. {_phrases(language).use_this_language}"
+    ).rstrip()
+
+
+def plan_opening(language: Language) -> str:
+    """Put before the plan's English labels, which would otherwise pull its points into English."""
+    return f"({said})\n" if (said := _phrases(language).use_this_language) else ""
+
+
+def ask_for_plan(fewest: int, most: int, language: Language) -> str:
+    return (
+        f"---\nDo not answer yet. Outline your answer in {_count(fewest, most)} steps of at most 8 words, "
+        f"{_in_language(language)}. The last step concludes. For a problem, name what to find and not how. "
+        f"For small talk, a simple fact, or a short piece in a set form, give one step only. "
+        f"Format:\n{_PLAN_FORMAT}"
     )
 
 
-ONE_STEP_IF_SIMPLE = "For small talk or a simple fact, give one step only."
-
-_TEMPLATES = {
-    "English": {
-        Kind.BRIEF: ["Answer briefly"],
-        Kind.PROSE: ["State the main point", "Give the reasons and details", "Draw a conclusion"],
-    },
-    "Russian": {
-        Kind.BRIEF: ["Ответить кратко"],
-        Kind.PROSE: ["Назвать главное", "Привести доводы и подробности", "Сделать вывод"],
-    },
+_STOCK_STEPS = {
+    "English": ("Answer briefly", "State the main point", "Give the reasons and details", "Correct the sum"),
+    "Russian": (
+        "Ответить кратко",
+        "Назвать главное",
+        "Привести доводы и подробности",
+        "Исправить вычисление",
+    ),
 }
 
 
+def _known(language: Language) -> str:
+    return language.name or ("Russian" if language.script == "CYRILLIC" else "English")
+
+
+def _phrases(language: Language) -> _Phrases:
+    return _PHRASES.get(_known(language), _PHRASES["English"])
+
+
+def _stock_steps(language: Language) -> tuple[str, str, str, str]:
+    return _STOCK_STEPS.get(_known(language), _STOCK_STEPS["English"])
+
+
+def last_step(kind: Kind, language: Language) -> str:
+    return _phrases(language).answer if kind is Kind.PROBLEM else _phrases(language).conclusion
+
+
+def is_conclusion(point: str) -> bool:
+    return any(point == phrases.conclusion for phrases in _PHRASES.values())
+
+
 def template_plan(kind: Kind, language: Language) -> list[str]:
-    return list(_TEMPLATES.get(language.name or "", _TEMPLATES["English"])[kind])
+    brief, main_point, details, _ = _stock_steps(language)
+    return [brief] if kind is Kind.BRIEF else [main_point, details, last_step(kind, language)]
+
+
+def correction_step(slip: Slip, language: Language) -> str:
+    return f"{_stock_steps(language)[3]}: {slip.equation} → {slip.right_value}"
 
 
 # Writing
 
 CUE_OPEN = "<!--"
-
-
-def how_to_write(kind: Kind, plan: Sequence[str], length: int | None, language: Language) -> str:
-    """Added to the request for as long as the answer is being written."""
-    tongue = f"Write {in_language(language)}, unless I asked for another language."
-    limit = f" Use at most {length} words." if length else ""
-    outline = "; ".join(point.rstrip(".") for point in plan)
-    if kind is Kind.BRIEF:
-        return "(Answer briefly.)"
-    if kind is Kind.PROSE:
-        return (
-            f"(Cover in order: {outline}. Write one paragraph for each, with concrete facts and examples, "
-            f"and no headings or lists. {tongue})"
-        )
-    if kind is Kind.PROBLEM:
-        return (
-            f"(Work it out, then state the answer. Suggested order: {outline}. No headings.{limit} {tongue})"
-        )
-    return f"(Suggested order: {outline}.{limit} {tongue})"
-
-
-def direction(point: str, sentences: int | None, *, last: bool = False, resumed: bool = False) -> str:
-    label = "More on" if resumed else "Last paragraph" if last else "Paragraph"
-    length = "" if sentences is None else f" ({sentences} sentence{'s' * (sentences > 1)})"
-    return f"{label}{length}: {point}"
-
-
-def next_part(point: str) -> str:
-    return f"Next: {point}"
-
-
 WRAP_UP = "Out of room. Give the final answer in one short sentence"
 SAY_SOMETHING_NEW = "Say only what has not been said yet"
 FINISH_SENTENCE = "Go on from the exact point where the text stops"
 
+_HOW_TO_WRITE = {
+    Kind.BRIEF: "",
+    Kind.PROBLEM: "First work out what is happening, then solve it step by step in plain text, without LaTeX "
+    "or headings, and end with the answer. Keep in mind: {outline}.",
+    Kind.CODE: "Cover: {outline}.",
+    Kind.FORM: "Suggested order: {outline}.",
+    Kind.PROSE: "Cover in order: {outline}. Write connected paragraphs with specific facts and examples, "
+    "no headings or lists.",
+}
 
-def stay_in_language(language: Language) -> str:
-    return f"Write {in_language(language)}, unless another language was asked for"
+
+def how_to_write(kind: Kind, plan: Sequence[str], most_words: int | None, language: Language) -> str:
+    """Added to the request for as long as the answer is being written."""
+    parts = [_HOW_TO_WRITE[kind].format(outline="; ".join(point.rstrip(".") for point in plan))]
+    if most_words:
+        parts.append(f"Stay under {most_words} words.")
+    elif kind is Kind.BRIEF:
+        parts.append("Keep it short.")
+    if language.name != "English":
+        parts.append(f"{stay_in_language(language)}.")
+    return f"({' '.join(filter(None, parts))})"
+
+
+def direction(point: str, sentences: int, *, first: bool, last: bool, resumed: bool) -> str:
+    length = f"({sentences} sentence{'s' * (sentences > 1)})"
+    if resumed:
+        return f"More on {length}: {point}"
+    if is_conclusion(point):
+        return f"Last paragraph {length}: the conclusion that follows from all this"
+    if first:
+        return f"Opening paragraph {length}: introduce the subject, then: {point}"
+    return f"{'Last' if last else 'Next'} paragraph {length}: {point}"
+
+
+def next_part(points: Sequence[str]) -> str:
+    return f"Next: {'; '.join(points)}"
 
 
 def cue(directions: Sequence[str]) -> str:
@@ -113,25 +190,31 @@ def cue(directions: Sequence[str]) -> str:
 
 def as_request(directions: Sequence[str], *, first: bool) -> str:
     """The same note for a model that cannot continue its turn."""
-    task = (
-        "Write only the first part of the answer" if first else "Continue the answer with only its next part"
-    )
+    task = "Write only the first part of the answer" if first else "Continue with only the next part"
     return f"{task}, without repeating or announcing anything. {'. '.join(directions)}"
 
 
 # Reviewing
 
 OK = "OK"
-YES, NO = "Yes", "No"
+YES_OR_NO = ("Yes", "No")
+FITS_OR_NOT = ("A", "B", "C")
 TEXT_UNDER_REVIEW = "Write the first part of your text."
+# No answer covers this or needs it, so it shows whether a model's odds mean anything.
+CONTROL_POINT = "The migration of Arctic terns on Tuesdays"
+REPEATED = "the text began to repeat itself"
+CHANGED_LANGUAGE = "the text slipped into another language"
 
 
 def is_covered(point: str) -> str:
-    return f'Has your text above already covered this point: "{point}"? Reply Yes or No.'
+    return f"Did you already write about the following? Reply Yes or No.\n{point}"
 
 
-def is_on_subject(point: str) -> str:
-    return f'Is this point about the same subject as your text above: "{point}"? Reply Yes or No.'
+def does_it_fit(point: str) -> str:
+    return (
+        "I propose a next point for this text. Is it A: a good next point, B: a repeat of what you already "
+        f"wrote, or C: unrelated to the topic? Reply with the letter.\nPoint: {point}"
+    )
 
 
 def covered(point: str) -> str:
@@ -139,15 +222,11 @@ def covered(point: str) -> str:
 
 
 def off_subject(point: str) -> str:
-    return f'"{point}" is off the subject'
+    return f'"{point}" does not follow from the text'
 
 
 def wrong_sum(slip: Slip) -> str:
     return f"{slip.equation} is wrong: it comes to {slip.right_value}"
-
-
-REPEATED = "the text began to repeat itself"
-CHANGED_LANGUAGE = "the text slipped into another language"
 
 
 def ask_for_review(remaining: Sequence[str], findings: Sequence[str], words_left: int | None) -> str:
@@ -155,6 +234,6 @@ def ask_for_review(remaining: Sequence[str], findings: Sequence[str], words_left
     return (
         f"Steps left in the plan: {'; '.join(remaining)}\n{room}"
         f"Problems found: {'; '.join(findings) or 'none'}.\n"
-        f"Reply {OK} to keep these steps, {END} if nothing is left to say, "
-        f"or {OPEN} and better steps for the rest (step_1: ...), in the same language."
+        f"Reply {OK} to keep these steps, {END} if nothing is left to say, or {OPEN} and new steps "
+        "for the rest (step_1: ...), of at most 7 words each, in the same language."
     )

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.decoding import checks, seams, wording
-from deliberate_decoding.decoding.arithmetic import find_slip
+from deliberate_decoding.decoding.arithmetic import Slip, find_slip
 from deliberate_decoding.decoding.draft import Draft, Pending
 from deliberate_decoding.decoding.kinds import Kind
 from deliberate_decoding.decoding.language import script_of
@@ -25,6 +25,10 @@ class Ending(Enum):
     PAUSED = auto()  # the step is over but the thought is not: the next step takes it up
     REJECTED = auto()  # a sentence was refused, and must be written again
     FULL = auto()  # no tokens, time or window are left
+
+
+def _is_quoted(slip: Slip, request: str) -> bool:
+    return slip.equation.replace(" ", "") in request.replace(" ", "")
 
 
 class Writer:
@@ -146,12 +150,10 @@ class Writer:
 
     def _check_sums(self, piece: str) -> Ending | None:
         slip = find_slip(piece)
-        if not slip or slip.equation in self._turn.request or self._corrections >= _MOST_CORRECTIONS:
+        if not slip or self._corrections >= _MOST_CORRECTIONS or _is_quoted(slip, self._turn.request):
             return None
         self._corrections += 1
         self.findings.append(wording.wrong_sum(slip))
-        if self._kind is not Kind.PROBLEM:  # elsewhere a false equation may be the point
-            return None
         self._pending.truncate(slip.position)
         self._pending.add(slip.right_value, len(slip.right_value))
         return Ending.REJECTED
@@ -188,7 +190,8 @@ class Writer:
         if self.tokens_left < reserve:
             return True
         if self._kind is not Kind.PROSE:
-            return draft.tokens >= goal and self._pending.text.startswith("\n\n")
+            at_paragraph = self._pending.text.startswith("\n\n")
+            return draft.tokens >= goal + (0 if at_paragraph else sentence)
         if seams.in_list(draft.text):  # a list is left only where it ends, if the budget allows
             return draft.tokens >= goal + (goal - start)
         return draft.tokens + sentence / 2 >= goal and seams.looks_finished(draft.text)

@@ -1,0 +1,82 @@
+"""From messages to tokens, and from tokens back to text."""
+
+import pytest
+from driving import user
+from tiny_models import STRICT_TEMPLATE, tiny_tokenizer
+from transformers import AutoTokenizer
+
+from deliberate_decoding import ModelError
+from deliberate_decoding.backends.local.chat_format import ChatFormat
+from deliberate_decoding.backends.local.jobs import Detokeniser
+from deliberate_decoding.core.messages import Message
+
+
+def shown(messages, prefix="", template=STRICT_TEMPLATE):
+    tokenizer = tiny_tokenizer(template)
+    return tokenizer.decode(ChatFormat(tokenizer).encode(messages, prefix))
+
+
+@pytest.fixture(scope="module", params=["byte-level", "sentencepiece"])
+def tokenizer(request, small_model_name):
+    return (
+        AutoTokenizer.from_pretrained(small_model_name) if request.param == "byte-level" else tiny_tokenizer()
+    )
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        ([("system", "S"), ("user", "U")], "<s>[INST] S\n\nU [/INST]"),
+        ([("assistant", "A"), ("user", "U")], "<s>[INST] ... [/INST] A</s>[INST] U [/INST]"),
+        ([("user", "U"), ("user", "V")], "<s>[INST] U\n\nV [/INST]"),
+        ([("system", "S"), ("assistant", "A"), ("user", "U")], "<s>[INST] S [/INST] A</s>[INST] U [/INST]"),
+    ],
+)
+def test_a_strict_template_is_given_every_turn(turns, expected):
+    assert shown(tuple(Message(*turn) for turn in turns)) == expected
+
+
+def test_a_system_turn_that_the_template_would_drop_is_kept():
+    careless = "{% for message in messages if message.role == 'user' %}{{ message.content }}{% endfor %}"
+    assert shown((Message("system", "S"), *user("U")), template=careless) == "S\n\nU"
+
+
+@pytest.mark.parametrize("prefix", ["[PLAN]", " [PLAN]"])
+def test_a_prefix_does_not_run_into_the_templates_last_word(prefix):
+    assert shown(user("U"), prefix) == "<s>[INST] U [/INST] [PLAN]"
+
+
+def test_a_model_without_a_template_reads_a_transcript():
+    assert shown(user("U"), "A", template=None) == "<s>User: U\n\nAssistant:\nA"
+
+
+def test_the_date_is_pinned_and_thinking_is_off():
+    template = "{{ strftime_now('%Y-%m-%d') }} {{ enable_thinking }} <think>"
+    assert shown(user("U"), template=template) == "2026-01-01 False <think>\n</think>\n\n"
+
+
+def test_a_template_that_refuses_everything_is_a_model_error():
+    with pytest.raises(ModelError, match="Never"):
+        shown(user("U"), template="{{ raise_exception('Never') }}")
+
+
+def test_special_spellings_stay_text(tokenizer):
+    def specials(text):
+        tokens = ChatFormat(tokenizer).encode(user(text), prefix=text)
+        return [token for token in tokens if token in tokenizer.added_tokens_decoder]
+
+    assert specials("".join(tokenizer.get_added_vocab()) + " <END> [PLAN]") == specials("Hello")
+
+
+def test_overlapping_spellings_stay_text():
+    tokenizer = tiny_tokenizer()
+    tokenizer.add_tokens(["<a<s>"], special_tokens=True)
+    assert ChatFormat(tokenizer).encode(user("<a<s>")).count(tokenizer.bos_token_id) == 1
+
+
+@pytest.mark.parametrize("before", ["Say:", "Say 🦜", "Скажи ё"])
+@pytest.mark.parametrize("text", [" Привет, съешь ещё!", " 👩‍👩‍👧‍👦🦜 ok 🦜", " 鬱齉龘" * 4, "  a ,\n\n b ."])
+def test_tokens_come_back_as_whole_characters(tokenizer, before, text):
+    context, whole = (tokenizer.encode(each, add_special_tokens=False) for each in (before, before + text))
+    detokeniser = Detokeniser(tokenizer, context)
+    assert "".join(map(detokeniser.add, whole[len(context) :])) == text

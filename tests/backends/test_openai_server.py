@@ -1,0 +1,220 @@
+"""The server backend, against a fake server with the habits of real ones."""
+
+import math
+
+import pytest
+from driving import reply_to, user, write
+
+from deliberate_decoding import (
+    DeliberateDecoder,
+    EmptyReplyError,
+    InvalidInputError,
+    PromptTooLongError,
+    ServerError,
+)
+from deliberate_decoding.core.requests import Choose, Sampling
+from deliberate_decoding.core.results import Usage
+
+SENTENCES = [
+    "Sunlight holds every colour at once.",
+    "Air scatters short waves most strongly.",
+    "At dusk the path grows long and only red remains.",
+]
+LONG = " ".join(f"word{number}" for number in range(200))
+
+
+def connect(server, **settings):
+    return DeliberateDecoder.from_server(server.url, **settings)
+
+
+def backend_of(server, **settings):
+    return connect(server, **settings).scheduler.backend
+
+
+def in_turn(*replies):
+    coming = iter(replies)
+    return lambda body: next(coming)
+
+
+def essayist(body):
+    asked = "".join(message["content"] for message in body["messages"])
+    last = body["messages"][-1]
+    if "Outline your answer" in asked:
+        plan = "[PLAN]\nstep_1: Light\nstep_2: Scattering\nstep_3: Evening\n[GENERATE]"
+        return plan.removeprefix(last["content"])
+    if last["role"] == "user" and "<END>" in last["content"]:
+        return "OK"
+    return next((sentence for sentence in SENTENCES if sentence not in asked), "")
+
+
+@pytest.mark.parametrize("owner", ["someone", "vllm", "llamacpp"])
+@pytest.mark.parametrize(
+    "habit", [{}, {"echoes": True}, {"streams": False}, {"one_chunk": True, "echoes": True}]
+)
+def test_every_kind_of_server_gives_the_same_clean_answer(server, owner, habit):
+    server.pose_as(owner)
+    vars(server).update(habit, reply=essayist)
+    result = connect(server).run("Explain the colours of the sky.")
+    assert result.answer == "\n\n".join(SENTENCES)
+    assert (result.plan, result.plan_source) == (["Light", "Scattering", "Evening"], "model")
+    continued = [body for body in server.requests if body["messages"][-1]["role"] == "assistant"]
+    assert bool(continued) == (owner != "someone")
+    assert all(body.get("continue_final_message", False) == (owner == "vllm") for body in continued)
+
+
+@pytest.mark.parametrize("models", [404, [{"id": "fake"}], []])
+def test_an_unknown_server_is_sent_only_openais_fields(server, models):
+    server.models = models
+    assert write(backend_of(server, model_name="fake"), "Hi").text == "A plain answer."
+    assert set(server.requests[0]) == {
+        "model",
+        "messages",
+        "stream",
+        "stream_options",
+        "temperature",
+        "max_tokens",
+    }
+
+
+def test_a_model_must_be_named_when_there_are_several(server):
+    server.models = [{"id": "one"}, {"id": "two"}]
+    with pytest.raises(InvalidInputError, match="name a model"):
+        connect(server).run("Hi")
+
+
+def test_a_server_that_was_still_loading_is_asked_again(server):
+    server.models, decoder = 503, connect(server)
+    with pytest.raises(ServerError, match="503"):
+        decoder.generate_basic("Hi")
+    server.pose_as("llamacpp")
+    assert decoder.generate_basic("Hi") == "A plain answer."
+
+
+@pytest.mark.parametrize(
+    ("prefix", "said", "text"),
+    [
+        ("", "<think>\nHmm, well.\n</think>\n\nYes, it is.", "Yes, it is."),
+        ("", "<think> never closed", ""),
+        ("", "<", "<"),
+        ("The sky is", "The sky is blue.", " blue."),
+        ("The sky is ", "The sky is blue.", "blue."),
+        ("The sky is", "The sky is", ""),
+        ("The sky is", "<think> </think> The sky is blue.", " blue."),
+        ("The sky is blue.", " The sea is too.", " The sea is too."),
+        ("The sky is blue.", " The sky", " The sky"),
+    ],
+)
+def test_thinking_and_echoes_are_taken_off_and_nothing_else(server, prefix, said, text):
+    server.reply = lambda body: said
+    assert write(backend_of(server), "Hi", prefix=prefix).text == text
+
+
+@pytest.mark.parametrize("habit", [{}, {"one_chunk": True}, {"streams": False}])
+def test_a_limit_that_the_server_ignores_is_kept(server, habit):
+    vars(server).update(habit, keeps_limit=False, reply=lambda body: LONG)
+    reply = write(backend_of(server), "Hi", 20)
+    assert LONG.startswith(reply.text)
+    assert 10 <= len(reply.text.split()) <= 20
+    assert (reply.finish, reply.usage.completion_tokens) == ("length", 20)
+
+
+@pytest.mark.parametrize("habit", [{}, {"one_chunk": True}, {"streams": False}])
+def test_a_reply_within_its_limit_is_whole_and_counted_as_the_server_counts(server, habit):
+    said = "Достопримечательности,  расположенные\n\nнеподалёку.\n"
+    vars(server).update(habit, reply=lambda body: said)
+    reply = write(backend_of(server), "Hi", 4)
+    assert (reply.text, reply.finish, reply.usage) == (said, "stop", Usage(7, 0, 4))
+
+
+@pytest.mark.parametrize(
+    ("said", "logprobs", "shares"),
+    [
+        (
+            "Yes.",
+            {"Yes": math.log(0.4), " yes": math.log(0.2), "No": math.log(0.2)},
+            {"Yes": 0.75, "No": 0.25},
+        ),
+        ("**No**, not at all.", None, {"Yes": 0, "No": 1}),
+        ("Perhaps.", None, {}),
+    ],
+)
+def test_odds_come_from_logprobs_or_else_from_the_word(server, said, logprobs, shares):
+    server.reply, server.logprobs = lambda body: said, logprobs
+    assert reply_to(backend_of(server), Choose(user("Well?"), ("Yes", "No"))).shares == pytest.approx(shares)
+
+
+@pytest.mark.parametrize("field", ["max_tokens", "temperature", "top_p", "seed", "stream_options"])
+def test_a_refused_field_is_left_out_from_then_on(server, field):
+    hint = " Use max_completion_tokens." * (field == "max_tokens")
+    server.reply = lambda body: (400, f"{field} is not supported.{hint}") if field in body else "Fine."
+    backend = backend_of(server)
+    assert [write(backend, "Hi", sampling=Sampling(1, 0.5, 1)).text for _ in range(2)] == ["Fine."] * 2
+    assert len(server.requests) == 3
+
+
+def test_refused_logprobs_and_roles_are_worked_around(server):
+    server.reply = lambda body: (400, "no logprobs here") if "logprobs" in str(body) else "No"
+    assert reply_to(backend_of(server), Choose(user("Well?"), ("Yes", "No"))).best == "No"
+    server.reply = lambda body: (400, "Roles must alternate") if len(body["messages"]) > 1 else "Fine."
+    assert connect(server).decode("Hi", system="Be kind.", plain=True) == "Fine."
+    assert server.requests[-1]["messages"] == [{"role": "user", "content": "Be kind.\n\nHi"}]
+
+
+@pytest.mark.parametrize("status", [429, 500])
+def test_a_passing_failure_is_retried_and_a_lasting_one_reported(server, status):
+    server.reply = in_turn(
+        (status, "busy"), (status, "busy"), "Fine.", (status, "busy"), (status, "too\nbusy")
+    )
+    assert connect(server).generate_basic("Hi") == "Fine."
+    with pytest.raises(ServerError, match=f"{status}: too busy") as raised:
+        connect(server, max_retries=1).generate_basic("Hi")
+    assert raised.value.status == status
+
+
+def test_the_key_is_sent_and_never_quoted(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up\n")
+    server.reply = lambda body: (401, "Wrong key: made-up")
+    with pytest.raises(ServerError, match="refused the API key") as refused:
+        connect(server).run("Hi")
+    with pytest.raises(InvalidInputError, match="API key") as unsendable:
+        connect(server, api_key="made-up\nkey")
+    assert server.keys == ["Bearer made-up"]
+    assert "made-up" not in f"{refused.value} {unsendable.value}"
+
+
+@pytest.mark.parametrize("events", [0, 2])
+def test_a_stalled_server_times_out(server, events):
+    server.stalls_after = events
+    with pytest.raises(ServerError, match="did not answer"):
+        connect(server, timeout=0.3, max_retries=0).generate_basic("Hi")
+
+
+def test_a_deadline_does_not_wait_for_a_stalled_server(server):
+    server.stalls_after = 0
+    with pytest.raises(EmptyReplyError, match="deadline"):
+        connect(server).run("Hi", deadline=0.2, plain=True)
+
+
+def test_a_failure_in_mid_reply_is_not_taken_for_its_end(server):
+    server.last_event = {"error": {"message": "out of memory"}}
+    with pytest.raises(ServerError, match="failed during its reply: out of memory"):
+        connect(server).generate_basic("Hi")
+
+
+@pytest.mark.parametrize("streams", [True, False])
+def test_an_empty_reply_is_an_error(server, streams):
+    server.reply, server.streams = lambda body: "", streams
+    with pytest.raises(EmptyReplyError):
+        connect(server).run("Hi")
+
+
+def test_a_prompt_that_is_too_long_keeps_the_servers_sizes(server):
+    server.reply = lambda body: (400, "The maximum context length is 512 tokens, and you sent 900.")
+    with pytest.raises(PromptTooLongError, match=r"512.*900"):
+        connect(server).run("Hi")
+
+
+@pytest.mark.parametrize("url", ["", "127.0.0.1:8000", "ftp://127.0.0.1", "http://", "http://127.0.0.1:port"])
+def test_an_address_that_is_no_web_address_is_refused(url):
+    with pytest.raises(InvalidInputError, match="http://"):
+        DeliberateDecoder.from_server(url)

@@ -1,0 +1,106 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from driving import user
+from scripted import Author
+
+from deliberate_decoding import Result
+from deliberate_decoding.cli import ask
+from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.requests import Sampling
+
+TEXTS = {"Light": "Sunlight holds every colour.", "Conclusion": "Air scatters short waves most."}
+ANSWER = "\n\n".join(TEXTS.values())
+PROMPT = "Explain why the sky is blue."
+
+
+def test_the_answer_goes_to_standard_output_and_the_deliberation_to_standard_error(deliberate, use_script):
+    use_script(Author(TEXTS))
+    run = deliberate("ask", PROMPT)
+    assert (run.code, run.out) == (0, ANSWER + "\n")
+    notes = ["Plan:", "  1. Light", "  2. Conclusion", "Step 1", "Review after step 1: OK", "Step 2"]
+    assert run.err.splitlines() == notes
+
+
+def test_quiet_json_is_the_result_alone(deliberate, use_script):
+    use_script(Author(TEXTS))
+    run = deliberate("ask", PROMPT, "--json", "--quiet")
+    result = json.loads(run.out)
+    assert (result["answer"], result["plan"], run.err) == (ANSWER, list(TEXTS), "")
+    assert result.keys() == Result().to_dict().keys()
+
+
+def test_a_missing_plan_and_a_cut_answer_are_noted(deliberate, use_script):
+    use_script(Author({}, plan=""))
+    assert deliberate("ask", PROMPT).err == "No usable plan: answering plainly.\n"
+    assert "reached its limit" in deliberate("ask", PROMPT, "--plain", "--max-tokens", "1").err
+
+
+def test_flags_reach_the_model(deliberate, use_script):
+    backend = use_script(lambda request: "One two. STOP three")
+    flags = ["-s", "Be kind.", "--temperature", "0.5", "--top-p", "0.9", "--seed", "4", "--max-tokens", "9"]
+    assert deliberate("ask", "Hi", "--plain", "--stop", "STOP", *flags).out.strip() == "One two."
+    [request] = backend.requests
+    assert request.messages == (Message("system", "Be kind."), *user("Hi"))
+    assert (request.sampling, request.max_tokens) == (Sampling(0.5, 0.9, 4), 9)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "prompt"), [((), "Ёж"), (("-",), "Ёж"), (("Sum up.",), "Ёж\n\nSum up.")]
+)
+def test_piped_text_is_read(deliberate, use_script, arguments, prompt):
+    backend = use_script(lambda request: "Done.")
+    deliberate("ask", "--plain", *arguments, stdin="Ёж\n".encode("utf-8-sig"))
+    assert backend.requests[0].messages == user(prompt)
+
+
+@pytest.mark.parametrize("late_text", [b"", b"A slow document\n"])
+def test_a_silent_pipe_is_not_waited_for_and_late_text_is_reported(
+    deliberate, use_script, monkeypatch, late_text
+):
+    monkeypatch.setattr(ask, "_PIPE_WAIT_SECONDS", 0)
+    reading, writing = os.pipe()
+
+    def script(request):
+        os.write(writing, late_text)
+        return "Done."
+
+    use_script(script)
+    run = deliberate("ask", "Hi", "--plain", stdin=os.fdopen(reading, "rb"))
+    os.close(writing)
+    assert (run.out, "too late" in run.err) == ("Done.\n", bool(late_text))
+
+
+def test_ctrl_c_keeps_what_was_written(server):
+    server.stalls_after = 2
+    command = [sys.executable, "-m", "deliberate_decoding", "ask", "Hi", "--plain", "--base-url", server.url]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    # A shell's background jobs, CI among them, inherit an ignored SIGINT.
+    listening = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}
+    with subprocess.Popen(command, **pipes, **listening) as process:
+        assert process.stdout.read(7) == b"A plain"
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=60) == (b"\n", b"Interrupted.\n")
+    assert process.returncode == 130
+
+
+def test_ctrl_c_keeps_what_was_written_in_json(deliberate, use_script):
+    def script(request):
+        if TEXTS["Light"] in request.prefix:
+            raise KeyboardInterrupt
+        return Author(TEXTS)(request)
+
+    use_script(script)
+    run = deliberate("ask", PROMPT, "--json")
+    result = json.loads(run.out)
+    assert (run.code, result["answer"], result["error"]) == (130, TEXTS["Light"], "interrupted")
+
+
+def test_a_terminal_is_told_that_the_model_is_loading(deliberate, use_script, monkeypatch):
+    use_script(lambda request: "Done.")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert deliberate("ask", "Hi", "--plain", "-m", "a-model").err == "Loading a-model\n"

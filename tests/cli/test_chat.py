@@ -1,0 +1,38 @@
+from deliberate_decoding import ModelError
+
+
+def heard(backend):
+    return [[message.content for message in request.messages] for request in backend.requests]
+
+
+def test_the_history_grows_until_it_is_cleared(deliberate, use_script):
+    backend = use_script(lambda request: f"{request.messages[-1].content}!")
+    run = deliberate("chat", "--plain", "-s", "S", stdin=b"One\n\nTwo\n/new\nThree\n/exit\nFour\n")
+    assert (run.code, run.out) == (0, "One!\nTwo!\nThree!\n")
+    assert heard(backend) == [["S", "One"], ["S", "One", "One!", "Two"], ["S", "Three"]]
+
+
+def test_ctrl_c_stops_one_answer_and_the_chat_goes_on(deliberate, use_script):
+    def script(request):
+        if request.messages[-1].content == "One":
+            raise KeyboardInterrupt
+        return "Fine."
+
+    use_script(script)
+    run = deliberate("chat", "--plain", stdin=b"One\nTwo\n")
+    assert (run.code, run.out, run.err) == (0, "Fine.\n", "Interrupted.\n")
+
+
+def test_a_failure_ends_a_piped_chat_but_not_one_on_a_terminal(deliberate, use_script, monkeypatch):
+    use_script(lambda request: ModelError("broken") if request.messages[0].content == "One" else "Fine.")
+    piped = deliberate("chat", "--plain", stdin=b"One\nTwo\n")
+    assert (piped.code, piped.out, piped.err) == (1, "", "Error: broken\n")
+    monkeypatch.setattr("deliberate_decoding.cli.stdin.is_terminal", lambda: True)
+    typed = deliberate("chat", "--plain", stdin=b"One\nTwo\n")
+    assert (typed.code, typed.out, typed.err) == (0, "Fine.\n", "> Error: broken\n> > ")
+
+
+def test_a_line_that_is_not_text_is_refused(deliberate, use_script):
+    use_script(lambda request: "Fine.")
+    run = deliberate("chat", stdin=b"\xff\n")
+    assert (run.code, run.err) == (2, "Error: standard input is not UTF-8 text\n")
