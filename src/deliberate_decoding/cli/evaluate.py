@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from deliberate_decoding.evaluation.harness import Benchmark
 
 _METHODS = ("plain", "deliberate")
+_TRIALS = ("experts", "damage")
 _verdicts_option = click.option("--verdicts", type=OUTPUT_FILE, help="Write a JSON line for each answer.")
 
 
@@ -60,7 +61,7 @@ class _Run:
         model, judge = models.main, models.judge(self.judge_model, self.judge_base_url)
         settings = model.settings | {"max_tokens": self.max_tokens}
         overrides = RunOptions(max_tokens=self.max_tokens) if self.max_tokens else RunOptions()
-        summary: Row = {"benchmark": benchmark.name, "data": "/".join(self.data.parts[-2:])}
+        summary: Row = {"benchmark": benchmark.name, "data": _short_name(self.data)}
         with resumable(self.log, benchmark.name, settings, self.data) as log:
             if self.responses:
                 attempts, pairing = harness.read_responses(self.responses, tasks, self.limit)
@@ -108,3 +109,62 @@ def math() -> "Benchmark[Any]":
     from deliberate_decoding.evaluation.word_problems import BENCHMARK
 
     return BENCHMARK
+
+
+@benchmark_command
+@click.option("--max-words", type=COUNT, help="Leave out the tasks that ask for more.")
+def longform(max_words: int | None) -> "Benchmark[Any]":
+    """Writing to a required length, as in LongBench-Write: the length score, and coherence."""
+    from deliberate_decoding.evaluation.longform import benchmark
+
+    return benchmark(max_words)
+
+
+@evaluate.command()
+@click.argument("data", type=INPUT_FILE)
+@click.option("--skip", type=click.IntRange(min=0), default=0, help="Leave out the first this many articles.")
+@click.option("--responses", type=INPUT_FILE, help="Good answers to damage, instead of the built-in ones.")
+@click.option(
+    "--part", "parts", type=click.Choice(_TRIALS), multiple=True, default=_TRIALS, help="[default: both]"
+)
+@_verdicts_option
+@limit_option
+@log_option
+@json_option
+@model_options
+def judge(
+    data: Path,
+    skip: int,
+    responses: Path | None,
+    parts: tuple[str, ...],
+    verdicts: Path | None,
+    limit: int | None,
+    log: Path | None,
+    as_json: bool,
+    choice: ModelChoice,
+) -> None:
+    """Test the model as a judge: against SummEval's experts in DATA, and on damaged answers."""
+    with eval_extra():
+        from deliberate_decoding.evaluation import judge_trial as trial
+
+    refuse_overwriting(verdicts, data, responses, log)
+    articles = trial.read_articles(data)[skip:][:limit]
+    if not articles:
+        raise click.UsageError(f"--skip {skip} leaves no article")
+    answers = trial.read_intact(responses or trial.INTACT_ANSWERS)[:limit]
+    trials = {"experts": (articles, trial.agreement), "damage": (answers, trial.sensitivity)}
+    model = Models(choice).main
+    summary: Row = {"benchmark": "judge", "data": _short_name(data), "judge": model.name, "skipped": skip}
+    rows: list[Row] = []
+    with resumable(log, "judge", model.settings, data) as saved:
+        for groups, summarise in (trials[part] for part in _TRIALS if part in parts):
+            judged = trial.judge_groups(groups, model, saved)
+            summary |= summarise(judged)
+            rows += [row for group in judged for row in group]
+        if verdicts:
+            write_rows(verdicts, rows)
+    show_summary(summary | {"unscored": sum(row["coherence"] is None for row in rows)}, as_json)
+
+
+def _short_name(data: Path) -> str:
+    return "/".join(data.parts[-2:])

@@ -24,6 +24,11 @@ class Model:
     def finish_in_order(self, works: Iterable[Work[T]]) -> Iterator[T]:
         return self.load().scheduler.finish_in_order(works)
 
+    def forget_prefixes(self) -> None:
+        """Empty a local model's cache. A server's is out of reach."""
+        if cache := getattr(self.load().scheduler.backend, "cache", None):
+            cache.clear()
+
     def answer_all(self, jobs: Iterable[tuple[str, RunOptions]]) -> Iterator[Row]:
         """Each result in order, with its `first_plan` and `reviews`. They are written in shared batches."""
         decoder = self.load()

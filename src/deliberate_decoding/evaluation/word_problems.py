@@ -15,7 +15,7 @@ MAX_TOKENS = 400
 
 # A comma or a space before exactly three digits groups thousands. Any other comma is a decimal one.
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w)%] )(?<![\w)%])[-−]\$?)?"
+    r"(?P<sign>(?<![\d)%] )(?<![\w)%])[-−]\$?)?"
     r"(?P<whole>[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3}(?!\d))+|\d+)(?:[.,](?P<fraction>\d+))?"
 )
 _TEX = {"{,}": ",", "\\,": " ", "\\ ": " ", "\\!": "", "\\$": "$"}

@@ -1,0 +1,46 @@
+"""`deliberate report`: make `REPORT.md` and a page of slides."""
+
+from pathlib import Path
+
+import click
+
+from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, eval_extra, refuse_overwriting
+from deliberate_decoding.evaluation.files import write_whole
+from deliberate_decoding.evaluation.results_file import Results
+
+
+@click.command()
+@click.argument("results_path", metavar="[RESULTS]", type=INPUT_FILE, default="results.json")
+@click.argument("summaries", type=INPUT_FILE, nargs=-1)
+@click.option("-o", "--output", type=OUTPUT_FILE, default="REPORT.md", show_default=True)
+@click.option("--traces", type=OUTPUT_FILE, help="Also write four answers, step by step, to this page.")
+def report(results_path: Path, summaries: tuple[Path, ...], output: Path, traces: Path | None) -> None:
+    """Report on RESULTS, and on SUMMARIES that `eval --json` or `rate read --json` printed.
+
+    Beside the Markdown go its plots, in a folder, and one HTML page that can be shown as slides.
+    """
+    with eval_extra():
+        from deliberate_decoding.evaluation.report import examples, outline, render
+        from deliberate_decoding.evaluation.report.document import Plot
+        from deliberate_decoding.evaluation.report.evidence import Evidence, read_summaries
+
+    page, plots = output.with_suffix(".html"), output.with_name(f"{output.stem.lower()}-plots")
+    if page == output:
+        raise click.UsageError("--output names the Markdown file; the HTML page is written beside it")
+    for path in (output, page, traces):
+        refuse_overwriting(path, results_path, *summaries)
+    results = Results.read(results_path)
+    sections = outline.sections(Evidence(results, read_summaries(summaries)))
+    files = {
+        output: render.to_markdown(outline.TITLE, sections, plots.name),
+        page: render.to_slides(outline.TITLE, sections),
+    }
+    for section in sections:
+        files |= {
+            plots / f"{block.name}.svg": block.svg for block in section.blocks if isinstance(block, Plot)
+        }
+    if traces:
+        files[traces] = render.to_markdown("Traces", list(examples.traces(results)))
+    for path, text in files.items():
+        write_whole(path, text)
+        click.echo(path)

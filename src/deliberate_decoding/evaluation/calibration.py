@@ -1,0 +1,54 @@
+"""From a judge's raw readings to scores. Small models rank well, but their odds are far from the scale."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+
+from deliberate_decoding.evaluation.files import Row
+
+# The share of the score that repeating oneself, or stopping in mid-sentence, takes away. Chosen, not fitted.
+FAULT_COST = 0.4
+_LEAST_ODDS = 1e-4
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A logistic curve over the log-odds of some readings."""
+
+    weights: Mapping[str, float]
+    shift: float = 0.0
+
+    def __call__(self, readings: Mapping[str, float]) -> float:
+        evidence = sum(weight * log_odds(readings[name]) for name, weight in self.weights.items())
+        return 1 / (1 + math.exp(-evidence - self.shift))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The defaults take each reading at its word."""
+
+    flow: Curve = Curve({"grade": 1.0})
+    structure: Curve = Curve({"shape": 1.0})
+    repeats: Curve = Curve({"repeats": 1.0})
+    cut_off: Curve = Curve({"cut_off": 1.0})
+
+    def apply(self, readings: Mapping[str, float] | None) -> Row:
+        names = [field.name for field in fields(self)]
+        if readings is None:
+            return dict.fromkeys(["coherence", *names])
+        parts = {name: getattr(self, name)(readings) for name in names}
+        coherence = parts["flow"] * (1 - FAULT_COST * parts["repeats"]) * (1 - FAULT_COST * parts["cut_off"])
+        return {"coherence": coherence} | parts
+
+
+CALIBRATIONS: dict[str, Calibration] = {}
+
+
+def calibration_for(model_name: str) -> Calibration:
+    """Found by the model's name, wherever it is stored or served."""
+    return next((found for name, found in CALIBRATIONS.items() if name in model_name.lower()), Calibration())
+
+
+def log_odds(reading: float) -> float:
+    bounded = min(max(reading, _LEAST_ODDS), 1 - _LEAST_ODDS)
+    return math.log(bounded / (1 - bounded))

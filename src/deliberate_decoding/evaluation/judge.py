@@ -1,0 +1,90 @@
+"""The judge: a few narrow questions about a text, each read from the odds of a one-token reply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.requests import Choose, Odds
+from deliberate_decoding.decoding.turn import Work
+from deliberate_decoding.evaluation.answering import Model
+from deliberate_decoding.evaluation.calibration import calibration_for
+from deliberate_decoding.evaluation.files import Row
+from deliberate_decoding.evaluation.row_log import RowLog, digest
+
+ROLE = Message(
+    "system",
+    "You are a strict editor. You judge how coherent a text is: whether it is well organised, and each "
+    "sentence builds on those before it. Length does not matter. Reply with one word or one digit.",
+)
+UNREADABLE = "the judge's reply named none of the options"
+
+_YES_OR_NO = {"Yes": 1.0, "No": 0.0}
+_ONE_TO_FIVE = {str(grade): (grade - 1) / 4 for grade in range(1, 6)}
+_QUOTED_WORDS = 4
+_QUOTED_CHARACTERS = 60
+
+
+@dataclass(frozen=True)
+class Question:
+    """Its reading is the `worth` of each reply, weighted by that reply's odds."""
+
+    wording: str
+    worth: dict[str, float]
+
+
+QUESTIONS = {
+    "grade": Question("Rate the text's coherence from 1 (a jumble) to 5 (flawless).", _ONE_TO_FIVE),
+    "shape": Question("Does the text have a clear beginning, middle and end? Yes or No.", _YES_OR_NO),
+    "repeats": Question("Does the text repeat any sentence? Yes or No.", _YES_OR_NO),
+    "cut_off": Question(
+        'The text ends with "{ending}". Is it cut off in mid-sentence? Yes or No.', _YES_OR_NO
+    ),
+}
+_WORDING = digest(ROLE.content, repr(QUESTIONS))
+
+
+def examine(prompt: str, response: str) -> Work[Row]:
+    """Each question's raw reading. The text comes first, so that it is read once for all the questions."""
+    if not response.strip():
+        return {"readings": None, "unscored": "the response is empty"}
+    shown = f"The text answers this request: {prompt}\n\n{quoted(response)}"
+    ending = " ".join(response.split()[-_QUOTED_WORDS:])[-_QUOTED_CHARACTERS:]
+    readings = {}
+    for name, question in QUESTIONS.items():
+        asked = Message("user", f"{shown}\n\n{question.wording.format(ending=ending)}")
+        try:
+            odds: Odds = yield Choose((ROLE, asked), tuple(question.worth))
+        except PromptTooLongError as error:
+            return {"readings": None, "unscored": str(error)}
+        if not any(odds.shares.values()):
+            return {"readings": None, "unscored": UNREADABLE}
+        readings[name] = sum(question.worth[reply] * share for reply, share in odds.shares.items())
+    return {"readings": readings, "unscored": None}
+
+
+def quoted(text: str) -> str:
+    """Between tags that the text itself cannot close."""
+    return f"<text>\n{text.strip().replace('</text>', '</ text>')}\n</text>"
+
+
+def to_scores(examined: Row, judge_name: str) -> Row:
+    """`coherence`, `structure` and the parts of coherence, all None for an answer that has no readings."""
+    scores = calibration_for(judge_name).apply(examined["readings"])
+    return scores | examined | {"judge": judge_name, "version": version(judge_name)}
+
+
+def version(judge_name: str) -> str:
+    """It changes with the questions and the calibration, so that scores of two versions are never mixed."""
+    return digest(_WORDING, repr(calibration_for(judge_name)))
+
+
+def score_all(answers: Sequence[tuple[str, str]], judge: Model, log: RowLog) -> list[Row]:
+    """Scores for each prompt and response. The log keeps raw readings, which outlast a new calibration."""
+    examined = log.fill(
+        "scores",
+        answers,
+        lambda answer: (judge.name, _WORDING, answer),
+        lambda missing: judge.finish_in_order(examine(*answer) for answer in missing),
+    )
+    return [to_scores(row, judge.name) for row in examined]

@@ -1,0 +1,103 @@
+"""The ways of answering that the coherence benchmark compares."""
+
+import math
+from dataclasses import dataclass
+
+from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.messages import Message, read_prompt
+from deliberate_decoding.core.requests import Choose, Chunk, Generate, More, Odds, Sampling
+from deliberate_decoding.core.results import Result, Usage
+from deliberate_decoding.decoding.language import Language
+from deliberate_decoding.decoding.turn import Work
+from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.evaluation.files import Row
+
+BASELINE_TOKENS = 200
+BUDGET = 300
+ROOM_TO_FINISH = 1500
+
+_TOLD = "You have at most {tokens} tokens, about {words} words. Give a complete answer within that."
+_TOLD_IN_RUSSIAN = "У тебя не больше {tokens} токенов, это около {words} слов. Уложи в них законченный ответ."
+_WORTH_KEEPING = "Is your answer above complete, correct and well written? Yes or No."
+_CANDIDATE_TEMPERATURE = 0.7
+
+
+@dataclass(frozen=True)
+class Method:
+    """A timed method runs alone. The others share batches, and claim no seconds."""
+
+    name: str
+    description: str
+    max_tokens: int = BUDGET
+    rounds: int | None = None
+    told: bool = False
+    timed: bool = False
+
+    def job(self, prompt: str) -> tuple[str, RunOptions]:
+        how = RunOptions(num_rounds=self.rounds) if self.rounds else RunOptions(plain=True)
+        return with_budget(prompt) if self.told else prompt, how | RunOptions(max_tokens=self.max_tokens)
+
+
+BASELINE = Method("baseline", f"plain decoding, {BASELINE_TOKENS} tokens", BASELINE_TOKENS, timed=True)
+PLAIN = Method("plain", f"plain decoding, {BUDGET} tokens", timed=True)
+PLAIN_TOLD = Method("plain_told", f"plain decoding, {BUDGET} tokens, told its budget", told=True)
+PLAIN_FINISHED = Method("plain_finished", f"plain decoding, up to {ROOM_TO_FINISH} tokens", ROOM_TO_FINISH)
+ONE_ROUND = Method("deliberate_r1", f"a plan and no review, {BUDGET} tokens", rounds=1)
+TWO_ROUNDS = Method("deliberate_r2", f"a plan and one review, {BUDGET} tokens", rounds=2, timed=True)
+THREE_ROUNDS = Method("deliberate_r3", f"a plan and two reviews, {BUDGET} tokens", rounds=3, timed=True)
+BEST_OF_N = Method(
+    "best_of_n",
+    f"the model's pick of answers told their budget, with at least the tokens that {THREE_ROUNDS.name} spent",
+    told=True,
+)
+
+# The last one needs to know what three rounds cost, so the order matters.
+METHODS = {
+    method.name: method
+    for method in (
+        BASELINE,
+        PLAIN,
+        PLAIN_TOLD,
+        PLAIN_FINISHED,
+        ONE_ROUND,
+        TWO_ROUNDS,
+        THREE_ROUNDS,
+        BEST_OF_N,
+    )
+}
+
+
+def with_budget(prompt: str) -> str:
+    language = Language.of(prompt)
+    note = _TOLD_IN_RUSSIAN if language.name == "Russian" else _TOLD
+    # Rounded well down, since models overshoot a word count.
+    words = int(0.8 * BUDGET / language.tokens_per_word) // 10 * 10
+    return f"{prompt}\n\n{note.format(tokens=BUDGET, words=words)}"
+
+
+def best_of_n(prompt: str, tokens_to_match: int) -> Work[Row]:
+    """The greedy answer and sampled ones. The model picks by its own question, never by the judge's."""
+    messages = read_prompt(with_budget(prompt))
+    usage = Usage()
+    candidates = []
+    try:
+        for seed in range(max(2, math.ceil(tokens_to_match / BUDGET))):
+            sampling = Sampling(_CANDIDATE_TEMPERATURE, seed=seed) if seed else Sampling()
+            whole = yield from _whole_reply(Generate(messages, BUDGET, sampling=sampling))
+            asked = (*messages, Message("assistant", whole.text), Message("user", _WORTH_KEEPING))
+            odds: Odds = yield Choose(asked, ("Yes", "No"))
+            usage += whole.usage + odds.usage
+            candidates.append((whole.finish == "stop", odds.shares.get("Yes", 0.0), whole))
+    except PromptTooLongError as error:
+        return Result(finish_reason="error", error=str(error)).to_dict()
+    *_, best = max(candidates, key=lambda candidate: candidate[:2])
+    result = Result(answer=best.text.strip(), finish_reason=best.finish or "stop", usage=usage)
+    return result.to_dict() | {"candidates": len(candidates)}
+
+
+def _whole_reply(request: Generate) -> Work[Chunk]:
+    whole: Chunk = yield request
+    while not whole.finish:
+        chunk: Chunk = yield More()
+        whole = Chunk(whole.text + chunk.text, whole.usage + chunk.usage, chunk.finish)
+    return whole

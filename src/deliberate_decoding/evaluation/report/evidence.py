@@ -1,0 +1,87 @@
+"""The figures that a report draws on. One that was not measured is an Estimate without a value."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from deliberate_decoding.evaluation.files import Record, Row, read_records
+from deliberate_decoding.evaluation.methods import BASELINE, METHODS, THREE_ROUNDS
+from deliberate_decoding.evaluation.pairwise import FIRST
+from deliberate_decoding.evaluation.results_file import Results
+from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean, paired_gain, share
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`summaries` are what `eval --json` and `rate read --json` printed."""
+
+    results: Results
+    summaries: Sequence[Row]
+
+    @property
+    def judge(self) -> str:
+        return next(iter(self.results.judges), "")
+
+    @property
+    def ours(self) -> str:
+        """The deliberate method with the most rounds."""
+        deliberate = [name for name in self.results.methods if METHODS[name].rounds]
+        return deliberate[-1] if deliberate else THREE_ROUNDS.name
+
+    @property
+    def rivals(self) -> list[str]:
+        """The plain methods that the main judge has scored beside ours."""
+        plain = [name for name in self.results.methods if not METHODS[name].rounds]
+        return [name for name in plain if self.gain(self.ours, name).count]
+
+    def scores(self, method: str, judge: str | None = None, part: str = "coherence") -> list[float | None]:
+        return self.results.column("scores", judge or self.judge, method, part)
+
+    def gain(self, ours: str, theirs: str, judge: str | None = None, part: str = "coherence") -> Estimate:
+        return paired_gain(self.scores(ours, judge, part), self.scores(theirs, judge, part))
+
+    def gains_by_row(self, theirs: str) -> list[tuple[float, Row]]:
+        """How far ours is ahead on each prompt, the worst first."""
+        columns = zip(self.scores(self.ours), self.scores(theirs), self.results.rows, strict=True)
+        gains = [(a - b, row) for a, b, row in columns if a is not None and b is not None]
+        return sorted(gains, key=lambda gain: gain[0])
+
+    def seconds(self, method: str) -> list[float | None]:
+        return self.results.column("runs", method, "seconds")
+
+    def time_ratio(self, method: str, against: str = BASELINE.name) -> float | None:
+        """Total time over total time, on the prompts that both were timed on."""
+        pairs = [(a, b) for a, b in zip(self.seconds(method), self.seconds(against), strict=True) if a and b]
+        return sum(a for a, _ in pairs) / sum(b for _, b in pairs) if pairs else None
+
+    def tokens(self, method: str, kind: str) -> Estimate:
+        return mean(self.results.column("runs", method, "usage", kind))
+
+    def wins(self, pair: str, judge: str | None = None) -> Estimate:
+        """A tie is not a win."""
+        winners = self.results.column("comparisons", judge or self.judge, pair, "winner")
+        return share(winner == FIRST for winner in winners if winner)
+
+    def of_benchmark(self, name: str) -> list[Row]:
+        return [summary for summary in self.summaries if summary["benchmark"] == name]
+
+
+def estimates_of(summary: Row, part: str) -> dict[str, Estimate]:
+    return estimates_in(summary[part]) if isinstance(summary.get(part), dict) else {}
+
+
+def read_summaries(paths: Sequence[Path]) -> list[Row]:
+    return [_checked(record) for path in paths for record in read_records(path)]
+
+
+def _checked(record: Record) -> Row:
+    summary = record.fields
+    if not isinstance(summary.get("benchmark"), str):
+        raise record.error("this is not the --json output of `deliberate eval` or `deliberate rate read`")
+    try:
+        for part in (summary, *(value for value in summary.values() if isinstance(value, dict))):
+            for estimate in estimates_in(part).values():
+                format(estimate, "f")
+    except (LookupError, TypeError, ValueError):
+        raise record.error("a figure, its interval or its count is missing or is not a number") from None
+    return summary

@@ -1,0 +1,60 @@
+"""Real answers, picked by a stated rule: side by side with their baselines, and traced step by step."""
+
+from collections.abc import Iterator
+
+from deliberate_decoding.evaluation.files import Row
+from deliberate_decoding.evaluation.methods import BASELINE, METHODS
+from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
+from deliberate_decoding.evaluation.report.evidence import Evidence
+from deliberate_decoding.evaluation.results_file import Results
+
+TRACES = 4
+_VERDICTS = {"ok": "OK", "revise": "a new plan", "end": "<END>"}
+
+
+def side_by_side(evidence: Evidence) -> Iterator[Section]:
+    """The best, the median and the worst case, so that the choice flatters no one."""
+    if not (ranked := evidence.gains_by_row(BASELINE.name)):
+        return
+    picks = {len(ranked) - 1: "largest", len(ranked) // 2: "median", 0: "smallest"}
+    for place, label in picks.items():
+        gain, row = ranked[place]
+        methods = (BASELINE.name, evidence.ours)
+        header = [f"{name}: {row['scores'][evidence.judge][name]['coherence']:.2f}" for name in methods]
+        table = Table(header, [[row[name] for name in methods]])
+        yield Section(f"The {label} gain over the baseline: {gain:+.2f}", [Paragraph(row["prompt"]), table])
+
+
+def traces(results: Results) -> Iterator[Section]:
+    """First a revised plan and an ended one, where the results have them. Each is of another prompt."""
+    deliberate = [name for name in reversed(results.methods) if METHODS[name].rounds]
+    runs = [
+        (row, name) for name in deliberate for row in results.rows if row["runs"].get(name, {}).get("plan")
+    ]
+    picked: dict[str, tuple[Row, str]] = {}
+    for verdict in ("revise", "end", *[None] * TRACES):
+        for row, method in runs:
+            verdicts = [review["verdict"] for review in row["runs"][method]["reviews"]]
+            if row["prompt"] not in picked and verdict in (None, *verdicts):
+                picked[row["prompt"]] = (row, method)
+                break
+    for number, (row, method) in enumerate(list(picked.values())[:TRACES], 1):
+        table = Table(["stage", "text"], list(_stages(row["runs"][method])))
+        yield Section(f"Trace {number}: {method}", [Paragraph(row["prompt"]), table])
+
+
+def _stages(run: Row) -> Iterator[list[str]]:
+    yield ["plan", _numbered(run["first_plan"])]
+    for number, text in enumerate(run["steps"], 1):
+        yield [f"step {number}", text]
+        for review in run["reviews"]:
+            if review["after_step"] == number:
+                new_plan = _numbered(review["plan"]) if review["verdict"] == "revise" else ""
+                yield [
+                    "review",
+                    "\n".join(filter(None, (_VERDICTS[review["verdict"]], review["reason"], new_plan))),
+                ]
+
+
+def _numbered(plan: list[str]) -> str:
+    return "\n".join(f"step_{number}: {point}" for number, point in enumerate(plan, 1))

@@ -1,0 +1,38 @@
+"""The report's plots, as SVG that comes out the same on every run."""
+
+import io
+from collections.abc import Mapping, Sequence
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from deliberate_decoding.evaluation.methods import METHODS
+from deliberate_decoding.evaluation.report.document import Plot
+from deliberate_decoding.evaluation.statistics import mean
+
+_OURS, _THEIRS = "#1f5fa8", "#7b8794"
+
+
+def dots_by_method(name: str, label: str, values: Mapping[str, Sequence[float | None]]) -> Plot:
+    """A faint dot for each prompt, and each method's mean with its interval."""
+    figure = Figure(figsize=(8, 1.2 + 0.45 * len(values)), layout="constrained")
+    axes = figure.subplots()
+    for line, (method, column) in enumerate(values.items()):
+        known = [value for value in column if value is not None]
+        colour = _OURS if METHODS[method].rounds else _THEIRS
+        axes.scatter(known, [line + 0.2] * len(known), color=colour, alpha=0.35, s=16, linewidths=0)
+        estimate = mean(known)
+        if estimate.value is not None:
+            axes.plot(estimate.value, line, "D", color=colour)
+        if estimate.interval:
+            axes.plot(estimate.interval, (line, line), color=colour)
+    axes.set_yticks(range(len(values)), list(values))
+    axes.set_ylim(len(values) - 0.4, -0.6)
+    axes.set_xlim(left=0)
+    axes.set_xlabel(f"{label}: each prompt, and the mean with its 95% interval")
+    axes.grid(axis="x", alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    svg = io.StringIO()
+    with matplotlib.rc_context({"svg.hashsalt": name}):
+        figure.savefig(svg, format="svg", metadata={"Date": None})
+    return Plot(name, f"{label} by method", svg.getvalue())

@@ -1,0 +1,57 @@
+import csv
+from pathlib import Path
+
+import pytest
+
+FORMULA = '=HYPERLINK("x"); a, b\nand more'
+
+
+def read_csv(name):
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+@pytest.fixture
+def sheet(lab):
+    lab.author.whole = FORMULA
+    lab("bench", "prompts.jsonl", "--phase", "generate", "--method", "baseline", "--method", "deliberate_r3")
+    lab("rate", "export", "results.json")
+    return read_csv("sheets/rater1.csv")
+
+
+def fill(name, sheet, low="2", high="5", above=(), **dialect):
+    rows = [[*row[:3], low if "HYPERLINK" in row[2] else high, ""] for row in sheet[1:]]
+    with Path(name).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, **dialect).writerows([*above, [cell.upper() for cell in sheet[0]], *rows, [""] * 5])
+    return name
+
+
+def test_sheets_are_blind_shuffled_and_hold_no_formula(sheet):
+    other = read_csv("sheets/rater2.csv")
+    assert sheet != other and sorted(sheet) == sorted(other)
+    assert "baseline" not in str(sheet) and "deliberate" not in str(sheet)
+    assert [row[2] for row in sheet].count(f"'{FORMULA}") == 3
+
+
+def test_sheets_that_exist_are_kept(lab, sheet):
+    assert "may hold ratings" in lab("rate", "export", "results.json").err
+
+
+def test_ratings_are_read_as_spreadsheets_save_them(lab, sheet):
+    first = fill("a.csv", sheet, low="2,0", delimiter=";", above=[["Ratings, by me"], []])
+    second = fill("b.csv", sheet, high="5/5", delimiter="\t", lineterminator="\n")
+    (summary,) = lab("rate", "read", "results.json", first, second, "--json").rows
+    assert (summary["baseline"]["coherence"], summary["deliberate_r3"]["coherence"]) == (0.25, 1)
+    assert summary["agreement"] == {"coherence": 1, "structure": None}
+
+
+def test_no_rating_is_invented(lab, sheet):
+    assert "has no ratings yet" in lab("rate", "read", "results.json", "sheets/rater1.csv").err
+    (summary,) = lab("rate", "read", "results.json", fill("a.csv", sheet, low=""), "--json").rows
+    assert "baseline" not in summary
+
+
+@pytest.mark.parametrize("cell", ["6", "good", "04.05.2026"])
+def test_a_rating_off_the_scale_is_named(lab, sheet, cell):
+    outcome = lab("rate", "read", "results.json", fill("a.csv", sheet, low=cell, high=cell))
+    assert outcome.code == 2 and "a.csv, line 2: coherence must be" in outcome.err

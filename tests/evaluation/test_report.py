@@ -1,0 +1,81 @@
+import json
+from html.parser import HTMLParser
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+HOSTILE = "<script>alert(1)</script> | ![x](http://example.com/x)\n\n# Title `code` **bold** _so_ &amp; and"
+
+
+class Page(HTMLParser):
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        self.text += "\n" if tag == "br" else ""
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def markdown(name="REPORT.md"):
+    return Page(MarkdownIt().enable("table").render(Path(name).read_text(encoding="utf-8")))
+
+
+def line_of(claim):
+    return next(line for line in Path("REPORT.md").read_text(encoding="utf-8").splitlines() if claim in line)
+
+
+def test_verdicts_follow_the_results(lab):
+    lab("bench", "prompts.jsonl")
+    assert lab("report").code == 0
+    assert line_of("Coherence of deliberate_r3").endswith("| met |")
+    assert "deliberate_r3 is ahead of baseline" in markdown().text
+    rows = lab.results()
+    for row in rows:
+        row["scores"]["scripted"]["deliberate_r3"]["coherence"] = 0.125
+    Path("results.json").write_text(json.dumps(rows))
+    lab("report")
+    assert line_of("Coherence of deliberate_r3").endswith("| missed |")
+    assert "deliberate_r3 is behind baseline" in markdown().text
+
+
+def test_model_text_stays_text_and_the_page_stands_alone(lab):
+    lab.author.whole = HOSTILE
+    lab("bench", "prompts.jsonl")
+    lab("report")
+    slides = Page(Path("REPORT.html").read_text(encoding="utf-8"))
+    assert HOSTILE in markdown().text and HOSTILE in slides.text
+    assert all(Path(attributes["src"]).exists() for tag, attributes in markdown().tags if tag == "img")
+    assert {attributes["src"][:5] for _, attributes in slides.tags if "src" in attributes} == {"data:"}
+
+
+@pytest.mark.parametrize("flags", [("--phase", "generate"), ("--method", "plain_told", "--limit", 1)])
+def test_what_was_not_measured_is_not_claimed(lab, flags):
+    lab("bench", "prompts.jsonl", *flags)
+    assert lab("report").code == 0
+    assert line_of("Coherence of deliberate_r3").endswith("| not measured | not established |")
+
+
+def test_summaries_join_the_report(lab):
+    lab("bench", "prompts.jsonl")
+    problems = lab.write("math.jsonl", [{"question": "One and one?", "answer": 2}])
+    lab("report", "results.json", lab.write("math.json", lab("eval", "math", problems, "--json").rows))
+    assert "Measured: math on math.jsonl" in markdown().text
+    assert line_of("word problems").endswith("| not established |")
+    assert "line 1: this is not the --json output" in lab("report", "results.json", problems).err
+
+
+def test_traces_begin_with_a_revised_plan_and_an_end(lab):
+    lab("bench", "prompts.jsonl", "--phase", "generate")
+    rows = lab.results()
+    rows[2]["runs"]["deliberate_r3"]["reviews"][0] |= {"verdict": "revise", "plan": ["Start afresh"]}
+    rows[1]["runs"]["deliberate_r2"]["reviews"][0] |= {"verdict": "end"}
+    Path("results.json").write_text(json.dumps(rows))
+    lab("report", "--traces", "traces.md")
+    _, revised, ended, _ = markdown("traces.md").text.split("Trace ")
+    assert "step_1: Start afresh" in revised and "<END>" in ended

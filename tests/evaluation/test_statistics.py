@@ -1,0 +1,22 @@
+import pytest
+
+from deliberate_decoding.evaluation.statistics import krippendorff_alpha, mean, paired_gain, share
+
+
+def test_a_mean_has_students_interval():
+    assert mean([1, 2, None, 3]).interval == pytest.approx((2 - 2.484, 2 + 2.484), abs=1e-3)
+    assert (mean([1]).interval, mean([]).value) == (None, None)
+
+
+def test_a_unanimous_share_is_still_uncertain():
+    assert share([True] * 10).interval == pytest.approx((0.722, 1), abs=1e-3)
+
+
+def test_a_gain_uses_only_whole_pairs():
+    assert paired_gain([3, None, 5], [1, 9, 1]).value == 3
+
+
+def test_alpha_matches_krippendorffs_worked_example():
+    items = ["111", "2232", "3333", "3333", "2222", "1234", "4444", "1121", "2222", "555", "11", "3"]
+    assert krippendorff_alpha([list(map(int, item)) for item in items]) == pytest.approx(0.849, abs=1e-3)
+    assert krippendorff_alpha([[3, 3], [4]]) is None
