@@ -99,7 +99,6 @@ class Author:
             return "step" if self._next_point(request.prefix + "step_") else CLOSE
         if request.options == (OPEN, END):
             return END if self.reviews[:1] == [END] else OPEN
-        flaw = self.flaws.get(asked.rpartition("\n")[2].removeprefix("Point: "))
-        if request.options == wording.FITS_OR_NOT:
-            return "C" if flaw == "off" else "A"
-        return "Yes" if flaw == "covered" else "No"
+        questions = {"covered": wording.is_covered, "off": wording.does_it_fit}
+        flawed = any(asked == questions[flaw](point) for point, flaw in self.flaws.items())
+        return "A" if flawed == asked.startswith("Where does") else "C"

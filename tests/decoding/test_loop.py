@@ -86,10 +86,12 @@ def test_a_revision_takes_effect_and_keeps_its_reason(abilities, reply):
         reviews=[reply],
         flaws={"Scattering": "covered"},
     )
-    result = scripted_decoder(author, abilities).run(PROMPT)
+    decoder = scripted_decoder(author, abilities)
+    result = decoder.run(PROMPT)
     reason = '"Scattering" is already covered' if abilities.scores else "the model chose other steps"
     assert result.revisions == [Revision(1, reason, ["Light", "Clouds", "Sunsets", "Conclusion"])]
     assert result.answer == ANSWER.replace(TEXTS["Scattering"], "Drops look white.")
+    assert "Scattering" not in decoder.scheduler.backend.requests[-1].messages[0].content
 
 
 def test_end_takes_effect():
@@ -102,7 +104,8 @@ def test_end_takes_effect():
     [
         (LOCAL, {}, PLAN),
         (LOCAL, {"flaws": {"Sunsets": "off"}, "reviews": [""]}, ["Light", "Scattering", "Conclusion"]),
-        (LOCAL, {"flaws": dict.fromkeys(PLAN, "covered"), "reviews": ["<END>"]}, ["Light"]),
+        (LOCAL, {"flaws": dict.fromkeys(PLAN, "covered")}, ["Light"]),
+        (LOCAL, {"flaws": dict.fromkeys(PLAN, "off"), "reviews": ["<END>"]}, ["Light"]),
         (PLAIN_SERVER, {"reviews": ["OK."]}, PLAN),
         (PLAIN_SERVER, {"reviews": ["Hard to say"]}, PLAN),
         (PLAIN_SERVER, {"reviews": ["<END>"]}, ["Light"]),
@@ -115,7 +118,7 @@ def test_refined_step_plan_never_changes_finished_steps(abilities, script, plan)
 
 
 def test_a_model_that_calls_everything_covered_is_not_believed():
-    decoder = scripted_decoder(lambda request: "Yes")
+    decoder = scripted_decoder(lambda request: "A")
     assert decoder.refined_step_plan(TEXTS["Light"], PLAN, 1) == PLAN
 
 

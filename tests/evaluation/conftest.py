@@ -39,7 +39,7 @@ def fussy_judge(request):
         return "5" if finished else "3"
     if asked.endswith(QUESTIONS["repeats"].wording):
         return "Yes" if repeats else "No"
-    return "Yes" if finished != ("cut off" in asked) else "No"
+    return request.options[0 if finished else 1]
 
 
 class Backend(ScriptedBackend):

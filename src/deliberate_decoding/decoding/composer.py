@@ -3,7 +3,7 @@
 import math
 
 from deliberate_decoding.core.events import Reviewed
-from deliberate_decoding.core.messages import with_note
+from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.results import FinishReason, Revision
 from deliberate_decoding.decoding import seams, wording
 from deliberate_decoding.decoding.budget import OPEN_ENDED_STEPS, Budget
@@ -33,8 +33,11 @@ class Composer:
         # Only prose is led point by point. Anything else is cued when the plan changes, and not otherwise.
         self._paced = plan.kind is Kind.PROSE
         self._replanned = False
-        note = wording.how_to_write(plan.kind, self.points, self._most_words(), turn.language)
-        self._writer = Writer(turn, draft, plan.kind, with_note(turn.messages, note), self._limit())
+        self._writer = Writer(turn, draft, plan.kind, self._instructed(), self._limit())
+
+    def _instructed(self) -> Messages:
+        note = wording.how_to_write(self._kind, self.points, self._most_words(), self._turn.language)
+        return with_note(self._turn.messages, note)
 
     def _most_words(self) -> int | None:
         """The length to tell a model that is not paced, unless the request has told it one."""
@@ -180,9 +183,9 @@ class Composer:
         finished, remaining = self.points[: self._done], self.points[self._done :]
         # Each point is examined by the last review before it. An unled model keeps to no order of ours.
         until = self._reviews[0] if self._reviews and not findings else len(self.points)
-        # A conclusion always looks covered, so it is examined only when nothing else is left.
-        until = min(until, len(self.points) - wording.is_conclusion(self.points[-1]))
-        examined = max(1, until - self._done) if self._paced else 0
+        # A conclusion always looks covered, so it is not examined.
+        examinable = len(remaining) - wording.is_conclusion(self.points[-1])
+        examined = min(max(1, until - self._done), examinable) if self._paced else 0
         review = Review(turn, writer.so_far, finished, remaining, findings, words_left, examined)
         yield from self._apply((yield from review.run()))
 
@@ -198,3 +201,5 @@ class Composer:
             self.points, self._replanned = list(reviewed.plan), True
             self.revisions.append(Revision(reviewed.after_step, reviewed.reason, reviewed.plan))
             self._writer.limit = max(self._writer.limit, self._limit())
+            if self._paced:  # worth reading the answer again: shown the old plan, a model goes back to it
+                self._writer.messages = self._instructed()

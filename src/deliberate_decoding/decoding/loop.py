@@ -17,7 +17,7 @@ from deliberate_decoding.decoding.kinds import Kind
 from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.options import Options
 from deliberate_decoding.decoding.planning import NO_PLAN, Plan, make_plan
-from deliberate_decoding.decoding.review import Review
+from deliberate_decoding.decoding.review import COVERED_IN_BARE_TEXT, Review
 from deliberate_decoding.decoding.turn import Turn, Work
 
 
@@ -95,7 +95,9 @@ def review_only(
     slip = find_slip(text)
     so_far = (*opening, Message("assistant", text))
     findings = [wording.wrong_sum(slip)] if slip else []
-    reviewed = yield from Review(turn, so_far, list(plan[:done]), list(plan[done:]), findings).run()
+    finished, remaining = list(plan[:done]), list(plan[done:])
+    review = Review(turn, so_far, finished, remaining, findings, covered_above=COVERED_IN_BARE_TEXT)
+    reviewed = yield from review.run()
     if slip and abilities.scores:  # in an answer of our own, the writer would have put it right
         reviewed.plan.insert(done, wording.correction_step(slip, Language.of(text)))
     return reviewed.plan

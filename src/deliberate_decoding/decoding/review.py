@@ -14,9 +14,10 @@ from deliberate_decoding.decoding.plan_text import END, OPEN, is_closed, parse_p
 from deliberate_decoding.decoding.planning import read_reply, write_point
 from deliberate_decoding.decoding.turn import Turn, Work
 
-# Small models lean towards "not covered" and "a repeat", so neither line lies at one half.
-_COVERED_ABOVE = 0.3
-_FITS_ABOVE = 0.07
+# Small models lean towards "in the text" and "a repeat", so only a near certainty counts as a flaw.
+# They lean less in an answer of their own, where they see the request and the plan.
+COVERED_IN_OWN_ANSWER, COVERED_IN_BARE_TEXT = 0.94, 0.99
+_FITS_ABOVE = 0.08
 _MOST_EXAMINED = 6
 _ENDS = re.compile(rf"(?im)^\W*END\W*$|\A\W*{END}|{END}\W*\Z")
 _KEEPS = re.compile(r"(?i)\W*(?:OK|ОК|okay)\b")
@@ -39,6 +40,7 @@ class Review:
     findings: Sequence[str] = ()  # what code has found in the text
     words_left: int | None = None
     examined: int = _MOST_EXAMINED  # how many of the coming points the model is asked about
+    covered_above: float = COVERED_IN_OWN_ANSWER
 
     def run(self) -> Work[Reviewed]:
         done, plan = len(self.finished), self.finished + self.remaining
@@ -79,23 +81,25 @@ class Review:
     def _flaw_in(self, point: str) -> Work[str | None]:
         if (yield from self._is_covered(point)):
             return wording.covered(point)
-        fits = yield from self._odds_of_first(wording.does_it_fit(point), wording.FITS_OR_NOT)
+        fits = yield from self._odds_of_first(wording.does_it_fit(point))
         return None if fits > _FITS_ABOVE else wording.off_subject(point)
 
     def _is_covered(self, point: str) -> Work[bool]:
-        return (yield from self._odds_of_first(wording.is_covered(point), wording.YES_OR_NO)) > _COVERED_ABOVE
+        return (yield from self._odds_of_first(wording.is_covered(point))) > self.covered_above
 
-    def _odds_of_first(self, question: str, options: tuple[str, ...]) -> Work[float]:
-        odds = yield from self.turn.choose((*self.so_far, Message("user", question)), options)
-        return odds.shares[options[0]]
+    def _odds_of_first(self, question: str) -> Work[float]:
+        odds = yield from self.turn.choose((*self.so_far, Message("user", question)), wording.LETTERS)
+        return odds.shares[wording.LETTERS[0]]
 
     def _led_reply(self, asked: Messages, flaws: dict[str, str]) -> Work[list[str]]:
         """The evidence decides which replies are open. Left free, a small model's choice is noise."""
         if not flaws:
             return self.remaining
         if len(flaws) == len(set(self.remaining)):
-            odds = yield from self.turn.choose(asked, (OPEN, END))
-            if odds.best == END:
+            # Asked to go on from a text that has said it all, a model pads it.
+            if all(flaw == wording.covered(point) for point, flaw in flaws.items()):
+                return []
+            if (yield from self.turn.choose(asked, (OPEN, END))).best == END:
                 return []
         rest: list[str] = []
         allowance = self.turn.usage.completion_tokens + self.turn.options.max_plan_tokens

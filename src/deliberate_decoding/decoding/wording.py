@@ -54,7 +54,7 @@ What kind of message is the above?
 A: a greeting, small talk or a one-line fact
 B: a maths or logic problem
 C: a request to write code
-D: a poem, letter, list, table, translation or edit
+D: a poem, letter, list, schedule, table, translation or edit
 E: an explanation, essay, comparison, story or advice
 Reply with the letter."""
 # A model that calls this small talk cannot tell the kinds apart.
@@ -197,8 +197,7 @@ def as_request(directions: Sequence[str], *, first: bool) -> str:
 # Reviewing
 
 OK = "OK"
-YES_OR_NO = ("Yes", "No")
-FITS_OR_NOT = ("A", "B", "C")
+LETTERS = ("A", "B", "C")
 TEXT_UNDER_REVIEW = "Write the first part of your text."
 # No answer covers this or needs it, so it shows whether a model's odds mean anything.
 CONTROL_POINT = "The migration of Arctic terns on Tuesdays"
@@ -207,7 +206,10 @@ CHANGED_LANGUAGE = "the text slipped into another language"
 
 
 def is_covered(point: str) -> str:
-    return f"Did you already write about the following? Reply Yes or No.\n{point}"
+    return (
+        f'Where does "{point}" belong? A: it is in the text above. B: in a later part. '
+        "C: in a text on another subject. Reply with the letter."
+    )
 
 
 def does_it_fit(point: str) -> str:

@@ -35,7 +35,7 @@ class Writer:
     def __init__(self, turn: Turn, draft: Draft, kind: Kind, messages: Messages, limit: int) -> None:
         self.findings: list[str] = []
         self.limit = limit
-        self._turn, self._draft, self._kind, self._messages = turn, draft, kind, messages
+        self._turn, self._draft, self._kind, self.messages = turn, draft, kind, messages
         self._pending = Pending()
         self._directions: Sequence[str] = ()
         self._cue = ""  # not yet part of the context, so that a rewrite can replace it
@@ -51,7 +51,7 @@ class Writer:
 
     @property
     def so_far(self) -> Messages:
-        return (*self._messages, Message("assistant", self._draft.context))
+        return (*self.messages, Message("assistant", self._draft.context))
 
     def direct(self, directions: Sequence[str]) -> None:
         """Start a new paragraph, and tell the model what it is for."""
@@ -100,10 +100,10 @@ class Writer:
     def _request(self) -> tuple[Messages, str]:
         draft = self._draft
         if self._turn.abilities.continues:
-            return self._messages, draft.context + self._cue + self._pending.text
+            return self.messages, draft.context + self._cue + self._pending.text
         if not draft.text:
             note = wording.as_request(self._directions, first=True) if self._directions else ""
-            return with_note(self._messages, note), ""
+            return with_note(self.messages, note), ""
         directions = self._directions if self._new_paragraph else [wording.FINISH_SENTENCE]
         return (*self.so_far, Message("user", wording.as_request(directions, first=False))), ""
 

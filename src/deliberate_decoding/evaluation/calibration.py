@@ -41,7 +41,16 @@ class Calibration:
         return {"coherence": coherence} | parts
 
 
-CALIBRATIONS: dict[str, Calibration] = {}
+# Each curve runs through two points: the mean reading of the good tuning answers, and that of their
+# damaged versions. Those score 0.9 and 0.3 for a merit, and 0.02 and 0.9 for a fault.
+CALIBRATIONS = {
+    "smollm3-3b": Calibration(
+        flow=Curve({"grade": 1.4, "order": 1.4}, -5.84),
+        structure=Curve({"shape": 1.64}, -7.8),
+        repeats=Curve({"repeats": 1.33}, -1.02),
+        cut_off=Curve({"cut_off": 2.44}, 4.3),
+    ),
+}
 
 
 def calibration_for(model_name: str) -> Calibration:

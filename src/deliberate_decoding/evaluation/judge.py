@@ -21,8 +21,8 @@ UNREADABLE = "the judge's reply named none of the options"
 
 _YES_OR_NO = {"Yes": 1.0, "No": 0.0}
 _ONE_TO_FIVE = {str(grade): (grade - 1) / 4 for grade in range(1, 6)}
-_QUOTED_WORDS = 4
-_QUOTED_CHARACTERS = 60
+_ENDING_WORDS = 10
+_ENDING_CHARACTERS = 150
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,20 @@ class Question:
 
     wording: str
     worth: dict[str, float]
+    ending_only: bool = False  # shown the whole text, a small model misses how it ends
 
 
 QUESTIONS = {
     "grade": Question("Rate the text's coherence from 1 (a jumble) to 5 (flawless).", _ONE_TO_FIVE),
+    "order": Question(
+        "Are the sentences in a logical order, each following from the one before? Yes or No.", _YES_OR_NO
+    ),
     "shape": Question("Does the text have a clear beginning, middle and end? Yes or No.", _YES_OR_NO),
     "repeats": Question("Does the text repeat any sentence? Yes or No.", _YES_OR_NO),
     "cut_off": Question(
-        'The text ends with "{ending}". Is it cut off in mid-sentence? Yes or No.', _YES_OR_NO
+        "A: it ends with a complete sentence. B: it breaks off in mid-sentence. Reply A or B.",
+        {"A": 0.0, "B": 1.0},
+        ending_only=True,
     ),
 }
 _WORDING = digest(ROLE.content, repr(QUESTIONS))
@@ -48,11 +54,12 @@ def examine(prompt: str, response: str) -> Work[Row]:
     """Each question's raw reading. The text comes first, so that it is read once for all the questions."""
     if not response.strip():
         return {"readings": None, "unscored": "the response is empty"}
-    shown = f"The text answers this request: {prompt}\n\n{quoted(response)}"
-    ending = " ".join(response.split()[-_QUOTED_WORDS:])[-_QUOTED_CHARACTERS:]
+    whole = f"The text answers this request: {prompt}\n\n{quoted(response)}\n\n"
+    last_words = " ".join(response.split()[-_ENDING_WORDS:])[-_ENDING_CHARACTERS:]
+    ending = f"A text ends like this:\n{quoted(f'…{last_words}')}\n"
     readings = {}
     for name, question in QUESTIONS.items():
-        asked = Message("user", f"{shown}\n\n{question.wording.format(ending=ending)}")
+        asked = Message("user", (ending if question.ending_only else whole) + question.wording)
         try:
             odds: Odds = yield Choose((ROLE, asked), tuple(question.worth))
         except PromptTooLongError as error:
