@@ -18,17 +18,26 @@ from deliberate_decoding.deliberate_decoder import (
     generate_with_plan,
     refined_step_plan,
 )
+from deliberate_decoding.requirements.base import Check, Criterion
+from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
+from deliberate_decoding.requirements.word_rules import MaxWordLength, Vocabulary
 
 __all__ = [
+    "Check",
+    "Choice",
+    "Criterion",
     "DeliberateDecoder",
     "DeliberateError",
     "EmptyReplyError",
     "Event",
     "Finished",
     "InvalidInputError",
+    "JsonSchema",
+    "MaxWordLength",
     "ModelError",
     "Planned",
     "PromptTooLongError",
+    "Regex",
     "RequirementResult",
     "Result",
     "Reviewed",
@@ -36,6 +45,7 @@ __all__ = [
     "ServerError",
     "Text",
     "Usage",
+    "Vocabulary",
     "generate_basic",
     "generate_deliberate",
     "generate_plan",

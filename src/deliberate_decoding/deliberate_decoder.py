@@ -15,6 +15,7 @@ from deliberate_decoding.decoding import loop
 from deliberate_decoding.decoding.options import Options, check_count
 from deliberate_decoding.decoding.scheduler import Scheduler, Ticket
 from deliberate_decoding.decoding.turn import T, Work
+from deliberate_decoding.requirements.base import Requirement
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 DEFAULT_BATCH_SIZE = 16
@@ -38,6 +39,7 @@ class RunOptions(TypedDict, total=False):
     stop: str | Sequence[str] | None
     deadline: float | None
     plain: bool
+    requirements: Requirement | Sequence[Requirement] | None
 
 
 class DeliberateDecoder:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.files import Row, read_records, read_text
 from deliberate_decoding.evaluation import judge as judging
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.files import Row, read_records, read_text
 from deliberate_decoding.evaluation.methods import (
     BEST_OF_N,
     METHODS,

@@ -11,7 +11,7 @@ from urllib.request import urlopen
 import pytest
 from driving import reply_to, user, write
 
-from deliberate_decoding import DeliberateDecoder, PromptTooLongError
+from deliberate_decoding import Choice, DeliberateDecoder, JsonSchema, PromptTooLongError
 from deliberate_decoding.core.requests import Choose
 
 PROGRAM = os.environ.get("LLAMA_SERVER") or shutil.which("llama-server")
@@ -79,3 +79,9 @@ def test_a_whole_deliberation_is_clean(decoder):
 def test_a_prompt_beyond_the_window_names_both_sizes(decoder):
     with pytest.raises(PromptTooLongError, match=r"\d{4} tokens.*1024 tokens"):
         decoder.run("Name some colours. " * 500)
+
+
+def test_its_structured_output_is_used(decoder):
+    number = JsonSchema({"type": "integer", "minimum": 70, "maximum": 79})
+    assert decoder.decode("Hello!", requirements=Choice("Ёж", "Уж"), plain=True) in ("Ёж", "Уж")
+    assert decoder.run("Hello!", requirements=number, plain=True, max_tokens=8).requirements[0].met

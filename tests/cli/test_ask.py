@@ -104,3 +104,12 @@ def test_a_terminal_is_told_that_the_model_is_loading(deliberate, use_script, mo
     use_script(lambda request: "Done.")
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert deliberate("ask", "Hi", "--plain", "-m", "a-model").err == "Loading a-model\n"
+
+
+def test_rules_are_listed_and_an_unmet_one_is_a_warning(deliberate, use_script):
+    use_script(lambda request: "Maybe")
+    run = deliberate("ask", "Hi", "--plain", "--choice", 'No, "Yes, sir"', "--max-word-length", "5")
+    assert run.err.splitlines() == [
+        "Warning: not met: Reply with exactly one of: No, Yes, sir",
+        "Met: Use only words of at most 5 letters",
+    ]

@@ -1,10 +1,11 @@
 """Any OpenAI-compatible server. Each request runs on a thread of its own, so they overlap."""
 
+import json
 import math
 import os
 import queue
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,7 @@ import openai
 
 from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.backends.server_replies import events_of, read_odds, read_stream
+from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import (
     DeliberateError,
     InvalidInputError,
@@ -38,11 +40,24 @@ class _Dialect:
 
     always: dict[str, Any]
     continuing: dict[str, Any] | None
+    constraining: Callable[[Constraint], dict[str, Any]] = lambda constraint: {}  # for all but a schema
+
+
+def _gbnf(constraint: Constraint) -> dict[str, Any]:
+    choices = " | ".join(json.dumps(choice, ensure_ascii=False) for choice in constraint.choices)
+    return {"grammar": f"root ::= {choices}"} if choices else {}
+
+
+def _structured_outputs(constraint: Constraint) -> dict[str, Any]:
+    return {"structured_outputs": {"regex": constraint.patterns[0]}} if len(constraint.patterns) == 1 else {}
 
 
 _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
 # By the `owned_by` of /v1/models. An unknown server is sent only what OpenAI takes.
-_DIALECTS = {"llamacpp": _Dialect(_NO_THINKING, {}), "vllm": _Dialect(_NO_THINKING, _CONTINUE)}
+_DIALECTS = {
+    "llamacpp": _Dialect(_NO_THINKING, {}, _gbnf),
+    "vllm": _Dialect(_NO_THINKING, _CONTINUE, _structured_outputs),
+}
 _PLAIN_DIALECT = _Dialect({}, None)
 
 
@@ -143,6 +158,11 @@ class ServerBackend:
             limit, sampling = request.max_tokens, request.sampling
             body |= {"temperature": sampling.temperature, "seed": sampling.seed}
             body |= {"top_p": sampling.top_p if sampling.top_p < 1 else None}
+            if request.constraint and request.constraint.schema:
+                schema = {"name": "answer", "schema": json.loads(request.constraint.schema)}
+                body["response_format"] = {"type": "json_schema", "json_schema": schema}
+            elif request.constraint and request.constraint.whole:
+                extra = extra | self._dialect.constraining(request.constraint)
         body["max_completion_tokens" if "max_tokens" in refused else "max_tokens"] = limit
         kept = {name: value for name, value in body.items() if value is not None and name not in refused}
         return {"model": self.model_name, "messages": as_dicts(messages), "extra_body": extra, **kept}
@@ -184,6 +204,7 @@ def _refusals(error: openai.APIStatusError) -> set[str]:
         "top_p": "top_p" in said and "support" in said,
         "seed": "seed" in said and "support" in said,
         "stream_options": "stream_options" in said,
+        "response_format": "response_format" in said or "json_schema" in said,
         "logprobs": "logprobs" in said,
         "top_logprobs": "logprobs" in said,
         "roles": "alternate" in said or "system role" in said or "roles are supported" in said,

@@ -40,6 +40,11 @@ class Display:
             self._note("Interrupted.")
         elif result.finish_reason == "length":
             self._note("The answer reached its limit before its end.")
+        for rule in result.requirements:
+            if rule.met is False:
+                click.echo(f"Warning: not met: {rule.text}", err=True)
+            else:
+                self._note(f"{'Met' if rule.met else 'Not checked'}: {rule.text}")
         return result
 
     def _show(self, event: Event) -> None:

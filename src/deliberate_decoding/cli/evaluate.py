@@ -22,8 +22,8 @@ from deliberate_decoding.cli.measuring import (
     show_summary,
 )
 from deliberate_decoding.cli.options import COUNT, Command, ModelChoice, model_options
+from deliberate_decoding.core.files import Row, write_rows
 from deliberate_decoding.deliberate_decoder import RunOptions
-from deliberate_decoding.evaluation.files import Row, write_rows
 
 if TYPE_CHECKING:
     from deliberate_decoding.evaluation.harness import Benchmark
@@ -76,7 +76,7 @@ class _Run:
             verdicts = harness.grade(benchmark, attempts, judge, log)
             if self.verdicts:
                 write_rows(self.verdicts, verdicts)
-        show_summary(summary | harness.summarise(verdicts, benchmark.figures), self.as_json)
+        show_summary(summary | harness.summarise(verdicts, benchmark), self.as_json)
 
 
 def benchmark_command(build: "Callable[..., Benchmark[Any]]") -> Command:
@@ -101,6 +101,22 @@ def benchmark_command(build: "Callable[..., Benchmark[Any]]") -> Command:
         run.measure(benchmark)
 
     return command
+
+
+@benchmark_command
+def ifeval() -> "Benchmark[Any]":
+    """Instructions that code can verify, from IFEval's input_data.jsonl."""
+    from deliberate_decoding.evaluation.ifeval import BENCHMARK
+
+    return BENCHMARK
+
+
+@benchmark_command
+def infobench() -> "Benchmark[Any]":
+    """The share of InFoBench's yes/no criteria that are met, as a judge sees it."""
+    from deliberate_decoding.evaluation.infobench import BENCHMARK
+
+    return BENCHMARK
 
 
 @benchmark_command

@@ -11,14 +11,14 @@ import click
 
 from deliberate_decoding.cli.options import COUNT, Command, ModelChoice
 from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.core.files import Row
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, default_model
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.files import Row
 from deliberate_decoding.evaluation.row_log import RowLog, digest
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
-_EXTRA_PACKAGES = ("matplotlib", "scipy")
+_EXTRA_PACKAGES = ("langdetect", "matplotlib", "scipy")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 limit_option = click.option("--limit", type=COUNT, help="Take only the first this many rows.")
@@ -103,5 +103,5 @@ def show_summary(summary: Row, as_json: bool) -> None:
 
     parts = {"": summary} | {f"{name} ": part for name, part in summary.items() if isinstance(part, dict)}
     for label, part in parts.items():
-        for name, estimate in estimates_in(part).items():
-            click.echo(f"{label + name:<36}{estimate:.3f}, n = {estimate.count}")
+        for name, estimate in (estimates_in(part) | estimates_in(part.get("by_kind", {}))).items():
+            click.echo(f"{label + name:<58}{estimate:.3f}, n = {estimate.count}")

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import click
 
+from deliberate_decoding.cli.rules import RULE_FLAGS, take_requirements
 from deliberate_decoding.core.precision import PRECISIONS
 from deliberate_decoding.decoding.options import Options
 from deliberate_decoding.deliberate_decoder import (
@@ -81,6 +82,7 @@ _RUN_FLAGS = (
     _flag("--stop", multiple=True, help="End the answer before this text. May be repeated."),
     _flag("--deadline", type=float, help="Bring the answer to a close within this many seconds."),
     _flag("--plain", is_flag=True, help="Decode in the ordinary way, without a plan."),
+    *RULE_FLAGS,
 )
 
 
@@ -105,6 +107,7 @@ def run_options(command: Command) -> Command:
     @functools.wraps(command)
     def gathered(**flags: Any) -> Any:
         given = {name: flags.pop(name) for name in RunOptions.__annotations__ if name in flags}
+        given["requirements"] = take_requirements(flags)
         Options(**given)
         return command(options=cast(RunOptions, given), **flags)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, eval_extra, refuse_overwriting
-from deliberate_decoding.evaluation.files import write_whole
+from deliberate_decoding.core.files import write_whole
 from deliberate_decoding.evaluation.results_file import Results
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.results import Usage
 
@@ -13,6 +14,7 @@ class Abilities:
 
     continues: bool = False  # takes up an assistant turn from a given prefix
     scores: bool = False  # answers a Choose with real odds, at the price of one cached pass
+    masks: bool = False  # keeps a Constraint without fail
     plans: bool = True  # is strong enough to write a plan
 
 
@@ -31,6 +33,7 @@ class Generate:
     max_tokens: int
     prefix: str = ""
     sampling: Sampling = Sampling()
+    constraint: Constraint | None = None  # one on words also covers the word that the prefix ends in
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from deliberate_decoding.decoding.turn import Work
 
 
 class Draft:
-    def __init__(self, stops: tuple[str, ...]) -> None:
+    def __init__(self, stops: tuple[str, ...], *, held: bool = False) -> None:
         self.text = ""
         self.context = ""  # the assistant's turn: the text as the model wrote it, and the cues between
         self.steps: list[str] = []
         self.tokens = 0.0  # in `text`; a fraction where a token lies across two sentences
         self.stopped = False
-        self._stops = stops
+        self._stops, self._held = stops, held
         self._step_start = 0
         self._released = 0
 
@@ -38,7 +38,7 @@ class Draft:
 
     def _release(self, end: int) -> Work[None]:
         piece = self.text[self._released : end].rstrip()
-        if piece:
+        if piece and not self._held:
             self._released += len(piece)
             yield Text(piece, len(self.steps) + 1)
 

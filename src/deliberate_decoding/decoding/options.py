@@ -3,9 +3,12 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
+from deliberate_decoding.requirements.base import Requirement
+from deliberate_decoding.requirements.rules import Rules
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +25,7 @@ class Options:
     stop: str | Sequence[str] | None = None
     deadline: float | None = None
     plain: bool = False
+    requirements: Requirement | Sequence[Requirement] | None = None
 
     def __post_init__(self) -> None:
         for name in ("num_rounds", "max_plan_tokens", "step_max_tokens"):
@@ -40,6 +44,12 @@ class Options:
         self._require("plain", isinstance(self.plain, bool), "True or False")
         texts = isinstance(self.stop, Sequence) and all(isinstance(s, str) and s for s in self.stops)
         self._require("stop", texts, "a text or a list of texts, none of them empty")
+        if self.rules.shape_the_whole and self.stops:
+            raise InvalidInputError("stop cannot be combined with Choice, Regex or JsonSchema")
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules.of(self.requirements)
 
     def _require(self, name: str, holds: bool, expected: str) -> None:
         value = getattr(self, name)

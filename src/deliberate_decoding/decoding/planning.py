@@ -36,12 +36,16 @@ NO_PLAN = Plan(Kind.PROSE, [], "none")
 
 
 def make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
-    if budget.most_points == 1:
-        return _template(turn, Kind.BRIEF)
+    in_one_piece = turn.options.rules.shape_the_whole
     if not turn.abilities.plans:
-        return _template(turn, Kind.PROSE)
+        return _template(turn, Kind.BRIEF if in_one_piece or budget.most_points == 1 else Kind.PROSE)
+    if budget.most_points == 1 and not in_one_piece:
+        return _template(turn, Kind.BRIEF)
     try:
-        plan = yield from (_led_plan if turn.abilities.scores else _free_plan)(turn, budget)
+        if in_one_piece:
+            plan = yield from _notes(turn)
+        else:
+            plan = yield from (_led_plan if turn.abilities.scores else _free_plan)(turn, budget)
     except PromptTooLongError:  # the request may still fit without our instructions
         return NO_PLAN
     return plan if plan.points else NO_PLAN
@@ -49,6 +53,15 @@ def make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
 
 def _template(turn: Turn, kind: Kind) -> Plan:
     return Plan(kind, wording.template_plan(kind, turn.language), "template")
+
+
+def _notes(turn: Turn) -> Work[Plan]:
+    """A format leaves no room to think, so the plan holds the working itself."""
+    opening = _so_far(turn, [""]).rstrip() if turn.abilities.continues else ""
+    text, cut_off = yield from read_reply(
+        turn, with_note(turn.messages, wording.ASK_FOR_NOTES), is_closed, opening
+    )
+    return Plan(Kind.BRIEF, parse_plan(opening + text, cut_off=cut_off), "model")
 
 
 def _free_plan(turn: Turn, budget: Budget) -> Work[Plan]:

@@ -48,14 +48,17 @@ class Turn:
         self._writing_seconds = 0.0
         self._timed_tokens = 0
 
-    def generate(self, messages: Messages, max_tokens: int, prefix: str = "") -> Work[Chunk]:
-        """Open a generation, and return its first chunk."""
+    def generate(
+        self, messages: Messages, max_tokens: int, prefix: str = "", *, masked: bool = False
+    ) -> Work[Chunk]:
+        """Open a generation, and return its first chunk. Only the answer itself is `masked`."""
         options = self.options
         # A seed of its own for each request, or every step would start from the same random draws.
         seed = None if options.seed is None else options.seed + 1_000_003 * self._generations
         self._generations += 1
         sampling = Sampling(options.temperature or 0.0, options.top_p or 1.0, seed)
-        chunk: Chunk = yield Generate(messages, max_tokens, prefix, sampling)
+        constraint = options.rules.constraint if masked else None
+        chunk: Chunk = yield Generate(messages, max_tokens, prefix, sampling, constraint)
         self.usage += chunk.usage
         return chunk
 

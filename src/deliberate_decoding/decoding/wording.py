@@ -98,6 +98,16 @@ def ask_for_plan(fewest: int, most: int, language: Language) -> str:
     )
 
 
+ASK_FOR_NOTES = (
+    "---\nDo not answer yet. First work out what the right answer is, in at most 4 short steps that each "
+    f"state a finding. Format:\n{_PLAN_FORMAT}"
+)
+
+
+def from_notes(notes: Sequence[str]) -> str:
+    return f"(Your notes: {'; '.join(notes)}. Now give the answer alone.)" if notes else ""
+
+
 _STOCK_STEPS = {
     "English": ("Answer briefly", "State the main point", "Give the reasons and details", "Correct the sum"),
     "Russian": (
@@ -192,6 +202,32 @@ def as_request(directions: Sequence[str], *, first: bool) -> str:
     """The same note for a model that cannot continue its turn."""
     task = "Write only the first part of the answer" if first else "Continue with only the next part"
     return f"{task}, without repeating or announcing anything. {'. '.join(directions)}"
+
+
+# Requirements
+
+YES_OR_NO = ("Yes", "No")
+
+
+def rules(instructions: Sequence[str]) -> str:
+    told = [f"- {instruction}" for instruction in instructions if instruction]
+    return "\n".join(["Rules for the answer:", *told]) if told else ""
+
+
+def ask_criterion(request: str, answer: str, question: str) -> str:
+    return f"Request:\n{request}\n\nAnswer:\n{answer}\n\n---\nAbout that answer: {question} Reply Yes or No."
+
+
+def not_met(requirements: Sequence[str]) -> str:
+    return f"written again, since it did not meet: {'; '.join(requirements)}"
+
+
+def barred_words(words: Sequence[str]) -> str:
+    return f"These words are not allowed: {', '.join(words)}"
+
+
+def write_again(complaints: Sequence[str]) -> str:
+    return f"That does not pass. Answer again, differently, without mentioning this.\n{rules(complaints)}"
 
 
 # Reviewing

@@ -77,7 +77,7 @@ class Writer:
             return Ending.FULL
         self._skipped = 0
         messages, prefix = self._request()
-        chunk = yield from self._turn.generate(messages, allowed, prefix)
+        chunk = yield from self._turn.generate(messages, allowed, prefix, masked=True)
         generated = 0
         while True:
             generated += chunk.usage.completion_tokens
@@ -149,7 +149,7 @@ class Writer:
         return None
 
     def _check_sums(self, piece: str) -> Ending | None:
-        slip = find_slip(piece)
+        slip = None if self._turn.options.rules.constraint else find_slip(piece)  # a mask may bar the value
         if not slip or self._corrections >= _MOST_CORRECTIONS or _is_quoted(slip, self._turn.request):
             return None
         self._corrections += 1

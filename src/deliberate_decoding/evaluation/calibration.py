@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 
-from deliberate_decoding.evaluation.files import Row
+from deliberate_decoding.core.files import Row
 
 # The share of the score that repeating oneself, or stopping in mid-sentence, takes away. Chosen, not fitted.
 FAULT_COST = 0.4

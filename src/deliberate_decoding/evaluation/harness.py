@@ -1,16 +1,16 @@
 """What every benchmark shares: get answers, give each a verdict, and sum the verdicts up."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Generic, TypeVar
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.files import Record, Row, read_records
 from deliberate_decoding.evaluation.row_log import RowLog
 from deliberate_decoding.evaluation.statistics import Estimate, mean, paired_gain, share
 
@@ -28,6 +28,7 @@ class Task(Generic[Expected]):
     prompt: str
     expected: Expected
     options: RunOptions
+    key: object = None  # the data set's own name for it
 
 
 @dataclass(frozen=True)
@@ -44,12 +45,14 @@ class Benchmark(Generic[Expected]):
 
     `figures` are the keys of a verdict that are averaged. Each holds a number, a boolean, a list of
     booleans that are pooled, or None where nothing could be measured.
+    `breakdown` adds figures of its own from one method's verdicts.
     """
 
     name: str
     figures: tuple[str, ...]
     read: Callable[[Path], list[Task[Expected]]]
     grade: Callable[[Sequence[Attempt[Expected]], Model, RowLog], list[Row]]
+    breakdown: Callable[[Sequence[Row]], Row] = lambda verdicts: {}
 
 
 def generate(
@@ -69,17 +72,20 @@ def read_responses(
 ) -> tuple[list[Attempt[Expected]], Row]:
     """The answers to the first `limit` tasks, and an account of what could not be paired up.
 
-    A row finds its task by its prompt, or by its position if the file has no prompts.
+    A row finds its task by its prompt, or else by its key, or else by its position.
     """
     records = read_records(path, "response")
     prompts = [_spaced(prompt) for prompt in _prompts_of(records, tasks, path)]
     known = {_spaced(task.prompt) for task in tasks}
     given: dict[tuple[str, str], str] = {}
+    labels: dict[str, Row] = {}
     unmatched = []
     for prompt, record in zip(prompts, records, strict=True):
         response = record.text("response", "output", "answer", may_be_empty=True)
         # A file of verdicts holds both methods, and is scored as both again.
         method = record.get("method") if record.get("method") in (PLAIN, DELIBERATE) else RESPONSES
+        if isinstance(record.get("eval"), list):
+            labels[prompt] = {"eval": record.get("eval")}
         if prompt not in known:
             logger.warning("%s: no task has this prompt", record.where)
             unmatched.append(record.where)
@@ -87,7 +93,7 @@ def read_responses(
             raise record.error("an earlier row gives another response to the same prompt")
     methods = dict.fromkeys(method for method, _ in given)
     attempts = [
-        Attempt(task, method, given[key], {})
+        Attempt(task, method, given[key], labels.get(key[1], {}))
         for method in methods
         for task in tasks[:limit]
         if (key := (method, _spaced(task.prompt))) in given
@@ -100,6 +106,9 @@ def read_responses(
 def _prompts_of(records: list[Record], tasks: Sequence[Task[Expected]], path: Path) -> list[str]:
     if any(record.get("prompt", "question") for record in records):
         return [record.text("prompt", "question") for record in records]
+    by_key = {str(task.key): task.prompt for task in tasks if task.key is not None}
+    if by_key and any(record.get("key", "id") is not None for record in records):
+        return [by_key.get(str(record.get("key", "id")), "") for record in records]
     if len(records) != len(tasks):
         raise InvalidInputError(
             f"{path} has {len(records)} rows for {len(tasks)} tasks; give each row its 'prompt'"
@@ -122,12 +131,15 @@ def grade(
     ]
 
 
-def summarise(verdicts: Sequence[Row], figures: Sequence[str]) -> Row:
+def summarise(verdicts: Sequence[Row], benchmark: Benchmark[Expected]) -> Row:
     """Each method's figures, and under `gain` how far deliberate is ahead of plain on the same tasks."""
     by_method: dict[str, list[Row]] = {}
     for verdict in verdicts:
         by_method.setdefault(verdict["method"], []).append(verdict)
-    summary = {method: _scores(rows, figures) for method, rows in by_method.items()}
+    figures = benchmark.figures
+    summary = {
+        method: _scores(rows, figures) | benchmark.breakdown(rows) for method, rows in by_method.items()
+    }
     if PLAIN in by_method and DELIBERATE in by_method:
         plain = {row["prompt"]: row for row in by_method[PLAIN]}
         pairs = [(row, plain[row["prompt"]]) for row in by_method[DELIBERATE] if row["prompt"] in plain]
@@ -136,6 +148,15 @@ def summarise(verdicts: Sequence[Row], figures: Sequence[str]) -> Row:
             ours, theirs = ([_task_mean(pair[side][name]) for pair in pairs] for side in (0, 1))
             summary["gain"] |= paired_gain(ours, theirs).named(name)
     return summary
+
+
+def shares_by_kind(outcomes: Iterable[tuple[str, bool | None]]) -> Row:
+    grouped: dict[str, list[bool | None]] = {}
+    for kind, outcome in outcomes:
+        grouped.setdefault(str(kind), []).append(outcome)
+    return {
+        "by_kind": {k: v for kind in sorted(grouped) for k, v in share(grouped[kind]).named(kind).items()}
+    }
 
 
 def _scores(rows: list[Row], figures: Sequence[str]) -> Row:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Choose, Odds
 from deliberate_decoding.decoding.turn import Work
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.calibration import calibration_for
-from deliberate_decoding.evaluation.files import Row
 from deliberate_decoding.evaluation.row_log import RowLog, digest
 
 ROLE = Message(

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.damage import DAMAGES, versions
-from deliberate_decoding.evaluation.files import Record, Row, read_records
 from deliberate_decoding.evaluation.judge import score_all
 from deliberate_decoding.evaluation.row_log import RowLog
 from deliberate_decoding.evaluation.statistics import mean, paired_gain, share, spearman

@@ -4,13 +4,13 @@ import math
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.messages import Message, read_prompt
 from deliberate_decoding.core.requests import Choose, Chunk, Generate, More, Odds, Sampling
 from deliberate_decoding.core.results import Result, Usage
 from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.turn import Work
 from deliberate_decoding.deliberate_decoder import RunOptions
-from deliberate_decoding.evaluation.files import Row
 
 BASELINE_TOKENS = 200
 BUDGET = 300

@@ -9,7 +9,7 @@ from random import Random
 from statistics import fmean
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.evaluation.files import SEPARATORS, Record, Row, read_text, table_rows
+from deliberate_decoding.core.files import SEPARATORS, Record, Row, read_text, table_rows
 from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.row_log import digest
 from deliberate_decoding.evaluation.statistics import krippendorff_alpha, mean

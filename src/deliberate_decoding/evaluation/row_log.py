@@ -11,7 +11,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.evaluation.files import Row, place, to_line
+from deliberate_decoding.core.files import Row, place, to_line
 
 FORMAT = 1
 _SECONDS_BETWEEN_LOGGED_UPDATES = 30

@@ -6,7 +6,7 @@ from statistics import fmean, stdev, variance
 
 from scipy import stats
 
-from deliberate_decoding.evaluation.files import Row
+from deliberate_decoding.core.files import Row
 
 CONFIDENCE = 0.95
 

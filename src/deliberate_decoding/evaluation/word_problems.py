@@ -6,8 +6,8 @@ from decimal import Decimal
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.files import SEPARATORS, Record, Row, read_records, read_text, table_rows
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.files import SEPARATORS, Record, Row, read_records, read_text, table_rows
 from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task
 from deliberate_decoding.evaluation.row_log import RowLog
 

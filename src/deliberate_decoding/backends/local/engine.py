@@ -1,6 +1,8 @@
 """Continuous batching: each step is one forward pass over whatever every request needs next."""
 
 import logging
+import re
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -9,12 +11,19 @@ from torch import Tensor
 from deliberate_decoding.backends.local.chat_format import ChatFormat, SourceFormat
 from deliberate_decoding.backends.local.cuda_graphs import GraphedRunner
 from deliberate_decoding.backends.local.jobs import Choosing, Job, Writing
+from deliberate_decoding.backends.local.masking import Mask, MaskedWriting, mask_tokenizer
 from deliberate_decoding.backends.local.packed import PackedRunner, UnsupportedModelError
 from deliberate_decoding.backends.local.prefix_cache import PrefixCache, shared_length
 from deliberate_decoding.backends.local.runner import Feed, Runner
 from deliberate_decoding.backends.local.unpacked import EncoderDecoderRunner, UnpackedRunner
 from deliberate_decoding.backends.protocol import Progress
-from deliberate_decoding.core.errors import InvalidInputError, ModelError, PromptTooLongError, first_line
+from deliberate_decoding.core.errors import (
+    DeliberateError,
+    InvalidInputError,
+    ModelError,
+    PromptTooLongError,
+    first_line,
+)
 from deliberate_decoding.core.requests import Abilities, Choose, ModelRequest, Reply
 from deliberate_decoding.core.results import Usage
 
@@ -37,7 +46,7 @@ class LocalBackend:
         if not (isinstance(model, torch.nn.Module) and hasattr(model, "generate") and callable(tokenizer)):
             raise InvalidInputError("pass a transformers model and its tokenizer, or use from_pretrained")
         causal = not model.config.is_encoder_decoder
-        self.abilities = Abilities(continues=causal, scores=True, plans=causal)
+        self.abilities = Abilities(continues=causal, scores=True, masks=True, plans=causal)
         self.runner = _runner_for(model)
         self.cache = PrefixCache(self.runner)
         self.guesses = self.runner.rewinds
@@ -45,6 +54,7 @@ class LocalBackend:
         self._format = ChatFormat(tokenizer) if causal else SourceFormat(tokenizer)
         config = model.config.get_text_config()
         self._window: int = getattr(config, "max_position_embeddings", None) or tokenizer.model_max_length
+        self._logits: int = config.vocab_size
         endings = model.generation_config.eos_token_id
         self._endings = {tokenizer.eos_token_id, *(endings if isinstance(endings, list) else [endings])}
         self._pass_tokens = CPU_PASS_TOKENS if model.device.type == "cpu" else GPU_PASS_TOKENS
@@ -64,7 +74,17 @@ class LocalBackend:
             # An encoder's window does not limit its decoder.
             room = self._window - len(context) if self.abilities.continues else request.max_tokens
             limit = min(request.max_tokens, room)
-            self._jobs[key] = Writing(context, limit, request.sampling, self.tokenizer, self._endings)
+            settings = (context, limit, request.sampling, self.tokenizer, self._endings)
+            if request.constraint is None:
+                self._jobs[key] = Writing(*settings)
+            else:
+                last_word = re.split(r"\s", request.prefix)[-1]
+                mask = Mask(request.constraint, self._mask_tokenizer, last_word)
+                self._jobs[key] = MaskedWriting(mask, *settings)
+
+    @cached_property
+    def _mask_tokenizer(self) -> Any:
+        return mask_tokenizer(self.tokenizer, self._logits, self._endings - {None})
 
     def _first_token(self, request: Choose, option: str, context: list[int]) -> int:
         """The option's first token as it is spelled in place, which is not always as it is alone."""
@@ -131,8 +151,10 @@ class LocalBackend:
         )
 
 
-def _failure(error: Exception) -> ModelError:
-    return ModelError(f"the model failed: {first_line(error)}")
+def _failure(error: Exception) -> DeliberateError:
+    return (
+        error if isinstance(error, DeliberateError) else ModelError(f"the model failed: {first_line(error)}")
+    )
 
 
 def _absorb(job: Job, feed: Feed[Any], rows: Tensor) -> list[Reply]:

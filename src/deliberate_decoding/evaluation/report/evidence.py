@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from deliberate_decoding.evaluation.files import Record, Row, read_records
+from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.evaluation.methods import BASELINE, METHODS, THREE_ROUNDS
 from deliberate_decoding.evaluation.pairwise import FIRST
 from deliberate_decoding.evaluation.results_file import Results

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from deliberate_decoding.evaluation.files import Row
+from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.methods import BASELINE, METHODS
 from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
 from deliberate_decoding.evaluation.report.evidence import Evidence

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.evaluation.files import read_records
+from deliberate_decoding.core.files import read_records
 
 
 @settings(derandomize=True)

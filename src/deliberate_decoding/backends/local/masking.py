@@ -1,0 +1,79 @@
+"""Writing under a constraint: tokens that would break it are never picked."""
+
+from collections.abc import Set
+from dataclasses import replace
+from typing import Any
+
+import torch
+from llguidance import LLTokenizer
+from llguidance.hf import from_tokenizer
+from torch import Tensor
+
+from deliberate_decoding.backends.grammar import closing, matcher_for, reason
+from deliberate_decoding.backends.local.jobs import Writing
+from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
+from deliberate_decoding.core.requests import Chunk
+
+
+def mask_tokenizer(tokenizer: Any, size: int, endings: Set[int]) -> LLTokenizer:
+    try:
+        return from_tokenizer(tokenizer, max(size, len(tokenizer)), sorted(endings))
+    except ValueError as error:
+        raise ModelError(f"this model's tokenizer cannot be masked: {first_line(error)}") from error
+
+
+class Mask:
+    """One text's way through a constraint. `written` is its start, which the model has already read."""
+
+    def __init__(self, constraint: Constraint, vocabulary: LLTokenizer, written: str) -> None:
+        self.constraint, self._vocabulary = constraint, vocabulary
+        self.matcher = matcher_for(constraint, vocabulary)
+        self.matcher.consume_tokens(vocabulary.greedy_tokenize(written))
+        self.tokens: list[int] = []
+
+    def apply(self, logits: Tensor) -> Tensor:
+        allowed = torch.frombuffer(bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8)
+        if self.matcher.is_error():
+            raise InvalidInputError(f"the requirements cannot be kept: {reason(self.matcher)}")
+        return logits.masked_fill(allowed[: len(logits)].to(logits.device) == 0, -torch.inf)
+
+    def add(self, token: int) -> None:
+        self.matcher.consume_token(token)
+        self.tokens.append(token)
+
+    def closed_within(self, limit: int) -> str:
+        """As much of the text as leaves room to make it whole."""
+        kept = len(self.tokens)
+        while True:
+            start = self._vocabulary.decode_bytes(self.tokens[:kept])
+            ending = closing(self.constraint, start)
+            needed = 0 if ending is None else len(self._vocabulary.tokenize_bytes(ending))
+            if ending is not None and kept + needed <= limit:
+                return (start + ending).decode()
+            if not kept:
+                found = f": the shortest one found takes {needed}" if needed else ""
+                raise InvalidInputError(f"max_tokens={limit} is too small for a valid answer{found}")
+            kept = kept // 2 if ending is None else max(0, min(kept - 1, limit - needed))
+
+
+class MaskedWriting(Writing):
+    """Text is given out only where it is valid as it stands, so no limit can cut a word or a value."""
+
+    def __init__(self, mask: Mask, context: list[int], max_tokens: int, *settings: Any) -> None:
+        super().__init__(context, max_tokens, *settings)
+        self._mask, self._limit = mask, max_tokens
+        self._held = ""
+
+    def accept(self, logits: Tensor) -> Chunk:
+        mask = self._mask
+        chunk = super().accept(mask.apply(logits))
+        if chunk.finish != "stop":
+            mask.add(self.context[-1])
+        if not mask.constraint.whole:
+            self._held += chunk.text
+            text, self._held = (self._held, "") if mask.matcher.is_accepting() else ("", self._held)
+            return replace(chunk, text=text)
+        finish = "stop" if mask.matcher.is_stopped() else chunk.finish
+        self.done = finish is not None
+        return Chunk(mask.closed_within(self._limit) if self.done else "", chunk.usage, finish)

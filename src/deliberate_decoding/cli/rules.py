@@ -1,0 +1,37 @@
+"""The flags that state requirements."""
+
+import csv
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from deliberate_decoding.core.files import read_text
+from deliberate_decoding.requirements.base import Criterion, Requirement
+from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
+from deliberate_decoding.requirements.word_list import read_word_list
+from deliberate_decoding.requirements.word_rules import MaxWordLength, Vocabulary
+
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+RULE_FLAGS = (
+    click.option("--choice", "choices", metavar="A,B,C", help="Answer with one of these."),
+    click.option("--schema", type=FILE, help="Answer with JSON under this schema."),
+    click.option("--regex", help="The whole answer matches this."),
+    click.option("--vocabulary", type=FILE, help="Use only the words in this file."),
+    click.option("--max-word-length", type=int, help="Use no word with more letters."),
+    click.option("--criterion", multiple=True, help="A yes/no question to pass. May be repeated."),
+)
+_READERS: dict[str, Callable[[Any], Requirement]] = {
+    "choices": lambda text: Choice(next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])),
+    "schema": lambda path: JsonSchema(read_text(path)),
+    "regex": Regex,
+    "vocabulary": lambda path: Vocabulary(read_word_list(path)),
+    "max_word_length": MaxWordLength,
+}
+
+
+def take_requirements(flags: dict[str, Any]) -> list[Requirement]:
+    """Removes its own flags from `flags`."""
+    masked = [read(value) for name, read in _READERS.items() if (value := flags.pop(name)) is not None]
+    return [*masked, *map(Criterion, flags.pop("criterion"))]

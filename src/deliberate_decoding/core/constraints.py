@@ -1,0 +1,14 @@
+"""What a token mask can guarantee of a text."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """JSON under `schema`, or a text that matches all of `patterns` from end to end."""
+
+    patterns: tuple[str, ...] = ()
+    schema: str | None = None  # as JSON text
+    choices: tuple[str, ...] = ()  # the same as `patterns`, for servers that take no pattern
+    # It shapes the whole answer. Otherwise it holds word by word, and an answer may be written in steps.
+    whole: bool = True

@@ -1,0 +1,59 @@
+"""What every requirement has, and the two that no mask can keep."""
+
+from collections.abc import Callable
+
+from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.errors import InvalidInputError, first_line
+from deliberate_decoding.core.messages import is_text
+
+
+class Requirement:
+    text: str  # as the result lists it
+    constraint: Constraint | None = None
+
+    @property
+    def instruction(self) -> str:
+        """As the model is told it."""
+        return self.text
+
+    def is_met(self, answer: str) -> bool | None:
+        """None if code cannot tell."""
+        return None
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.text!r})"
+
+
+class Criterion(Requirement):
+    """A question about the answer, to which the model must be able to say yes."""
+
+    def __init__(self, question: str) -> None:
+        if not (is_text(question) and question.strip()):
+            raise InvalidInputError("Criterion needs a yes/no question")
+        self.text = question.strip()
+
+    @property
+    def instruction(self) -> str:
+        return f'A reader must be able to say yes to this: "{self.text}"'
+
+
+class Check(Requirement):
+    """A function that is true of a good answer. The model is told `text`, or the function's docstring."""
+
+    def __init__(self, function: Callable[[str], object], text: str | None = None) -> None:
+        if not callable(function):
+            raise InvalidInputError("Check needs a function that takes the answer")
+        self._function = function
+        own_doc = function.__doc__ if hasattr(function, "__name__") else None
+        self._described = (text or own_doc or "").strip()
+        self.text = self._described or getattr(function, "__name__", "a check")
+
+    @property
+    def instruction(self) -> str:
+        return self._described
+
+    def is_met(self, answer: str) -> bool:
+        try:
+            return bool(self._function(answer))
+        except Exception as error:  # one answer's failure must not sink a batch
+            raise InvalidInputError(f"the check {self.text!r} failed: {first_line(error)}") from error

@@ -1,0 +1,121 @@
+"""Requirements that shape the whole answer."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from deliberate_decoding.backends.grammar import check_usable, matches
+from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.errors import InvalidInputError, first_line
+from deliberate_decoding.core.messages import is_text
+from deliberate_decoding.requirements.base import Requirement
+
+MAX_CHOICES = 10_000
+MAX_PATTERN_CHARACTERS = 10_000
+MAX_SCHEMA_CHARACTERS = 100_000
+_ANCHORS = re.compile(r"\A(?:\^|\\A)|(?<!\\)(?:\$|\\[Zz])\Z")
+
+
+def escape(text: str) -> str:
+    """`re.escape` also escapes characters that the mask's dialect refuses to see escaped."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
+class Choice(Requirement):
+    """The answer is exactly one of the options, given as a list or one by one."""
+
+    constraint: Constraint
+
+    def __init__(self, options: Iterable[str] | str, *more: str) -> None:
+        given = (
+            [*options, *more] if isinstance(options, Iterable) and not is_text(options) else [options, *more]
+        )
+        if not 0 < len(given) <= MAX_CHOICES or not all(is_text(one) and str(one).strip() for one in given):
+            raise InvalidInputError(f"Choice needs from 1 to {MAX_CHOICES:,} options, each of them some text")
+        self.options = tuple(dict.fromkeys(str(one).strip() for one in given))
+        self.text = f"Reply with exactly one of: {', '.join(self.options)}"
+        self.constraint = Constraint(("|".join(map(escape, self.options)),), choices=self.options)
+
+    def is_met(self, answer: str) -> bool:
+        return answer in self.options
+
+
+class Regex(Requirement):
+    """The whole answer matches the pattern. Look-around and backreferences cannot be masked."""
+
+    constraint: Constraint
+
+    def __init__(self, pattern: str | re.Pattern[str]) -> None:
+        flags = ""
+        if isinstance(pattern, re.Pattern):
+            letters = {"i": re.IGNORECASE, "s": re.DOTALL, "x": re.VERBOSE}
+            flags = "".join(f"(?{letter})" for letter, flag in letters.items() if pattern.flags & flag)
+            pattern = pattern.pattern
+        if not is_text(pattern) or not 0 < len(pattern) <= MAX_PATTERN_CHARACTERS:
+            raise InvalidInputError(f"Regex needs a pattern of 1 to {MAX_PATTERN_CHARACTERS:,} characters")
+        self.text = f"The whole reply matches the regular expression {flags}{pattern}"
+        self.constraint = Constraint((flags + _ANCHORS.sub("", pattern),))
+        check_usable(self.constraint, f"the pattern {pattern[:80]!r}")
+
+    def is_met(self, answer: str) -> bool:
+        return matches(self.constraint, answer)
+
+
+class JsonSchema(Requirement):
+    """The answer is JSON that is valid under a schema or a Pydantic model."""
+
+    constraint: Constraint
+
+    def __init__(self, schema: Mapping[str, Any] | str | type) -> None:
+        from jsonschema import Draft202012Validator, SchemaError, validators
+        from referencing import Registry
+
+        self._json = _as_json(schema)
+        parsed = json.loads(self._json)
+        dialect = validators.validator_for(parsed, Draft202012Validator)
+        try:
+            dialect.check_schema(parsed)
+        except SchemaError as error:
+            raise InvalidInputError(
+                f"the schema is not valid at {error.json_path}: {error.message}"
+            ) from None
+        self.text = "Reply with JSON that is valid under the schema"
+        self.constraint = Constraint(schema=self._json)
+        check_usable(self.constraint, "the schema")
+        # An empty registry fetches no reference from anywhere.
+        self._validator = validators.extend(dialect, {"pattern": _check_pattern})(parsed, registry=Registry())
+
+    @property
+    def instruction(self) -> str:
+        return f"Reply with JSON alone, under this schema: {self._json}"
+
+    def is_met(self, answer: str) -> bool:
+        try:
+            return bool(self._validator.is_valid(json.loads(answer)))
+        except (ValueError, RecursionError):
+            return False
+
+
+def _as_json(schema: Any) -> str:
+    try:
+        if hasattr(schema, "model_json_schema"):
+            schema = schema.model_json_schema()
+        parsed = json.loads(schema) if isinstance(schema, str) else schema
+        text = json.dumps(dict(parsed) if isinstance(parsed, Mapping) else parsed, ensure_ascii=False)
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InvalidInputError(f"the schema is not JSON: {first_line(error)}") from None
+    if not (text.startswith("{") and is_text(text)):
+        raise InvalidInputError("a schema is a JSON object or a Pydantic model")
+    if len(text) > MAX_SCHEMA_CHARACTERS:
+        raise InvalidInputError(f"the schema is longer than {MAX_SCHEMA_CHARACTERS:,} characters")
+    return text
+
+
+def _check_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Exception]:
+    """By the mask's engine, on which no pattern can take exponential time."""
+    from jsonschema import ValidationError
+
+    string = Constraint(schema=json.dumps({"type": "string", "pattern": pattern}))
+    if isinstance(value, str) and not matches(string, json.dumps(value, ensure_ascii=False)):
+        yield ValidationError(f"{value!r} does not match {pattern!r}")

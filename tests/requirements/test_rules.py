@@ -1,0 +1,122 @@
+"""Refusals, rewrites, and requirements on servers."""
+
+import pytest
+from scripted import PLAIN_SERVER, Author, scripted_decoder
+
+from deliberate_decoding import (
+    Check,
+    Choice,
+    Criterion,
+    DeliberateDecoder,
+    InvalidInputError,
+    JsonSchema,
+    MaxWordLength,
+    Regex,
+    RequirementResult,
+    Text,
+    Vocabulary,
+)
+from deliberate_decoding.core.requests import Choose
+from deliberate_decoding.requirements.rules import Rules
+from deliberate_decoding.requirements.word_list import read_word_list
+
+
+@pytest.mark.parametrize(
+    ("make", "named"),
+    [
+        (lambda: Choice([]), "Choice"),
+        (lambda: Choice(["A", 1]), "Choice"),
+        (lambda: Vocabulary([" ", "..."]), "empty"),
+        (lambda: MaxWordLength(0), "MaxWordLength"),
+        (lambda: Regex("(a"), "unclosed group"),
+        (lambda: Regex("(?=a)b"), "look-around"),
+        (lambda: JsonSchema("{"), "not JSON"),
+        (lambda: JsonSchema({"type": "text"}), "not valid at"),
+        (lambda: JsonSchema({"type": "array", "uniqueItems": True}), "uniqueItems"),
+        (lambda: JsonSchema({"$ref": "other.json"}), "cannot be used"),
+        (lambda: JsonSchema({"type": "integer", "minimum": 5, "maximum": 1}), "minimum"),
+        (lambda: Rules.of([Choice("long"), MaxWordLength(3)]), "Choice and MaxWordLength contradict"),
+        (lambda: Rules.of([Vocabulary("long"), MaxWordLength(3)]), "contradict"),
+        (lambda: Rules.of([Regex("[a-z]{9}"), MaxWordLength(3)]), "no text satisfies"),
+        (lambda: Rules.of([JsonSchema({}), MaxWordLength(3)]), "cannot be combined"),
+        (lambda: Rules.of("no commas"), "requirements must be"),
+    ],
+)
+def test_a_bad_rule_is_refused_by_name(make, named):
+    with pytest.raises(InvalidInputError, match=named):
+        make()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cat\ndog\nкот\n",
+        "cat, dog,кот",
+        "\ufeffCat;DOG\r\n\r\nкот\r\n",
+        "Word\ncat\ndog\nкот",
+        "Week 3 list\n\nword\ncat\ndog\nкот",
+        "Week 3;;\nn;Слово;level\n1;cat;easy\n2;dog;easy\n;;\n3;кот;hard",
+        "cat\t12\ndog\t7\nкот\t1",
+    ],
+)
+def test_word_lists_as_people_save_them(tmp_path, text):
+    (tmp_path / "words").write_bytes(text.encode())
+    assert list(Vocabulary(read_word_list(tmp_path / "words")).words) == ["cat", "dog", "кот"]
+
+
+def writes(*drafts, judge=None):
+    """Answers with each draft in turn, as it is told to write again."""
+
+    def script(request):
+        if isinstance(request, Choose) and "About that answer" in request.messages[-1].content:
+            return judge(request.messages[-1].content)
+        rewrites = sum("does not pass" in message.content for message in request.messages)
+        return Author({}, plan="", whole=drafts[min(rewrites, len(drafts) - 1)])(request)
+
+    return script
+
+
+def test_a_failed_check_has_the_answer_written_again_and_only_the_good_one_is_released():
+    check = Check(lambda answer: "," not in answer, "No commas")
+    *events, last = scripted_decoder(writes("Yes, it is.", "It is.")).stream("Is it?", requirements=[check])
+    assert [event.text for event in events if isinstance(event, Text)] == ["It is."]
+    assert last.result.requirements == [RequirementResult("No commas", True)]
+    assert "No commas" in last.result.revisions[0].reason
+
+
+def test_rewrites_are_bounded_and_an_unmet_rule_is_reported():
+    result = scripted_decoder(writes("Never.")).run("Is it?", requirements=[Check(str.isdigit, "A number")])
+    assert (result.answer, result.requirements[0].met, len(result.revisions)) == ("Never.", False, 2)
+
+
+def test_a_check_that_raises_fails_one_answer_alone():
+    [result] = scripted_decoder(writes("x")).run_many(["Hi"], requirements=[Check(int, "A number")])
+    assert "the check 'A number' failed" in result.error
+
+
+def test_a_criterion_is_judged_by_the_model_and_unchecked_when_plain():
+    decoder = scripted_decoder(
+        writes("Go away.", "Welcome.", judge=lambda asked: "Yes" if "Welcome" in asked else "No")
+    )
+    rule = Criterion("Is it polite?")
+    assert decoder.decode("Hi", requirements=rule) == "Welcome."
+    assert decoder.run("Hi", requirements=rule, plain=True).requirements[0].met is None
+
+
+@pytest.mark.parametrize(
+    ("rule", "drafts", "answer"),
+    [
+        (Choice("A", "B"), ("That is correct", "**B**."), "B"),
+        (JsonSchema({"type": "array"}), ("Here:\n```json\n[1]\n```",), "[1]"),
+        (MaxWordLength(3), ("A kitten.", "A cat."), "A cat."),
+    ],
+)
+def test_without_a_mask_an_answer_is_checked_and_tried_again(rule, drafts, answer):
+    assert scripted_decoder(writes(*drafts), PLAIN_SERVER).decode("Hi", requirements=rule) == answer
+
+
+def test_a_server_is_sent_the_schema_unless_it_refuses_it(server):
+    server.reply = lambda body: (400, "response_format is unknown") if "response_format" in body else "[]"
+    decoder = DeliberateDecoder.from_server(server.url)
+    assert decoder.decode("Hi", requirements=JsonSchema({"type": "array"}), plain=True) == "[]"
+    assert server.requests[0]["response_format"]["json_schema"]["schema"] == {"type": "array"}
