@@ -205,7 +205,7 @@ class Benchmark:
     def length(self) -> Figures:
         """Seconds and tokens for a short answer and for one ten times as long."""
         figures: Figures = {}
-        for words in (90, 900):
+        for words in (60, 600):
             seconds, (result,) = self.ours.run([f"{PROMPTS[0]} Write {words} words."])
             figures |= {
                 f"{words} words, seconds": [seconds],

@@ -64,7 +64,7 @@ class _Handler(BaseHTTPRequestHandler):
                 self._answer(fake, body, re.findall(r"\s*\S+|\s+", said))
 
     def _answer(self, fake, body, words):
-        limit = body.get("max_tokens") or body["max_completion_tokens"]
+        limit = body.get("max_tokens") or body.get("max_completion_tokens") or len(words)
         finish = "stop"
         if fake.keeps_limit and len(words) > limit:
             words, finish = words[:limit], "length"

@@ -11,7 +11,7 @@ ROOT = Path(deliberate_decoding.__file__).parent
 LAYERS = [
     {"__init__", "__main__"},
     {"cli", "server"},
-    {"evaluate", "evaluation", "batch"},
+    {"evaluate", "evaluation", "batch", "conversation"},
     {"deliberate_decoder"},
     {"characters"},
     {"decoding"},

@@ -1,5 +1,7 @@
 """Make any chat model plan its answer, write it step by step, check it, and change the plan as it goes."""
 
+from deliberate_decoding.characters.character import Character
+from deliberate_decoding.conversation import Conversation
 from deliberate_decoding.core.errors import (
     DeliberateError,
     EmptyReplyError,
@@ -23,8 +25,10 @@ from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
 from deliberate_decoding.requirements.word_rules import MaxWordLength, Vocabulary
 
 __all__ = [
+    "Character",
     "Check",
     "Choice",
+    "Conversation",
     "Criterion",
     "DeliberateDecoder",
     "DeliberateError",

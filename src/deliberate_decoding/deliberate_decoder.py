@@ -1,12 +1,14 @@
 """The public class and functions."""
 
 import os
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self, TypedDict, Unpack
 
 from deliberate_decoding.backends.protocol import Backend
+from deliberate_decoding.characters.casting import cast
+from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import DeliberateError, InvalidInputError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Prompt, is_text, read_prompt
@@ -40,6 +42,7 @@ class RunOptions(TypedDict, total=False):
     deadline: float | None
     plain: bool
     requirements: Requirement | Sequence[Requirement] | None
+    character: Character | None
 
 
 class DeliberateDecoder:
@@ -121,7 +124,7 @@ class DeliberateDecoder:
 
     def stream(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
         """The events of an answer as they happen. Closing the iterator cancels the work."""
-        work = self._answer(prompt, self._options(options))
+        work = self.answerer(**options)(prompt)
 
         def events() -> Generator[Event, None, None]:
             yield from self.scheduler.follow(self.scheduler.submit(work))
@@ -138,12 +141,26 @@ class DeliberateDecoder:
         """Not public: `run_many`, with prompts read and results given as the work goes on."""
         if isinstance(prompts, str) or not isinstance(prompts, Iterable):
             raise InvalidInputError("run_many takes a list of prompts; for one prompt, use run")
+        answer = self.answerer(**options)
+        return self.scheduler.finish_in_order(_or_error(answer, prompt) for prompt in prompts)
+
+    def answerer(self, **options: Unpack[RunOptions]) -> Callable[[Prompt], Work[Result]]:
+        """Not public: checks the options once, and then makes work for `scheduler` of any prompt."""
+        character = options.pop("character", None)
+        if not isinstance(character, Character | None):
+            raise InvalidInputError("character must be a Character; open a card with Character.load")
         settings = self._options(options)
-        return self.scheduler.finish_in_order(self._answer_or_error(prompt, settings) for prompt in prompts)
+
+        def answer(prompt: Prompt) -> Work[Result]:
+            return self._answer(
+                prompt, cast(character, read_prompt(prompt), settings) if character else settings
+            )
+
+        return answer
 
     def submit(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Ticket[Result]:
         """Not public: queue an answer, to be followed or cancelled through `scheduler`."""
-        return self.scheduler.submit(self._answer(prompt, self._options(options)))
+        return self.scheduler.submit(self.answerer(**options)(prompt))
 
     def generate_basic(self, prompt: Prompt, max_new_tokens: int = 200) -> str:
         """Plain decoding, for comparison."""
@@ -177,7 +194,7 @@ class DeliberateDecoder:
     def generate_deliberate(self, prompt: Prompt) -> str:
         return self.decode(prompt)
 
-    def _options(self, given: RunOptions) -> Options:
+    def _options(self, given: Mapping[str, Any]) -> Options:
         if unknown := sorted(given.keys() - RunOptions.__annotations__.keys()):
             raise TypeError(f"unknown option: {', '.join(unknown)}")
         own = Options(
@@ -191,14 +208,15 @@ class DeliberateDecoder:
         messages = loop.conversation(prompt, options)
         return loop.answer(messages, options, self.scheduler.backend.abilities, plan)
 
-    def _answer_or_error(self, prompt: Prompt, options: Options) -> Work[Result]:
-        try:
-            return (yield from self._answer(prompt, options))
-        except DeliberateError as error:
-            return Result(finish_reason="error", error=str(error))
-
     def _finish(self, work: Work[T]) -> T:
         return self.scheduler.finish(self.scheduler.submit(work))
+
+
+def _or_error(answer: Callable[[Prompt], Work[Result]], prompt: Prompt) -> Work[Result]:
+    try:
+        return (yield from answer(prompt))
+    except DeliberateError as error:
+        return Result(finish_reason="error", error=str(error))
 
 
 def _checked_plan(steps: Sequence[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row, read_records, read_text
+from deliberate_decoding.core.files import Row, check_resumable, read_records, read_text
 from deliberate_decoding.evaluation import judge as judging
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.methods import (
@@ -18,7 +18,7 @@ from deliberate_decoding.evaluation.methods import (
 )
 from deliberate_decoding.evaluation.pairwise import compare
 from deliberate_decoding.evaluation.results_file import FORMAT, Results, forget, pair_name
-from deliberate_decoding.evaluation.row_log import check_resumable, with_progress
+from deliberate_decoding.evaluation.row_log import with_progress
 
 PROMPTS = Path(__file__).parent / "evaluation" / "prompts.json"
 # The whole of the results is written again after every answer.

@@ -36,3 +36,14 @@ def test_a_line_that_is_not_text_is_refused(deliberate, use_script):
     use_script(lambda request: "Fine.")
     run = deliberate("chat", stdin=b"\xff\n")
     assert (run.code, run.err) == (2, "Error: standard input is not UTF-8 text\n")
+
+
+def test_a_characters_chat_is_saved_and_resumed(deliberate, use_script, tmp_path):
+    backend = use_script(lambda request: "Aye.")
+    flags = ("chat", "--plain", "--save", str(tmp_path / "chat.json"))
+    first = deliberate(*flags, "--character", "hodda", stdin=b"One\nTwo\n/undo\n/pin Rain\n/new\n")
+    assert first.out.startswith("Mind the sparks.")
+    assert deliberate(*flags, stdin=b"Three\n").out == "Aye.\n"
+    system, _greeting, *said = heard(backend)[-1]
+    assert (system.endswith("Rain"), said) == (True, ["One", "Aye.", "Three"])
+    assert deliberate(*flags, "--character", "quill").code == 2

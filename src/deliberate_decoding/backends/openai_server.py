@@ -5,7 +5,7 @@ import math
 import os
 import queue
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -122,6 +122,17 @@ class ServerBackend:
         progress += [self._replies.get() for _ in range(self._replies.qsize())]
         writing = {key for key, request in self._open.items() if isinstance(request, Generate)}
         return progress + [(key, Chunk()) for key in writing - {key for key, _ in progress}]
+
+    def relay(self, body: dict[str, Any]) -> Generator[bytes, None, None]:
+        """Pass a client's own request on, and its reply back, untouched but for the model's name."""
+        create = self.client.chat.completions.with_streaming_response.create
+        try:
+            with create(
+                model=self.model_name, messages=[], extra_body=body | {"model": self.model_name}
+            ) as reply:
+                yield from reply.iter_bytes()
+        except Exception as error:  # the HTTP client's own errors share no base class with openai's
+            raise self._explain(error) from error
 
     def _serve(self, key: int, request: ModelRequest) -> None:
         try:

@@ -1,38 +1,76 @@
 """`deliberate chat`: a conversation."""
 
+from pathlib import Path
+
 import click
 
 from deliberate_decoding.cli import stdin
 from deliberate_decoding.cli.display import Display
 from deliberate_decoding.cli.options import ModelChoice, model_options, run_options
+from deliberate_decoding.conversation import Conversation
 from deliberate_decoding.core.errors import DeliberateError
-from deliberate_decoding.core.messages import Message
 from deliberate_decoding.deliberate_decoder import RunOptions
 
 
 @click.command()
 @model_options
 @run_options
+@click.option(
+    "--save", type=click.Path(dir_okay=False, path_type=Path), help="Keep the chat here, and resume it."
+)
 @click.option("-q", "--quiet", is_flag=True, help="Show neither the plan nor the reviews.")
-def chat(choice: ModelChoice, options: RunOptions, quiet: bool) -> None:
-    """Talk with the model. Ctrl-C stops an answer; /new starts afresh; /exit or Ctrl-D leaves."""
-    decoder = choice.load()
-    history: list[Message] = []
+def chat(choice: ModelChoice, options: RunOptions, save: Path | None, quiet: bool) -> None:
+    """Talk with the model. Ctrl-C stops an answer; /exit or Ctrl-D leaves.
+
+    /undo forgets the last exchange, /retry replaces the last reply, /pin FACT keeps a fact in view,
+    /context TEXT gives facts for the next turn, and /new starts afresh.
+    """
+    character, system = options.pop("character", None), options.pop("system", None)
+    if save and save.exists():
+        conversation = Conversation.load(save, choice.load())
+        if character not in (None, conversation.character) or system not in (None, conversation.system):
+            raise click.UsageError(f"{save} was begun with another character or system prompt")
+    else:
+        conversation = Conversation(choice.load(), character, system)
+    if conversation.character and conversation.character.greeting and not conversation.exchanges:
+        click.echo(conversation.character.greeting)
+    session = _Session(conversation, options, quiet, saved=save is not None)
     while (line := _next_line()) not in (None, "/exit", "/quit"):
-        if line == "/new":
-            history = []
-        if not line or line == "/new":
-            continue
-        asked = [*history, Message("user", line)]
         try:
-            result = Display(quiet=quiet).show(decoder.stream(asked, **options))
+            session.obey(line or "")
         except DeliberateError as error:
             if not stdin.is_terminal():
                 raise
             click.echo(f"Error: {error}", err=True)
-            continue
-        if result.answer:
-            history = [*asked, Message("assistant", result.answer)]
+        if save:
+            conversation.save(save)
+
+
+class _Session:
+    def __init__(self, conversation: Conversation, options: RunOptions, quiet: bool, saved: bool) -> None:
+        self._conversation, self._options, self._quiet, self._saved = conversation, options, quiet, saved
+        self._context: str | None = None
+
+    def obey(self, line: str) -> None:
+        conversation = self._conversation
+        match line.split(maxsplit=1):
+            case []:
+                pass
+            case ["/new"] if self._saved:
+                click.echo("That would erase the saved chat. Start again with another --save.", err=True)
+            case ["/new"]:
+                conversation.exchanges, conversation.pinned, conversation.dropped = [], [], 0
+            case ["/undo"]:
+                conversation.undo()
+            case ["/retry"]:
+                Display(quiet=self._quiet).show(conversation.stream_again(**self._options))
+            case ["/pin", fact]:
+                conversation.pin(fact)
+            case ["/context", facts]:
+                self._context = facts
+            case _:
+                options, self._context = self._options | RunOptions(context=self._context), None
+                Display(quiet=self._quiet).show(conversation.stream(line, **options))
 
 
 def _next_line() -> str | None:

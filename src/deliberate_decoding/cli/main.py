@@ -6,12 +6,14 @@ import sys
 import click
 
 from deliberate_decoding.cli.ask import ask
+from deliberate_decoding.cli.batch import batch
 from deliberate_decoding.cli.bench import bench
 from deliberate_decoding.cli.chat import chat
 from deliberate_decoding.cli.evaluate import evaluate
 from deliberate_decoding.cli.judge import judge
 from deliberate_decoding.cli.rate import rate
 from deliberate_decoding.cli.report import report
+from deliberate_decoding.cli.serve import serve
 from deliberate_decoding.core.errors import DeliberateError, InvalidInputError, PromptTooLongError
 
 FAILURE, WRONG_USAGE, INTERRUPTED = 1, 2, 130
@@ -23,7 +25,7 @@ def deliberate() -> None:
     """Make a chat model plan its answer, write it step by step, and review it as it goes."""
 
 
-for command in (ask, chat, bench, judge, evaluate, rate, report):
+for command in (ask, chat, batch, serve, bench, judge, evaluate, rate, report):
     deliberate.add_command(command)
 
 

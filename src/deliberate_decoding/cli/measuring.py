@@ -86,7 +86,7 @@ def eval_extra() -> Iterator[None]:
     except ModuleNotFoundError as error:
         if error.name not in _EXTRA_PACKAGES:
             raise
-        raise DeliberateError(f"{error.name} is missing: pip install 'deliberate-decoding[eval]'") from None
+        raise DeliberateError(f"{error.name} is missing: install the `eval` extra") from None
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:

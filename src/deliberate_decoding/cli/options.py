@@ -10,6 +10,8 @@ from typing import Any, cast
 
 import click
 
+from deliberate_decoding.characters.card_files import BUILT_IN
+from deliberate_decoding.characters.character import Character
 from deliberate_decoding.cli.rules import RULE_FLAGS, take_requirements
 from deliberate_decoding.core.precision import PRECISIONS
 from deliberate_decoding.decoding.options import Options
@@ -82,6 +84,7 @@ _RUN_FLAGS = (
     _flag("--stop", multiple=True, help="End the answer before this text. May be repeated."),
     _flag("--deadline", type=float, help="Bring the answer to a close within this many seconds."),
     _flag("--plain", is_flag=True, help="Decode in the ordinary way, without a plan."),
+    _flag("--character", metavar="CARD", help=f"A card's file, or one of {', '.join(BUILT_IN)}."),
     *RULE_FLAGS,
 )
 
@@ -108,7 +111,9 @@ def run_options(command: Command) -> Command:
     def gathered(**flags: Any) -> Any:
         given = {name: flags.pop(name) for name in RunOptions.__annotations__ if name in flags}
         given["requirements"] = take_requirements(flags)
+        card = given.pop("character")
         Options(**given)
+        given["character"] = Character.load(card) if card else None
         return command(options=cast(RunOptions, given), **flags)
 
     return _with_flags(_RUN_FLAGS, gathered)

@@ -75,7 +75,7 @@ def read_text(path: Path) -> str:
 def read_records(path: Path, text_field: str | None = None) -> list[Record]:
     """The objects of a JSON Lines file or a JSON list. With `text_field`, a bare string is that field."""
     records = []
-    for line, value in _json_values(read_text(path), path):
+    for line, value in json_values(read_text(path), path):
         fields = {text_field: value} if text_field and isinstance(value, str) else value
         record = Record(fields, place(path, line))
         if not isinstance(fields, dict):
@@ -90,7 +90,7 @@ def read_records(path: Path, text_field: str | None = None) -> list[Record]:
     return records
 
 
-def _json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
     """Decoded one at a time, which keeps each one's line even inside a list."""
     position, counted, line = 0, 0, 1
     if opening := _LIST_OPENING.match(text):
@@ -139,3 +139,17 @@ def write_whole(path: Path, text: str) -> None:
     unfinished = path.with_name(f"{path.name}.tmp")
     unfinished.write_text(text, encoding="utf-8")
     unfinished.replace(path)
+
+
+def check_resumable(path: Path, saved: Row, current: Row) -> None:
+    """Both hold a `format` and `settings`. Rows that were made in different ways must never be mixed."""
+    if saved.get("format") != current["format"]:
+        raise InvalidInputError(f"{path} has format {saved.get('format')!r}, not {current['format']}")
+    before, now = saved["settings"], current["settings"]
+    changes = [
+        f"{name} was {before.get(name)!r} and is {now.get(name)!r}"
+        for name in before | now
+        if before.get(name) != now.get(name)
+    ]
+    if changes:
+        raise InvalidInputError(f"cannot resume {path}: {'; '.join(changes)}; use another file")

@@ -16,6 +16,7 @@ class Abilities:
     scores: bool = False  # answers a Choose with real odds, at the price of one cached pass
     masks: bool = False  # keeps a Constraint without fail
     plans: bool = True  # is strong enough to write a plan
+    window: int | None = None  # in tokens, where it is known
 
 
 @dataclass(frozen=True)

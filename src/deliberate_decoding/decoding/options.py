@@ -26,6 +26,7 @@ class Options:
     deadline: float | None = None
     plain: bool = False
     requirements: Requirement | Sequence[Requirement] | None = None
+    speaker: str | None = None  # the character who replies
 
     def __post_init__(self) -> None:
         for name in ("num_rounds", "max_plan_tokens", "step_max_tokens"):

@@ -39,7 +39,8 @@ def make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     in_one_piece = turn.options.rules.shape_the_whole
     if not turn.abilities.plans:
         return _template(turn, Kind.BRIEF if in_one_piece or budget.most_points == 1 else Kind.PROSE)
-    if budget.most_points == 1 and not in_one_piece:
+    in_conversation = turn.options.speaker and not budget.words  # a character talks, and writes no essay
+    if (budget.most_points == 1 or in_conversation) and not in_one_piece:
         return _template(turn, Kind.BRIEF)
     try:
         if in_one_piece:

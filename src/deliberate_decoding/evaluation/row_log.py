@@ -11,7 +11,7 @@ from typing import TypeVar
 from tqdm import tqdm
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row, place, to_line
+from deliberate_decoding.core.files import Row, check_resumable, place, to_line
 
 FORMAT = 1
 _SECONDS_BETWEEN_LOGGED_UPDATES = 30
@@ -70,20 +70,6 @@ class RowLog:
         if not (isinstance(entry, dict) and isinstance(entry.get(needed), dict)):
             raise InvalidInputError(f"{place(self.path, number)}: this is not a line of a run's log")
         return entry
-
-
-def check_resumable(path: Path, saved: Row, current: Row) -> None:
-    """Both hold a `format` and `settings`. Rows that were made in different ways must never be mixed."""
-    if saved.get("format") != current["format"]:
-        raise InvalidInputError(f"{path} has format {saved.get('format')!r}, not {current['format']}")
-    before, now = saved["settings"], current["settings"]
-    changes = [
-        f"{name} was {before.get(name)!r} and is {now.get(name)!r}"
-        for name in before | now
-        if before.get(name) != now.get(name)
-    ]
-    if changes:
-        raise InvalidInputError(f"cannot resume {path}: {'; '.join(changes)}; use another file")
 
 
 def digest(*parts: object) -> str:

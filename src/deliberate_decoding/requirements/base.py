@@ -16,6 +16,11 @@ class Requirement:
         """As the model is told it."""
         return self.text
 
+    @property
+    def identity(self) -> object:
+        """What the caller gave, as JSON data. Unlike the wording, it never changes between versions."""
+        return self.text
+
     def is_met(self, answer: str) -> bool | None:
         """None if code cannot tell."""
         return None

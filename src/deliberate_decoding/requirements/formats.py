@@ -37,6 +37,10 @@ class Choice(Requirement):
         self.text = f"Reply with exactly one of: {', '.join(self.options)}"
         self.constraint = Constraint(("|".join(map(escape, self.options)),), choices=self.options)
 
+    @property
+    def identity(self) -> object:
+        return self.options
+
     def is_met(self, answer: str) -> bool:
         return answer in self.options
 
@@ -57,6 +61,10 @@ class Regex(Requirement):
         self.text = f"The whole reply matches the regular expression {flags}{pattern}"
         self.constraint = Constraint((flags + _ANCHORS.sub("", pattern),))
         check_usable(self.constraint, f"the pattern {pattern[:80]!r}")
+
+    @property
+    def identity(self) -> object:
+        return self.constraint.patterns
 
     def is_met(self, answer: str) -> bool:
         return matches(self.constraint, answer)
@@ -89,6 +97,10 @@ class JsonSchema(Requirement):
     @property
     def instruction(self) -> str:
         return f"Reply with JSON alone, under this schema: {self._json}"
+
+    @property
+    def identity(self) -> object:
+        return self._json
 
     def is_met(self, answer: str) -> bool:
         try:

@@ -59,6 +59,10 @@ class MaxWordLength(WordRule):
         self.text = f"Use only words of at most {letters} letters"
         self._allow(f"{_LETTER}(?:['’-]?{_LETTER}){{0,{letters - 1}}}")
 
+    @property
+    def identity(self) -> object:
+        return self.letters
+
     def allows(self, word: str) -> bool:
         return sum(map(str.isalnum, word)) <= self.letters
 
@@ -91,6 +95,10 @@ class Vocabulary(WordRule):
         if len(self.words) > _MOST_WORDS_SHOWN:
             return f"Use only simple, common words, such as: {shown}"
         return f"Use only these words: {shown}"
+
+    @property
+    def identity(self) -> object:
+        return list(self.words)
 
     def allows(self, word: str) -> bool:
         """Where a script has no spaces, a run of allowed words is allowed."""

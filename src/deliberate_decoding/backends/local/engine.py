@@ -46,7 +46,6 @@ class LocalBackend:
         if not (isinstance(model, torch.nn.Module) and hasattr(model, "generate") and callable(tokenizer)):
             raise InvalidInputError("pass a transformers model and its tokenizer, or use from_pretrained")
         causal = not model.config.is_encoder_decoder
-        self.abilities = Abilities(continues=causal, scores=True, masks=True, plans=causal)
         self.runner = _runner_for(model)
         self.cache = PrefixCache(self.runner)
         self.guesses = self.runner.rewinds
@@ -54,6 +53,9 @@ class LocalBackend:
         self._format = ChatFormat(tokenizer) if causal else SourceFormat(tokenizer)
         config = model.config.get_text_config()
         self._window: int = getattr(config, "max_position_embeddings", None) or tokenizer.model_max_length
+        self.abilities = Abilities(
+            continues=causal, scores=True, masks=True, plans=causal, window=self._window
+        )
         self._logits: int = config.vocab_size
         endings = model.generation_config.eos_token_id
         self._endings = {tokenizer.eos_token_id, *(endings if isinstance(endings, list) else [endings])}

@@ -1,0 +1,1 @@
+"""Many prompts from a file, in a run that can be resumed."""

@@ -1,0 +1,92 @@
+"""Reads prompts one at a time, so that memory stays flat however long the file is."""
+
+import csv
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from deliberate_decoding.core.errors import InvalidInputError, first_line
+from deliberate_decoding.core.files import SEPARATORS, Record, Row, json_values, read_text
+
+PROMPT_FIELDS = ("prompt", "messages", "question", "instruction")
+MAX_CELL_CHARACTERS = 10_000_000
+_HEADER_ROWS = 20
+
+
+@dataclass(frozen=True)
+class InputRow:
+    fields: Row
+    line: int
+    prompt: Any = None
+    problem: str | None = None
+
+
+def read_rows(path: Path, field: str | None = None) -> Iterator[InputRow]:
+    """The file's ending names its format. Any but JSON and tables is a prompt on each line."""
+    names = (field.strip().casefold(),) if field else PROMPT_FIELDS
+    kind = path.suffix.lower()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            if kind in (".csv", ".tsv"):
+                yield from _table(file, path, names)
+            elif kind == ".json":
+                yield from (_row(value, line, names) for line, value in json_values(read_text(path), path))
+            else:
+                read = _json_line if kind in (".jsonl", ".ndjson") else _text_line
+                yield from (
+                    read(text.strip(), line, names) for line, text in enumerate(file, 1) if text.strip()
+                )
+    except UnicodeDecodeError:
+        raise InvalidInputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
+    except csv.Error as error:
+        raise InvalidInputError(f"{path} cannot be read as a table: {error}") from None
+
+
+def _text_line(text: str, line: int, _names: tuple[str, ...]) -> InputRow:
+    return InputRow({"prompt": text}, line, text)
+
+
+def _json_line(text: str, line: int, names: tuple[str, ...]) -> InputRow:
+    try:
+        return _row(json.loads(text), line, names)
+    except (ValueError, RecursionError) as error:
+        return InputRow({"text": text}, line, problem=f"not valid JSON: {first_line(error)}")
+
+
+def _row(value: Any, line: int, names: tuple[str, ...]) -> InputRow:
+    if not isinstance(value, dict):
+        return InputRow({"prompt": value}, line, value)
+    prompt = Record(value, "").get(*names)
+    return InputRow(value, line, prompt, f"there is no {names[0]!r}" if prompt is None else None)
+
+
+def _table(file: TextIO, path: Path, names: tuple[str, ...]) -> Iterator[InputRow]:
+    """The header is the first row that names the prompt's column, and it shows the separator too."""
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    for separator in reversed(SEPARATORS):
+        file.seek(0)
+        reader = csv.reader(file, delimiter=separator)
+        for cells in islice(reader, _HEADER_ROWS):
+            if any(cell.strip().casefold() in names for cell in cells):
+                header = [cell.strip() for cell in cells]
+                if len(set(named := [name.casefold() for name in header if name])) < len(named):
+                    raise InvalidInputError(f"{path} names a column twice")
+                yield from (
+                    _table_row(header, row, reader.line_num, names) for row in reader if "".join(row).strip()
+                )
+                return
+    raise InvalidInputError(f"{path} has no column named {' or '.join(names)}; name one with --field")
+
+
+def _table_row(header: list[str], cells: list[str], line: int, names: tuple[str, ...]) -> InputRow:
+    titles = header + [""] * (len(cells) - len(header))
+    pairs = enumerate(zip(titles, cells, strict=False), 1)
+    fields = {
+        title or f"column_{place}": cell.strip() for place, (title, cell) in pairs if title or cell.strip()
+    }
+    if "".join(cells[len(header) :]).strip():
+        return InputRow(fields, line, problem="the row has more cells than the header; quote its text")
+    return _row(fields, line, names)

@@ -1,0 +1,1 @@
+"""Cards in; a system prompt and requirements out."""

@@ -1,0 +1,62 @@
+"""Turns a character into what the loop knows: a system prompt, facts for the turn, and requirements."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from deliberate_decoding.characters.character import Character
+from deliberate_decoding.core.messages import Messages
+from deliberate_decoding.decoding.language import words
+from deliberate_decoding.decoding.options import Options
+from deliberate_decoding.requirements.base import Check
+
+_ROLE = (
+    "You are {{char}}, talking with {{user}}. Reply as {{char}} would, in their own voice, and never for "
+    "{{user}}. You know only what {{char}} could know. Anything from outside their time or world means "
+    "nothing to you, and you say so in your own way."
+)
+_ASSISTANT = re.compile(
+    r"(?i)\b(?:as an?|I(?:'m|’m| am)(?: just| only)? an?) (?:AI|artificial intelligence"
+    r"|(?:large )?language model|(?:virtual |helpful )?assistant|chatbot|fictional character)\b"
+    r"|how (?:can|may) I assist you"
+    r"|\b(?:как|я(?: —| -| всего лишь| просто)?) (?:ИИ|искусственный интеллект|языковая модель|чат-бот)\b"
+)
+_MACHINE = re.compile(
+    r"\b(?:AI|ИИ)\b|(?i:\b(?:assistant|android|robot|artificial|робот|ассистент|искусственн))"
+)
+
+
+def cast(character: Character, messages: Messages, options: Options) -> Options:
+    """Plain decoding gets the same prompt and none of the checks."""
+    lore = character.character_book.facts_for([said.content for said in messages if said.role != "system"])
+    last_word = character.post_history_instructions.replace("{{original}}", "")
+    facts = [*map(character.fill, [*lore, last_word]), options.context]
+    checks = () if options.plain else _checks(character, options)
+    return replace(
+        options,
+        system="\n\n".join(filter(None, [_system_prompt(character), options.system])),
+        context="\n".join(filter(None, facts)) or None,
+        requirements=[*options.rules.requirements, *checks],
+        speaker=character.name,
+    )
+
+
+def _system_prompt(character: Character) -> str:
+    parts = {
+        "": character.system_prompt.replace("{{original}}", _ROLE) or _ROLE,
+        "About {{char}}: ": character.description,
+        "Personality: ": character.personality,
+        "Scene: ": character.scenario,
+        "How {{char}} talks:\n": re.sub(r"(?i)<start>\s*", "", character.mes_example),
+        "The most words in a reply: ": str(character.max_words or ""),
+    }
+    return "\n\n".join(character.fill(label + text) for label, text in parts.items() if text.strip())
+
+
+def _checks(character: Character, options: Options) -> Iterator[Check]:
+    if not _MACHINE.search(f"{character.description} {character.personality}"):
+        yield Check(lambda reply: not _ASSISTANT.search(reply), f"Speak only as {character.name}")
+    users_line = re.compile(rf"(?im)^[\s*]*(?:{re.escape(character.user)}|user|пользователь)\**:")
+    yield Check(lambda reply: not users_line.search(reply), f"Write no lines for {character.user}")
+    if (most := character.max_words) and not options.rules.shape_the_whole:
+        yield Check(lambda reply: len(words(reply)) <= most, f"Use at most {most} words")

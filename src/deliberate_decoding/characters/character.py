@@ -1,0 +1,90 @@
+"""A character, with the fields of Character Cards V1, V2 and V3."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import AliasChoices, Field, ValidationError
+
+from deliberate_decoding.characters.card_files import BUILT_IN, read_card
+from deliberate_decoding.characters.lorebook import CardPart, Lorebook
+from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.messages import is_text
+
+MAX_CARD_CHARACTERS = 2_000_000
+_EXTENSION = "deliberate_decoding"
+_PLACEHOLDER = re.compile(
+    r"(?is)(?P<char>\{\{char\}\}|<bot>|<char>)|(?P<user>\{\{user\}\}|<user>)"
+    r"|\{\{(?://|comment:|hidden_key:)[^{}]*\}\}|\{\{(?:random|pick):+(?P<first>[^{},:]*)[^{}]*\}\}"
+)
+
+
+def _or_older(name: str, older: str) -> Any:
+    return Field("", validation_alias=AliasChoices(name, older))
+
+
+class Character(CardPart):
+    """`max_words` bounds a reply. `user` is the name that stands for `{{user}}`."""
+
+    name: str = _or_older("name", "char_name")
+    description: str = _or_older("description", "char_persona")
+    scenario: str = _or_older("scenario", "world_scenario")
+    first_mes: str = _or_older("first_mes", "char_greeting")
+    mes_example: str = _or_older("mes_example", "example_dialogue")
+    personality: str = ""
+    nickname: str = ""
+    system_prompt: str = ""
+    post_history_instructions: str = ""
+    alternate_greetings: list[str] = Field(default_factory=list)
+    character_book: Lorebook = Field(default_factory=Lorebook)
+    max_words: int | None = Field(None, ge=1)
+    user: str = "User"
+
+    def __init__(self, /, name: str = "", description: str = "", **fields: Any) -> None:
+        given = {key: value for key, value in (("name", name), ("description", description)) if value}
+        try:
+            super().__init__(**given, **fields)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise InvalidInputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        if not self.name.strip():
+            raise InvalidInputError("a character needs a name")
+        whole = str(self.model_dump())
+        if len(whole) > MAX_CARD_CHARACTERS:
+            raise InvalidInputError(f"a card may hold at most {MAX_CARD_CHARACTERS:,} characters")
+        if not all(map(is_text, (self.name, self.description, self.personality, self.scenario))):
+            raise InvalidInputError("the card is not valid Unicode text")
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Open a card as JSON or PNG, a text file whose first line is a name, or a built-in character."""
+        file = Path(path) if Path(path).is_file() else BUILT_IN.get(str(path).lower(), Path(path))
+        try:
+            return cls.from_card(read_card(file))
+        except InvalidInputError as error:
+            raise InvalidInputError(f"cannot open the character {path}: {error}") from None
+
+    @classmethod
+    def from_card(cls, card: Any) -> Self:
+        """From a card's parsed JSON."""
+        if not isinstance(card, dict):
+            raise InvalidInputError("a card is a JSON object")
+        fields = card["data"] if isinstance(card.get("data"), dict) else card
+        extensions = fields.get("extensions")
+        ours = extensions.get(_EXTENSION) if isinstance(extensions, dict) else None
+        return cls(**(ours if isinstance(ours, dict) else {}) | fields)
+
+    @property
+    def greeting(self) -> str:
+        return self.fill(self.first_mes)
+
+    def fill(self, text: str) -> str:
+        """Names go in by one pass of substitution, so nothing in a card is ever run as a template."""
+
+        def value(found: re.Match[str]) -> str:
+            if found["char"]:
+                return self.nickname or self.name
+            return self.user if found["user"] else found["first"] or ""
+
+        return _PLACEHOLDER.sub(value, text).strip()

@@ -1,0 +1,158 @@
+"""A conversation that can be undone, saved and resumed, and that outlives the model's window."""
+
+import json
+import logging
+import os
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self, Unpack
+
+from deliberate_decoding.characters.character import Character
+from deliberate_decoding.core.errors import InvalidInputError, PromptTooLongError, first_line
+from deliberate_decoding.core.events import Event, Finished, Text
+from deliberate_decoding.core.files import read_text, write_whole
+from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.results import Result
+from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+
+logger = logging.getLogger(__name__)
+
+FORMAT = 1
+# The rest of the window is for the card, the plan and the reply. Tokens are estimated, on the high side.
+_HISTORY_SHARE = 0.6
+_BYTES_PER_TOKEN = 3
+
+
+@dataclass(frozen=True)
+class Exchange:
+    said: str
+    reply: str
+    context: str | None = None
+
+
+class Conversation:
+    """`exchanges` keeps everything. The model no longer sees the first `dropped` of them."""
+
+    def __init__(
+        self, decoder: DeliberateDecoder, character: Character | None = None, system: str | None = None
+    ) -> None:
+        self.decoder, self.character, self.system = decoder, character, system
+        self.exchanges: list[Exchange] = []
+        self.pinned: list[str] = []
+        self.dropped = 0
+
+    def say(self, text: str, **options: Unpack[RunOptions]) -> Result:
+        """Takes the options of `run`. A `context` holds for this turn alone."""
+        return _result_of(self.stream(text, **options))
+
+    def stream(self, text: str, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
+        """A reply that is interrupted is kept as far as it was written."""
+        return self._reply(text, len(self.exchanges), options)
+
+    def undo(self) -> None:
+        """Forget the last exchange."""
+        self._last()
+        self.exchanges.pop()
+        self.dropped = min(self.dropped, len(self.exchanges))
+
+    def regenerate(self, **options: Unpack[RunOptions]) -> Result:
+        """Replace the last reply. It is sampled, since greedy decoding would repeat it."""
+        return _result_of(self.stream_again(**options))
+
+    def stream_again(self, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
+        last = self._last()
+        again = RunOptions(temperature=options.get("temperature") or 0.8)
+        return self._reply(
+            last.said, len(self.exchanges) - 1, RunOptions(context=last.context) | options | again
+        )
+
+    def pin(self, fact: str) -> None:
+        """Keep a fact in view however long the conversation grows."""
+        self.pinned.append(fact)
+
+    def _last(self) -> Exchange:
+        if not self.exchanges:
+            raise InvalidInputError("nothing has been said yet")
+        return self.exchanges[-1]
+
+    def _reply(self, text: str, place: int, options: RunOptions) -> Generator[Event, None, None]:
+        rules = "\n".join(filter(None, [self.system, options.get("system"), *self.pinned])) or None
+        settings = options | RunOptions(system=rules, character=options.get("character") or self.character)
+        first, reply = self._first_in_view(place), ""
+        try:
+            while True:
+                try:
+                    with closing(
+                        self.decoder.stream(self._messages(first, place, text), **settings)
+                    ) as events:
+                        for event in events:
+                            reply += event.text if isinstance(event, Text) else ""
+                            yield event
+                    return
+                except PromptTooLongError:
+                    if reply or first == place:
+                        raise
+                    first = _halfway(first, place)
+        finally:
+            if reply:
+                self.exchanges[place:] = [Exchange(text, reply, options.get("context"))]
+                if first > self.dropped:
+                    logger.warning("The first %d exchanges no longer fit the model's window.", first)
+                self.dropped = first
+
+    def _first_in_view(self, place: int) -> int:
+        first, window = min(self.dropped, place), self.decoder.scheduler.backend.abilities.window
+        while window and self._size(first, place) > _HISTORY_SHARE * window:
+            first = _halfway(first, place)
+        return first
+
+    def _size(self, first: int, end: int) -> float:
+        return (
+            sum(len((one.said + one.reply).encode()) for one in self.exchanges[first:end]) / _BYTES_PER_TOKEN
+        )
+
+    def _messages(self, first: int, end: int, text: str) -> list[Message]:
+        greeting = self.character.greeting if self.character and not first else ""
+        messages = [Message("assistant", greeting)] if greeting else []
+        for exchange in self.exchanges[first:end]:
+            messages += [Message("user", exchange.said), Message("assistant", exchange.reply)]
+        return [*messages, Message("user", text)]
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """A kill leaves either the old file or the new one."""
+        state = {
+            "format": FORMAT,
+            "character": self.character and self.character.model_dump(exclude_defaults=True),
+            "system": self.system,
+            "pinned": self.pinned,
+            "dropped": self.dropped,
+            "exchanges": [asdict(exchange) for exchange in self.exchanges],
+        }
+        write_whole(Path(path), json.dumps(state, ensure_ascii=False, indent=1))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], decoder: DeliberateDecoder) -> Self:
+        try:
+            state = json.loads(read_text(Path(path)))
+            if state["format"] != FORMAT:
+                raise ValueError(f"its format is {state['format']!r}, and this version reads {FORMAT}")
+            loaded = cls(
+                decoder, state["character"] and Character.from_card(state["character"]), state["system"]
+            )
+            loaded.exchanges = [Exchange(**fields) for fields in state["exchanges"]]
+            loaded.pinned, loaded.dropped = list(state["pinned"]), int(state["dropped"])
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            raise InvalidInputError(f"cannot open {path} as a conversation: {first_line(error)}") from None
+        return loaded
+
+
+def _halfway(first: int, end: int) -> int:
+    """Half goes at once: each drop makes the model read the rest again."""
+    return (first + end + 1) // 2
+
+
+def _result_of(events: Generator[Event, None, None]) -> Result:
+    [result] = [event.result for event in events if isinstance(event, Finished)]
+    return result

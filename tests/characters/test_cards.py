@@ -1,0 +1,125 @@
+import base64
+import json
+
+import pytest
+from PIL import Image, PngImagePlugin
+from scripted import scripted_decoder
+
+from deliberate_decoding import Character, InvalidInputError, JsonSchema
+from deliberate_decoding.characters.card_files import BUILT_IN
+from deliberate_decoding.characters.lorebook import Lorebook
+
+FIELDS = {"name": "Ёж", "description": "{{Char}} greets <USER>.", "first_mes": "Hi, {{user}}!"}
+V2 = {"spec": "chara_card_v2", "data": FIELDS | {"scenario": None, "creator_notes": "secret", "tags": []}}
+OLDEST = {"char_name": "Ёж", "char_persona": FIELDS["description"], "char_greeting": FIELDS["first_mes"]}
+
+
+def png(path, **cards):
+    chunks = PngImagePlugin.PngInfo()
+    for name, card in cards.items():
+        chunks.add_text(name, base64.b64encode(json.dumps(card, ensure_ascii=False).encode()).decode())
+    Image.new("RGB", (1, 1)).save(path, pnginfo=chunks)
+    return path
+
+
+def heard(character, prompt="Hello", replies=("Hm.",), **options):
+    decoder = scripted_decoder(lambda request: replies[min(len(request.messages) // 2, len(replies)) - 1])
+    result = decoder.run(prompt, character=character, **options)
+    return result, [message.content for message in decoder.scheduler.backend.requests[0].messages]
+
+
+@pytest.mark.parametrize("card", [FIELDS, V2, OLDEST])
+def test_every_version_gives_the_same_prompt_as_json_or_png(tmp_path, card):
+    (tmp_path / "card.JSON").write_text(json.dumps(card), encoding="utf-8-sig")
+    for path in (tmp_path / "card.JSON", png(tmp_path / "card.png", chara=card)):
+        character = Character.load(path)
+        assert character.greeting == "Hi, User!"
+        assert heard(character)[1] == heard(Character("Ёж", "Ёж greets User."))[1]
+
+
+def test_v3_wins_over_the_copy_kept_for_older_programs(tmp_path):
+    v3 = {"spec": "chara_card_v3", "data": FIELDS | {"nickname": "Spike"}}
+    assert (
+        Character.load(png(tmp_path / "card.png", chara=V2, ccv3=v3)).fill("{{char}}{{// note}}") == "Spike"
+    )
+
+
+def test_a_few_lines_of_text(tmp_path):
+    (tmp_path / "card.txt").write_bytes(b"\r\nName: Bo\r\nA baker.\r\n")
+    assert Character.load(tmp_path / "card.txt") == Character("Bo", "A baker.")
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_built_in_characters(name):
+    assert Character.load(name).max_words
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.json", b"{", "not valid JSON"),
+        ("a.json", b"[]", "JSON object"),
+        ("a.json", b'{"description": "x"}', "needs a name"),
+        ("a.json", b'{"name": "A", "character_book": {"entries": 3}}', "character_book.entries"),
+        ("a.json", b'{"name": "A", "description": "%s"}' % (b"x" * 2_000_000), "at most"),
+        ("a.png", b"GIF89a", "damaged"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_broken_card_is_refused_with_its_cause(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(InvalidInputError, match=cause):
+        Character.load(tmp_path / name)
+
+
+def test_a_picture_without_a_card(tmp_path):
+    with pytest.raises(InvalidInputError, match="holds no card"):
+        Character.load(png(tmp_path / "a.png"))
+
+
+def test_a_cards_text_is_never_a_template():
+    text = r"{{ 7 * 7 }} {% raw %} {0} \1"
+    assert text in heard(Character("{{user}}", text))[1][0]
+    assert Character("{{user}}").fill("{{char}}") == "{{user}}"
+
+
+@pytest.mark.parametrize(
+    ("entry", "found"),
+    [
+        ({"keys": ["MILL"]}, True),
+        ({"keys": "forge, mill"}, True),
+        ({"keys": ["MILL"], "case_sensitive": True}, False),
+        ({"keys": ["mill"], "enabled": False}, False),
+        ({"keys": ["mill"], "selective": True, "secondary_keys": ["debt"]}, False),
+        ({"constant": True}, True),
+        ({"keys": ["/m.ll/i"], "use_regex": True}, True),
+        ({"keys": ["("], "use_regex": True}, False),
+    ],
+)
+def test_lore_comes_in_by_keyword(entry, found):
+    book = Lorebook(entries=[entry | {"content": "@@depth 2\nFact"}])
+    assert book.facts_for(["Where is the mill?"]) == ["Fact"] * found
+
+
+def test_lore_keeps_to_its_budget_by_priority():
+    entries = [
+        {"constant": True, "content": text, "priority": rank} for rank, text in enumerate(["low", "top"])
+    ]
+    assert Lorebook(entries=entries, token_budget=1).facts_for([""]) == ["top"]
+
+
+def test_lore_goes_after_the_history_so_that_the_cache_holds():
+    system, request = heard(Character.load("hodda"), "Who runs the mill?")[1]
+    assert ("Osric" in system, "owed Hodda" in request) == (False, True)
+
+
+@pytest.mark.parametrize("slip", ["As an AI, I cannot.", "Aye.\nUser: Thanks!", "Well " * 15])
+def test_a_slip_is_rewritten_unless_plain(slip):
+    hodda = Character.load("hodda")
+    assert heard(hodda, replies=(slip, "Aye."))[0].answer == "Aye."
+    assert heard(hodda, replies=(slip, "Aye."), plain=True)[0].answer == slip.strip()
+
+
+def test_a_character_combines_with_a_format():
+    result, _ = heard(Character.load("hodda"), replies=('{"say": "Aye."}',), requirements=JsonSchema({}))
+    assert (result.answer, {rule.met for rule in result.requirements}) == ('{"say": "Aye."}', {True})

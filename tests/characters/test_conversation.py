@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+from scripted import scripted_decoder
+
+from deliberate_decoding import Character, Conversation, InvalidInputError, PromptTooLongError
+from deliberate_decoding.core.requests import Abilities
+
+FORMAT_1 = """{"format": 1, "character": {"name": "Bo", "max_words": 9}, "system": null, "pinned": ["Rain"],
+"dropped": 0, "exchanges": [{"said": "One", "reply": "Aye.", "context": "Night"}]}"""
+
+
+def talk(script=lambda request: "Aye.", window=None):
+    decoder = scripted_decoder(script, Abilities(continues=True, scores=True, window=window))
+    return Conversation(decoder, Character.load("hodda")), decoder.scheduler.backend.requests
+
+
+def test_context_holds_for_one_turn_and_its_regeneration():
+    conversation, requests = talk()
+    conversation.say("One", context="Night")
+    conversation.regenerate()
+    assert ("Night" in str(requests[-1]), requests[-1].sampling.temperature > 0) == (True, True)
+    conversation.say("Two")
+    assert "Night" not in str(requests[-1])
+    conversation.undo()
+    assert [exchange.said for exchange in conversation.exchanges] == ["One"]
+
+
+def test_a_failed_regeneration_keeps_the_old_reply():
+    conversation, _ = talk(
+        lambda request: PromptTooLongError("no") if request.sampling.temperature else "Aye."
+    )
+    conversation.say("One")
+    with pytest.raises(PromptTooLongError):
+        conversation.regenerate()
+    assert conversation.exchanges[0].reply == "Aye."
+
+
+@pytest.mark.parametrize("window", [30, None])
+def test_a_long_chat_keeps_the_card_and_pinned_facts_and_says_what_it_dropped(window, caplog):
+    def script(request):
+        return PromptTooLongError("full") if not window and len(request.messages) > 12 else "Aye."
+
+    conversation, requests = talk(script, window)
+    conversation.pin("The guest is Ada.")
+    for number in range(20):
+        conversation.say(f"Turn {number}.")
+    seen = str(requests[-1])
+    assert ("Marlow" in seen, "Ada" in seen, "Turn 18." in seen, "Turn 2." in seen) == (
+        True,
+        True,
+        True,
+        False,
+    )
+    assert len(conversation.exchanges) == 20
+    assert f"first {conversation.dropped} exchanges" in caplog.text
+
+
+def test_a_saved_conversation_resumes_and_survives_a_kill_in_mid_write(tmp_path, monkeypatch):
+    conversation, _ = talk()
+    conversation.say("Раз")
+    conversation.save(tmp_path / "chat.json")
+    monkeypatch.setattr(Path, "write_text", lambda path, *_, **__: path.write_bytes(b"{") / 0)
+    with pytest.raises(ZeroDivisionError):
+        conversation.save(tmp_path / "chat.json")
+    assert vars(Conversation.load(tmp_path / "chat.json", conversation.decoder)) == vars(conversation)
+
+
+def test_format_1_opens_and_a_later_one_is_refused(tmp_path):
+    path = tmp_path / "chat.json"
+    path.write_text(FORMAT_1)
+    loaded = Conversation.load(path, None)
+    assert (loaded.character.max_words, loaded.pinned, loaded.exchanges[0].context) == (9, ["Rain"], "Night")
+    path.write_text(FORMAT_1.replace('"format": 1', '"format": 2'))
+    with pytest.raises(InvalidInputError, match="its format is 2"):
+        Conversation.load(path, None)

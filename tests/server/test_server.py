@@ -1,0 +1,147 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import openai
+import pytest
+from scripted import Author, scripted_decoder
+
+from deliberate_decoding import DeliberateDecoder, PromptTooLongError
+from deliberate_decoding.server.completions import MAX_BODY_BYTES
+
+TEXTS = {"Light": "Sunlight holds every colour.", "Conclusion": "So the sky is blue."}
+ANSWER = "\n\n".join(TEXTS.values())
+TOOLS = [{"type": "function", "function": {"name": "look_up"}}]
+PLAIN = {"deliberate": {"plain": True}}
+
+
+def ask(client, content="Explain why the sky is blue.", **settings):
+    settings.setdefault("messages", [{"role": "user", "content": content}])
+    return client.chat.completions.create(model="any", **settings)
+
+
+def status_of(client, **settings):
+    try:
+        ask(client, **settings)
+    except openai.APIStatusError as error:
+        assert error.body["message"]
+        return error.status_code
+    return 200
+
+
+def test_a_stream_joins_to_the_whole_answer_and_keeps_the_plan_apart(serve):
+    client = serve(scripted_decoder(Author(TEXTS)))
+    whole = ask(client)
+    *chunks, last = ask(client, stream=True, stream_options={"include_usage": True})
+    deltas, message = [chunk.choices[0].delta.model_dump() for chunk in chunks], whole.choices[0].message
+    assert "".join(delta["content"] or "" for delta in deltas) == message.content == ANSWER
+    assert "".join(delta.get("reasoning_content", "") for delta in deltas) == message.reasoning_content
+    assert message.reasoning_content.startswith("Plan:\n1. Light")
+    assert (chunks[-1].choices[0].finish_reason, last.usage) == ("stop", whole.usage)
+    assert whole.usage.completion_tokens_details.reasoning_tokens > 0
+    assert [model.id for model in client.models.list()] == ["ours"]
+
+
+def test_history_and_settings_reach_the_model(serve):
+    decoder = scripted_decoder(lambda request: f"Seed {request.sampling.seed}. STOP no")
+    parts = [{"type": "text", "text": "Hi"}]
+    messages = [{"role": "developer", "content": "Be kind."}, {"role": "user", "content": parts}]
+    settings = {"n": 2, "seed": 0, "stop": [" STOP"], "max_completion_tokens": 9, "frequency_penalty": 0}
+    reply = ask(serve(decoder), messages=messages, extra_body=PLAIN, user="u", **settings)
+    assert [choice.message.content for choice in reply.choices] == ["Seed 0.", "Seed 1."]
+    request = decoder.scheduler.backend.requests[0]
+    assert ([said.content for said in request.messages], request.max_tokens) == (["Be kind.", "Hi"], 9)
+
+
+def test_a_small_cap_still_gives_an_answer_and_an_empty_one_is_no_failure(serve):
+    assert ask(serve(scripted_decoder(Author(TEXTS))), max_tokens=2).choices[0].message.content == "A plain"
+    assert [one.message.content for one in ask(serve(scripted_decoder(lambda request: "")), n=2).choices] == [
+        "",
+        "",
+    ]
+
+
+def test_a_format_and_a_character_for_one_request(serve):
+    decoder = scripted_decoder(lambda request: "{}")
+    [choice] = ask(
+        serve(decoder),
+        response_format={"type": "json_object"},
+        extra_body={"deliberate": {"character": "hodda"}},
+    ).choices
+    request = decoder.scheduler.backend.requests[-1]
+    assert ("Hodda" in request.messages[0].content, request.constraint.schema) == (True, '{"type": "object"}')
+    assert choice.deliberate["requirements"][0]["met"] is True
+
+
+def test_what_cannot_be_honoured_is_a_400(serve, tmp_path):
+    (tmp_path / "card.txt").write_text("Bo\nA baker.")
+    client = serve(scripted_decoder(lambda request: PromptTooLongError("too long")))
+    fine = serve(scripted_decoder(lambda request: "Fine."))
+    assert (status_of(client), status_of(client, stream=True), status_of(fine)) == (400, 400, 200)
+    for settings in [
+        {"tools": TOOLS},
+        {"logprobs": True},
+        {"n": 0},
+        {"max_tokens": 0},
+        {"temperature": "hot"},
+        {"content": ""},
+        {"content": [{"type": "image_url", "image_url": {"url": "data:,"}}]},
+        {"extra_body": {"base_url": "elsewhere"}},
+        {"extra_body": {"deliberate": {"character": str(tmp_path / "card.txt")}}},
+        {"extra_body": {"deliberate": {"regex": "(a"}}},
+        {"response_format": {"type": "json_schema"}},
+    ]:
+        assert status_of(fine, **settings) == 400, settings
+
+
+def test_the_key_and_the_size_limit(serve):
+    client = serve(scripted_decoder(lambda request: "Fine."), api_key="secret")
+    assert (status_of(client), status_of(client.with_options(api_key="wrong"))) == (200, 401)
+    assert status_of(client, content="x" * MAX_BODY_BYTES) == 413
+
+
+@pytest.mark.parametrize(("upstream", "ours"), [(400, 400), (429, 429), (401, 502), (500, 502)])
+def test_an_upstream_status(serve, server, upstream, ours):
+    server.reply = lambda body: (upstream, "no")
+    client = serve(DeliberateDecoder.from_server(server.url, max_retries=0))
+    assert status_of(client) == status_of(client, tools=TOOLS) == ours
+
+
+def test_tool_calls_pass_through(serve, server):
+    client = serve(DeliberateDecoder.from_server(server.url))
+    call = {"index": 0, "id": "1", "type": "function", "function": {"name": "look_up", "arguments": "{}"}}
+    server.last_event = {"choices": [{"delta": {"tool_calls": [call]}}]}
+    *_, last = ask(client, "Hi", tools=TOOLS, stream=True)
+    assert last.choices[0].delta.tool_calls[0].function.name == "look_up"
+    server.streams = False
+    assert ask(client, "Hi", tools=TOOLS).choices[0].message.content == "A plain answer."
+    assert server.requests[1] == {
+        "model": "fake",
+        "messages": [{"role": "user", "content": "Hi"}],
+        "tools": TOOLS,
+    }
+
+
+@pytest.mark.parametrize("streamed", [True, False])
+def test_a_full_queue_is_a_429_until_a_client_hangs_up(serve, server, streamed):
+    server.stalls_after = 2
+    client = serve(DeliberateDecoder.from_server(server.url), max_requests=1)
+    if streamed:
+        with ask(client, stream=True, extra_body=PLAIN) as stream:
+            assert next(stream).choices[0].delta.content == "A"  # while the rest is not yet written
+            assert status_of(client) == 429
+    else:
+        with pytest.raises(openai.APITimeoutError):
+            ask(client, extra_body=PLAIN, timeout=0.3)
+    for _ in range(500):
+        if status_of(client, content="") != 429:
+            break
+        time.sleep(0.01)
+    assert status_of(client, content="") == 400
+
+
+def test_clients_at_once_get_their_own_text(serve):
+    decoder = scripted_decoder(lambda request: f"{request.messages[0].content} " * 1000)
+    client, names = serve(decoder), [f"n{number}" for number in range(8)]
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda name: ask(client, name, extra_body=PLAIN), names))
+    assert [set(reply.choices[0].message.content.split()) for reply in replies] == [{name} for name in names]
