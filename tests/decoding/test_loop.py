@@ -4,6 +4,7 @@ import pytest
 from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, Author, scripted_decoder, tokens
 
 from deliberate_decoding import EmptyReplyError, Finished, Planned, Reviewed, Revision, Text
+from deliberate_decoding.backends.grammar import matches
 from deliberate_decoding.core.requests import Abilities, Generate
 from deliberate_decoding.decoding.review import review_positions
 
@@ -188,3 +189,25 @@ def test_closing_the_stream_cancels_the_work():
     next(events)
     events.close()
     assert decoder.scheduler.backend.open == {}
+
+
+def test_a_sentence_that_goes_in_circles_is_dropped():
+    author = Author({"Sum": "", "Check": ""}, kind="B", whole="It is ten. So" + " x - y =" * 100)
+    assert scripted_decoder(author).decode("What is x?") == "It is ten."
+
+
+def test_a_problem_with_room_is_put_to_the_writer_as_it_was_asked():
+    decoder = scripted_decoder(Author({"Sum": "", "Check": ""}, kind="B"))
+    decoder.run("What is x?", max_tokens=400)
+    assert decoder.scheduler.backend.requests[-1].messages[-1].content == "What is x?"
+
+
+def test_a_point_in_english_for_a_russian_request_is_written_again_under_a_mask():
+    def script(request):
+        if constraint := getattr(request, "constraint", None):
+            assert matches(constraint, "step_1: Свет") and not matches(constraint, "step_1: Light")
+            return " Свет\n"
+        return Author({"Light": ""})(request)
+
+    decoder = scripted_decoder(script, Abilities(continues=True, scores=True, masks=True))
+    assert decoder.generate_plan("Объясни, почему небо голубое.") == ["Свет", "Вывод"]

@@ -50,7 +50,7 @@ def _limit(turn: Turn, budget: Budget) -> int:
 
 
 def _plainly(turn: Turn, draft: Draft, limit: int) -> Work[FinishReason]:
-    chunk = yield from turn.generate(turn.messages, limit, masked=True)
+    chunk = yield from turn.generate(turn.messages, limit, constraint=turn.options.rules.constraint)
     while True:
         yield from draft.add(chunk.text, chunk.usage.completion_tokens)
         if draft.stopped or chunk.finish or turn.time_used >= 1:
@@ -62,7 +62,7 @@ def _in_one_piece(turn: Turn, plan: Plan, limit: int) -> Work[Attempt]:
     """A deadline does not cut it short: half a value would be worth nothing."""
     before = turn.usage.completion_tokens
     messages = with_note(turn.messages, wording.from_notes(plan.points))
-    chunk = yield from turn.generate(messages, limit, masked=True)
+    chunk = yield from turn.generate(messages, limit, constraint=turn.options.rules.constraint)
     text = chunk.text
     while not chunk.finish:
         chunk = yield from turn.more()

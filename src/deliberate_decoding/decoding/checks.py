@@ -13,6 +13,7 @@ _FRESH_START = re.compile(
     r"(?i)\s*(?:sure|certainly|of course|okay|конечно|хорошо|разумеется)(?:!|[,.] (?:here|let|вот|давай))"
     r"|\s*(?:here is|here's|вот) (?:the )?(?:next|continuation|следующ|продолжение)[^:\n]*:\s*"
 )
+_CIRCLE = re.compile(r"(.{6,80}?)\1{4}")
 _REPEATED_SHARE = 0.7
 _FEWEST_WORDS = 5
 
@@ -46,6 +47,11 @@ def repeats(piece: str, answer: str, *, exactly: bool = False) -> bool:
         return False
     triples = _triples(new)
     return len(triples & _triples(old)) >= _REPEATED_SHARE * len(triples)
+
+
+def goes_in_circles(unfinished: str) -> bool:
+    """Whether a sentence is stuck on one phrase."""
+    return any(len(words(found[1])) > 1 for found in _CIRCLE.finditer(unfinished))
 
 
 def _triples(sequence: list[str]) -> set[tuple[str, ...]]:

@@ -21,8 +21,8 @@ _SHORTEST_STEP = 15
 # Figures, code and markup take more tokens than prose, and models overrun a stated length.
 _WORD_FILL = 0.7
 _MOST_IDLE_STEPS = 6
-# In words. A model reasons best in its own manner, so it is hurried only below this.
-_ROOM_FOR_A_SOLUTION = 200
+# A model reasons best in its own manner, so it is hurried only with fewer tokens than this.
+_ROOM_FOR_A_SOLUTION = 350
 
 
 class Composer:
@@ -40,6 +40,8 @@ class Composer:
     def _instructed(self) -> Messages:
         if self._turn.options.speaker and self._kind is Kind.BRIEF:  # the card sets length and language
             return self._turn.messages
+        if self._kind is Kind.PROBLEM and self._limit() >= _ROOM_FOR_A_SOLUTION:
+            return self._turn.messages
         note = wording.how_to_write(self._kind, self.points, self._most_words(), self._turn.language)
         return with_note(self._turn.messages, note)
 
@@ -49,8 +51,6 @@ class Composer:
         if self._paced or limit is None or (self._kind is Kind.BRIEF and self._budget.most_points > 1):
             return None
         fitting = max(1, round(_WORD_FILL * limit / self._turn.language.tokens_per_word))
-        if self._kind is Kind.PROBLEM and fitting >= _ROOM_FOR_A_SOLUTION:
-            return None
         return None if told and told <= fitting else fitting
 
     def _limit(self) -> int:

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget
 from deliberate_decoding.decoding.kinds import Kind
-from deliberate_decoding.decoding.language import words
+from deliberate_decoding.decoding.language import script_of, words
 from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
 from deliberate_decoding.decoding.turn import Turn, Work
 
@@ -23,6 +24,7 @@ _POINT_TOKENS = 28
 _FEWEST_TOKENS_FOR_A_POINT = 50
 # A point ends with its line or its first sentence: what comes after that is the answer itself.
 _POINT_END = re.compile(r"(?<=\S)\s*\n|(?<=\w{3}[.?!]) |(?<=[。？])")
+_NOT_BEGUN_IN_ENGLISH = Constraint((r"step_[0-9]+: [\p{L}&&\P{Latin}](?s:.*)",), whole=False)
 
 
 @dataclass(frozen=True)
@@ -129,22 +131,39 @@ def write_point(turn: Turn, messages: Messages, before: Sequence[str], most_toke
     """The point that the model puts after `before`, if it has a new one."""
     if most_tokens < 1:
         return None
-    prefix = _so_far(turn, [*before, ""]).rstrip()
-    limit = min(most_tokens, _POINT_TOKENS)
-    text, cut_off = yield from read_reply(turn, messages, _POINT_END.search, prefix, limit)
-    line, *after = _POINT_END.split(text.strip(" "), maxsplit=1)
-    if cut_off and not after:  # keep whole clauses, or at least whole words
-        line = line.rpartition(",")[0] or line.rpartition(" ")[0] or line
-    point = next(iter(parse_plan(f"step_1: {line.strip()}")), "").rstrip(".")
+    point = yield from _read_point(turn, messages, before, most_tokens)
+    if turn.abilities.masks and turn.language.script not in (None, "LATIN") and script_of(point) == "LATIN":
+        point = yield from _read_point(turn, messages, before, most_tokens, _NOT_BEGUN_IN_ENGLISH)
     return point if point and words(point) not in map(words, before) else None
 
 
+def _read_point(
+    turn: Turn,
+    messages: Messages,
+    before: Sequence[str],
+    most_tokens: int,
+    constraint: Constraint | None = None,
+) -> Work[str]:
+    prefix = _so_far(turn, [*before, ""]).rstrip()
+    limit = min(most_tokens, _POINT_TOKENS)
+    text, cut_off = yield from read_reply(turn, messages, _POINT_END.search, prefix, limit, constraint)
+    line, *after = _POINT_END.split(text.strip(" "), maxsplit=1)
+    if cut_off and not after:  # keep whole clauses, or at least whole words
+        line = line.rpartition(",")[0] or line.rpartition(" ")[0] or line
+    return next(iter(parse_plan(f"step_1: {line.strip()}")), "").rstrip(".")
+
+
 def read_reply(
-    turn: Turn, messages: Messages, is_whole: Callable[[str], object], prefix: str = "", limit: int = 0
+    turn: Turn,
+    messages: Messages,
+    is_whole: Callable[[str], object],
+    prefix: str = "",
+    limit: int = 0,
+    constraint: Constraint | None = None,
 ) -> Work[tuple[str, bool]]:
     """A reply that is not part of the answer, and whether it was cut off."""
     must_end = turn.time_used + _DEADLINE_SHARE
-    chunk = yield from turn.generate(messages, limit or turn.options.max_plan_tokens, prefix)
+    chunk = yield from turn.generate(messages, limit or turn.options.max_plan_tokens, prefix, constraint)
     text = chunk.text
     while not (chunk.finish or is_whole(text)):
         if turn.time_used > must_end:

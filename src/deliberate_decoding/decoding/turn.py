@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
+from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.requests import (
@@ -49,15 +50,14 @@ class Turn:
         self._timed_tokens = 0
 
     def generate(
-        self, messages: Messages, max_tokens: int, prefix: str = "", *, masked: bool = False
+        self, messages: Messages, max_tokens: int, prefix: str = "", constraint: Constraint | None = None
     ) -> Work[Chunk]:
-        """Open a generation, and return its first chunk. Only the answer itself is `masked`."""
+        """Open a generation, and return its first chunk."""
         options = self.options
         # A seed of its own for each request, or every step would start from the same random draws.
         seed = None if options.seed is None else options.seed + 1_000_003 * self._generations
         self._generations += 1
         sampling = Sampling(options.temperature or 0.0, options.top_p or 1.0, seed)
-        constraint = options.rules.constraint if masked else None
         chunk: Chunk = yield Generate(messages, max_tokens, prefix, sampling, constraint)
         self.usage += chunk.usage
         return chunk

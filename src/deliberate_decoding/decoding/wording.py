@@ -155,14 +155,11 @@ WRAP_UP = "Out of room. Give the final answer in one short sentence"
 SAY_SOMETHING_NEW = "Say only what has not been said yet"
 FINISH_SENTENCE = "Go on from the exact point where the text stops"
 
-_SOLVE_COMPACTLY = (
-    "First work out what is happening, then solve it step by step in plain text, without LaTeX or headings, "
-    "and end with the answer."
-)
 _HOW_TO_WRITE = {
     Kind.BRIEF: "",
     # Shown even sub-goals, a model follows them into wrong methods, and so solves fewer problems.
-    Kind.PROBLEM: "",
+    Kind.PROBLEM: "First work out what is happening, then solve it step by step in plain text, without LaTeX "
+    "or headings, and end with the answer.",
     Kind.CODE: "Cover: {outline}.",
     Kind.FORM: "Suggested order: {outline}.",
     Kind.PROSE: "Cover in order: {outline}. Write connected paragraphs with specific facts and examples, "
@@ -173,16 +170,13 @@ _HOW_TO_WRITE = {
 def how_to_write(kind: Kind, plan: Sequence[str], most_words: int | None, language: Language) -> str:
     """Added to the request for as long as the answer is being written."""
     parts = [_HOW_TO_WRITE[kind].format(outline="; ".join(point.rstrip(".") for point in plan))]
-    if kind is Kind.PROBLEM and most_words:
-        parts.append(_SOLVE_COMPACTLY)
     if most_words:
         parts.append(f"Stay under {most_words} words.")
     elif kind is Kind.BRIEF:
         parts.append("Keep it short.")
     if language.name != "English":
         parts.append(f"{stay_in_language(language)}.")
-    said = " ".join(filter(None, parts))
-    return f"({said})" if said else ""
+    return f"({' '.join(filter(None, parts))})"
 
 
 def direction(point: str, sentences: int, *, first: bool, last: bool, resumed: bool) -> str:

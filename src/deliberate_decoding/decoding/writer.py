@@ -77,7 +77,7 @@ class Writer:
             return Ending.FULL
         self._skipped = 0
         messages, prefix = self._request()
-        chunk = yield from self._turn.generate(messages, allowed, prefix, masked=True)
+        chunk = yield from self._turn.generate(messages, allowed, prefix, self._turn.options.rules.constraint)
         generated = 0
         while True:
             generated += chunk.usage.completion_tokens
@@ -198,6 +198,10 @@ class Writer:
 
     def _pause(self, wrote: bool) -> Work[Ending]:
         """The step's tokens ran out in mid-sentence."""
+        if self._kind not in (Kind.FORM, Kind.CODE) and checks.goes_in_circles(self._pending.text):
+            self._pending.truncate()
+            self.findings.append(wording.REPEATED)
+            return Ending.MODEL
         if self._turn.abilities.continues:
             if not wrote:  # a sentence longer than a step is released as far as its last whole word
                 yield from self.release_fragment(whole=False)
