@@ -23,6 +23,7 @@ FORMAT = 1
 # The rest of the window is for the card, the plan and the reply. Tokens are estimated, on the high side.
 _HISTORY_SHARE = 0.6
 _BYTES_PER_TOKEN = 3
+_TEMPERATURE_TO_VARY = 0.8
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Conversation:
         self.exchanges: list[Exchange] = []
         self.pinned: list[str] = []
         self.dropped = 0
+        self._last_options = RunOptions()
 
     def say(self, text: str, **options: Unpack[RunOptions]) -> Result:
         """Takes the options of `run`. A `context` holds for this turn alone."""
@@ -49,24 +51,25 @@ class Conversation:
 
     def stream(self, text: str, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
         """A reply that is interrupted is kept as far as it was written."""
-        return self._reply(text, len(self.exchanges), options)
+        return self._reply(text, options)
 
     def undo(self) -> None:
         """Forget the last exchange."""
         self._last()
         self.exchanges.pop()
+        self._last_options = RunOptions()
         self.dropped = min(self.dropped, len(self.exchanges))
 
     def regenerate(self, **options: Unpack[RunOptions]) -> Result:
-        """Replace the last reply. It is sampled, since greedy decoding would repeat it."""
+        """Replace the last reply, under its options. It is sampled, since greedy decoding would repeat it."""
         return _result_of(self.stream_again(**options))
 
     def stream_again(self, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
+        """Not public: `regenerate`, as events."""
         last = self._last()
-        again = RunOptions(temperature=options.get("temperature") or 0.8)
-        return self._reply(
-            last.said, len(self.exchanges) - 1, RunOptions(context=last.context) | options | again
-        )
+        settings = self._last_options | RunOptions(context=last.context, seed=None) | options
+        settings["temperature"] = settings.get("temperature") or _TEMPERATURE_TO_VARY
+        return self._reply(last.said, settings, again=True)
 
     def pin(self, fact: str) -> None:
         """Keep a fact in view however long the conversation grows."""
@@ -77,10 +80,18 @@ class Conversation:
             raise InvalidInputError("nothing has been said yet")
         return self.exchanges[-1]
 
-    def _reply(self, text: str, place: int, options: RunOptions) -> Generator[Event, None, None]:
+    def _reply(self, text: str, options: RunOptions, again: bool = False) -> Generator[Event, None, None]:
+        place = len(self.exchanges) - again
         rules = "\n".join(filter(None, [self.system, options.get("system"), *self.pinned])) or None
         settings = options | RunOptions(system=rules, character=options.get("character") or self.character)
-        first, reply = self._first_in_view(place), ""
+        first, unsaved = self._first_in_view(place), ""
+
+        def keep(reply: str) -> None:
+            self.exchanges[place : place + again] = [Exchange(text, reply, options.get("context"))]
+            if first > self.dropped:
+                logger.warning("The first %d exchanges no longer fit the model's window.", first)
+            self.dropped, self._last_options = first, options
+
         try:
             while True:
                 try:
@@ -88,19 +99,19 @@ class Conversation:
                         self.decoder.stream(self._messages(first, place, text), **settings)
                     ) as events:
                         for event in events:
-                            reply += event.text if isinstance(event, Text) else ""
+                            unsaved += event.text if isinstance(event, Text) else ""
+                            if isinstance(event, Finished):
+                                keep(event.result.answer)
+                                unsaved = ""
                             yield event
                     return
                 except PromptTooLongError:
-                    if reply or first == place:
+                    if unsaved or first == place:
                         raise
                     first = _halfway(first, place)
         finally:
-            if reply:
-                self.exchanges[place:] = [Exchange(text, reply, options.get("context"))]
-                if first > self.dropped:
-                    logger.warning("The first %d exchanges no longer fit the model's window.", first)
-                self.dropped = first
+            if unsaved and not again:  # a fragment never replaces a whole reply
+                keep(unsaved)
 
     def _first_in_view(self, place: int) -> int:
         first, window = min(self.dropped, place), self.decoder.scheduler.backend.abilities.window

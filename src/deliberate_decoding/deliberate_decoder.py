@@ -170,7 +170,7 @@ class DeliberateDecoder:
     def generate_plan(self, prompt: Prompt) -> list[str]:
         """The steps of a plan, or none if the model gave no usable one."""
         options = self._options({})
-        messages = loop.conversation(prompt, options)
+        messages = read_prompt(prompt, options.system)
         return self._finish(loop.plan_only(messages, options, self.scheduler.backend.abilities))
 
     def generate_with_plan(self, prompt: Prompt, plan_steps: Sequence[str]) -> str:
@@ -205,7 +205,7 @@ class DeliberateDecoder:
         return replace(own, **given)
 
     def _answer(self, prompt: Prompt, options: Options, plan: Sequence[str] = ()) -> Work[Result]:
-        messages = loop.conversation(prompt, options)
+        messages = read_prompt(prompt, options.system)
         return loop.answer(messages, options, self.scheduler.backend.abilities, plan)
 
     def _finish(self, work: Work[T]) -> T:

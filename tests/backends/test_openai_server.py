@@ -218,3 +218,15 @@ def test_a_prompt_that_is_too_long_keeps_the_servers_sizes(server):
 def test_an_address_that_is_no_web_address_is_refused(url):
     with pytest.raises(InvalidInputError, match="http://"):
         DeliberateDecoder.from_server(url)
+
+
+def test_a_reply_that_breaks_off_is_an_error(server):
+    server.last_event = {"choices": []}
+    with pytest.raises(ServerError, match="broke off"):
+        DeliberateDecoder.from_server(server.url).generate_basic("Hi")
+
+
+def test_a_server_that_refuses_to_continue_a_turn_still_answers(server):
+    server.pose_as("llamacpp")
+    server.reply = lambda body: (400, "no") if body["messages"][-1]["role"] == "assistant" else "Hello."
+    assert DeliberateDecoder.from_server(server.url).generate_with_plan("Hi", ["Greet"]) == "Hello."

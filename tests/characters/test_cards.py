@@ -123,3 +123,9 @@ def test_a_slip_is_rewritten_unless_plain(slip):
 def test_a_character_combines_with_a_format():
     result, _ = heard(Character.load("hodda"), replies=('{"say": "Aye."}',), requirements=JsonSchema({}))
     assert (result.answer, {rule.met for rule in result.requirements}) == ('{"say": "Aye."}', {True})
+
+
+def test_a_cards_unknown_field_is_kept_and_a_misspelt_argument_is_refused():
+    assert Character.from_card(V2).other_fields["creator_notes"] == "secret"
+    with pytest.raises(InvalidInputError, match="max_word"):
+        Character("Bo", max_word=5)

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from scripted import scripted_decoder
 
-from deliberate_decoding import Character, Conversation, InvalidInputError, PromptTooLongError
+from deliberate_decoding import Character, Conversation, Finished, InvalidInputError, PromptTooLongError
 from deliberate_decoding.core.requests import Abilities
 
 FORMAT_1 = """{"format": 1, "character": {"name": "Bo", "max_words": 9}, "system": null, "pinned": ["Rain"],
@@ -74,3 +74,21 @@ def test_format_1_opens_and_a_later_one_is_refused(tmp_path):
     path.write_text(FORMAT_1.replace('"format": 1', '"format": 2'))
     with pytest.raises(InvalidInputError, match="its format is 2"):
         Conversation.load(path, None)
+
+
+def test_regenerating_keeps_the_turns_rules_and_an_interruption_keeps_the_old_reply():
+    conversation, requests = talk(lambda request: "Nay, never." if request.sampling.temperature else "Aye.")
+    conversation.say("One", max_tokens=5, plain=True)
+    again = conversation.stream_again()
+    next(again)
+    again.close()
+    assert (requests[-1].max_tokens, conversation.exchanges[0].reply) == (5, "Aye.")
+
+
+def test_a_stream_that_is_closed_late_loses_no_later_turn():
+    conversation, _ = talk()
+    events = conversation.stream("One")
+    next(event for event in events if isinstance(event, Finished))
+    conversation.say("Two")
+    events.close()
+    assert [exchange.said for exchange in conversation.exchanges] == ["One", "Two"]

@@ -83,3 +83,20 @@ def test_a_file_that_is_not_ours_or_is_in_use_is_left_alone(batch, tmp_path):
 def test_a_table_without_a_prompt_column_says_so(batch):
     assert "--field" in batch("a.csv", "id,body\n1,A").err
     assert batch("a.csv", "id,body\n1,A", "--field", "Body").asked == ["A"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("text,type\nA,question\nB,praise", "no column"), ('prompt\n"A\nB\nC', "quotes")]
+)
+def test_a_table_that_would_lose_rows_is_refused(batch, text, cause):
+    assert cause in batch("a.csv", text).err
+
+
+def test_an_instruction_comes_with_its_input(batch):
+    assert batch("a.jsonl", '{"instruction": "Translate", "input": "Hi"}').asked == ["Translate\n\nHi"]
+
+
+def test_an_output_with_a_row_removed_is_not_resumed(batch, tmp_path):
+    batch("a.txt", "A\nB")
+    (tmp_path / "out.jsonl").write_bytes((tmp_path / "out.jsonl").read_bytes().splitlines(keepends=True)[1])
+    assert "lacks row 1" in batch("a.txt", "A\nB").err

@@ -16,7 +16,8 @@ from deliberate_decoding import (
     Text,
     Vocabulary,
 )
-from deliberate_decoding.backends.grammar import closing, matches
+from deliberate_decoding.backends.closing import closing
+from deliberate_decoding.backends.grammar import matches
 
 
 class Pet(BaseModel):
@@ -78,6 +79,21 @@ def test_json_can_be_closed_from_any_byte():
         ending = closing(constraint, whole[:size])
         assert len(ending) < 100
         Pet.model_validate_json(whole[:size] + ending)
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        *(JsonSchema({"type": "string", "format": name}) for name in ("email", "date-time", "uri", "uuid")),
+        JsonSchema({"type": "array", "minItems": 2, "items": {"type": "string", "pattern": "cat"}}),
+        JsonSchema({"type": "string", "minLength": 2500}),
+        Regex(r"[\s\S]*Answer: (yes|no)"),
+        Regex(r"(?s).*\nAnswer: [A-D]"),
+        Regex(r"(\p{L}+ )+\d"),
+    ],
+)
+def test_a_closing_is_found_where_no_single_byte_leads_out(rule):
+    assert rule.is_met(closing(rule.constraint, b"").decode())
 
 
 def test_a_budget_too_small_for_any_answer_is_an_error(noise):

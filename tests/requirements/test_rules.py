@@ -27,6 +27,10 @@ from deliberate_decoding.requirements.word_list import read_word_list
         (lambda: Choice([]), "Choice"),
         (lambda: Choice(["A", 1]), "Choice"),
         (lambda: Vocabulary([" ", "..."]), "empty"),
+        (lambda: Choice("A,B"), "list of options"),
+        (lambda: JsonSchema({"$schema": []}), "schema"),
+        (lambda: JsonSchema({"maximum": 10**400}), "schema"),
+        (lambda: JsonSchema({"patternProperties": {"a": {}}}), "patternProperties"),
         (lambda: MaxWordLength(0), "MaxWordLength"),
         (lambda: Regex("(a"), "unclosed group"),
         (lambda: Regex("(?=a)b"), "look-around"),
@@ -60,8 +64,25 @@ def test_a_bad_rule_is_refused_by_name(make, named):
     ],
 )
 def test_word_lists_as_people_save_them(tmp_path, text):
-    (tmp_path / "words").write_bytes(text.encode())
-    assert list(Vocabulary(read_word_list(tmp_path / "words")).words) == ["cat", "dog", "кот"]
+    (tmp_path / "words.csv").write_bytes(text.encode())
+    assert list(Vocabulary(read_word_list(tmp_path / "words.csv")).words) == ["cat", "dog", "кот"]
+
+
+def test_a_list_may_hold_the_word_word(tmp_path):
+    (tmp_path / "words.csv").write_text("the, of\nby, words\nan, or")
+    assert len(read_word_list(tmp_path / "words.csv")) == 6
+
+
+@pytest.mark.parametrize(
+    ("schema", "answer", "met"),
+    [
+        ({"type": "string", "format": "date"}, '"next Tuesday"', False),
+        ({"maximum": 1}, "NaN", False),
+        ({"multipleOf": 0.01}, "19.99", True),
+    ],
+)
+def test_the_check_of_json_agrees_with_its_mask(schema, answer, met):
+    assert JsonSchema(schema).is_met(answer) == met
 
 
 def writes(*drafts, judge=None):

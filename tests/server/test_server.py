@@ -52,12 +52,9 @@ def test_history_and_settings_reach_the_model(serve):
     assert ([said.content for said in request.messages], request.max_tokens) == (["Be kind.", "Hi"], 9)
 
 
-def test_a_small_cap_still_gives_an_answer_and_an_empty_one_is_no_failure(serve):
+def test_a_small_cap_still_gives_an_answer_and_an_empty_one_is_no_success(serve):
     assert ask(serve(scripted_decoder(Author(TEXTS))), max_tokens=2).choices[0].message.content == "A plain"
-    assert [one.message.content for one in ask(serve(scripted_decoder(lambda request: "")), n=2).choices] == [
-        "",
-        "",
-    ]
+    assert status_of(serve(scripted_decoder(lambda request: "")), n=2) == 422
 
 
 def test_a_format_and_a_character_for_one_request(serve):

@@ -84,11 +84,14 @@ class ServerBackend:
     @cached_property
     def _models(self) -> list[Any]:
         try:
-            return list(self.client.models.list().data or ())
+            return [model for model in self.client.models.list().data or () if hasattr(model, "id")]
         except (openai.APIConnectionError, openai.AuthenticationError) as error:
             raise self._explain(error) from error
         except (openai.APIError, ValueError, AttributeError) as error:
-            if getattr(error, "status_code", None) == 503:  # still loading, so ask again next time
+            status = getattr(error, "status_code", None)
+            if status == 503 or (
+                status and not self._model_name
+            ):  # 503: still loading, so ask again next time
                 raise self._explain(error) from error
             return []  # not every server lists its models
 
@@ -104,9 +107,18 @@ class ServerBackend:
         listed = [model for model in self._models if model.id == name] or self._models[:1]
         return _DIALECTS.get(str(listed[0].owned_by), _PLAIN_DIALECT) if listed else _PLAIN_DIALECT
 
-    @property
+    @cached_property
     def abilities(self) -> Abilities:
-        return Abilities(continues=self._dialect.continuing is not None)
+        """A server that could continue a turn may be set up to refuse it, so it is tried once."""
+        if self._dialect.continuing is None:
+            return Abilities()
+        try:
+            self._send(Generate((Message("user", "Count."),), 1, "One")).close()
+        except openai.APIError as error:
+            if getattr(error, "status_code", None) in (400, 422, 500):
+                return Abilities()
+            raise self._explain(error) from error
+        return Abilities(continues=True)
 
     def start(self, key: int, request: ModelRequest) -> None:
         self._open[key] = request

@@ -8,7 +8,7 @@ from typing import Any
 
 from openai.types.chat import ChatCompletionChunk
 
-from deliberate_decoding.core.errors import EmptyReplyError
+from deliberate_decoding.core.errors import EmptyReplyError, ServerError
 from deliberate_decoding.core.requests import Choose, Chunk, Generate, ModelRequest, Odds
 from deliberate_decoding.core.results import Usage
 
@@ -75,6 +75,8 @@ def read_stream(events: Iterable[Any], request: Generate) -> Iterator[Chunk]:
         yield Chunk(text, usage)
     if not (reply.finish or estimate.completion_tokens):
         raise EmptyReplyError("the server's reply was empty")
+    if not reply.finish:
+        raise ServerError("the server's reply broke off before its end")
     correction = (reply.counted or estimate) + Usage(-estimate.prompt_tokens, 0, -estimate.completion_tokens)
     yield Chunk(usage=correction, finish="length" if reply.finish == "length" else "stop")
 

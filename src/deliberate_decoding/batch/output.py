@@ -52,5 +52,14 @@ def _whole_lines(path: Path) -> int:
         for line in file:
             if line.endswith(b"\n"):
                 lines, size = lines + bool(line.strip()), size + len(line)
+                if line.strip() and _row_number(line) != lines:
+                    raise InvalidInputError(f"{path} lacks row {lines}; only rows at its end may be removed")
     os.truncate(path, size)
     return lines
+
+
+def _row_number(line: bytes) -> object:
+    try:
+        return json.loads(line)["row"]
+    except (ValueError, LookupError, TypeError):
+        return None

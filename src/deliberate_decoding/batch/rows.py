@@ -42,7 +42,7 @@ def read_rows(path: Path, field: str | None = None) -> Iterator[InputRow]:
     except UnicodeDecodeError:
         raise InvalidInputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
     except csv.Error as error:
-        raise InvalidInputError(f"{path} cannot be read as a table: {error}") from None
+        raise InvalidInputError(f"{path} cannot be read as a table; check its quotes: {error}") from None
 
 
 def _text_line(text: str, line: int, _names: tuple[str, ...]) -> InputRow:
@@ -59,25 +59,33 @@ def _json_line(text: str, line: int, names: tuple[str, ...]) -> InputRow:
 def _row(value: Any, line: int, names: tuple[str, ...]) -> InputRow:
     if not isinstance(value, dict):
         return InputRow({"prompt": value}, line, value)
-    prompt = Record(value, "").get(*names)
+    record = Record(value, "")
+    prompt = record.get(*names)
+    if isinstance(prompt, str) and prompt is record.get("instruction") and record.get("input"):
+        prompt = f"{prompt}\n\n{record.get('input')}"
     return InputRow(value, line, prompt, f"there is no {names[0]!r}" if prompt is None else None)
 
 
 def _table(file: TextIO, path: Path, names: tuple[str, ...]) -> Iterator[InputRow]:
-    """The header is the first row that names the prompt's column, and it shows the separator too."""
+    """The header names the prompt's column, and it shows the separator too. Only titles may stand over it."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     for separator in reversed(SEPARATORS):
         file.seek(0)
         reader = csv.reader(file, delimiter=separator)
         for cells in islice(reader, _HEADER_ROWS):
-            if any(cell.strip().casefold() in names for cell in cells):
-                header = [cell.strip() for cell in cells]
-                if len(set(named := [name.casefold() for name in header if name])) < len(named):
+            header = [cell.strip() for cell in cells]
+            named = [name.casefold() for name in header if name]
+            if set(named) & set(names):
+                if len(set(named)) < len(named):
                     raise InvalidInputError(f"{path} names a column twice")
-                yield from (
-                    _table_row(header, row, reader.line_num, names) for row in reader if "".join(row).strip()
-                )
+                # Strict from here on: a quote that is never closed would swallow the rows after it.
+                rows = csv.reader(file, delimiter=separator, strict=True)
+                for row in rows:
+                    if "".join(row).strip():
+                        yield _table_row(header, row, reader.line_num + rows.line_num, names)
                 return
+            if len(named) > 1 and not any(cell.startswith(" ") for cell in cells):  # a title may hold ", "
+                break
     raise InvalidInputError(f"{path} has no column named {' or '.join(names)}; name one with --field")
 
 

@@ -55,7 +55,7 @@ def _system_prompt(character: Character) -> str:
 
 def _checks(character: Character, options: Options) -> Iterator[Check]:
     if not _MACHINE.search(f"{character.description} {character.personality}"):
-        yield Check(lambda reply: not _ASSISTANT.search(reply), f"Speak only as {character.name}")
+        yield Check(lambda reply: not _ASSISTANT.search(reply), "Use none of an AI assistant's stock phrases")
     users_line = re.compile(rf"(?im)^[\s*]*(?:{re.escape(character.user)}|user|пользователь)\**:")
     yield Check(lambda reply: not users_line.search(reply), f"Write no lines for {character.user}")
     if (most := character.max_words) and not options.rules.shape_the_whole:

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import AliasChoices, Field, ValidationError
+from pydantic import ConfigDict, Field, ValidationError
 
 from deliberate_decoding.characters.card_files import BUILT_IN, read_card
 from deliberate_decoding.characters.lorebook import CardPart, Lorebook
@@ -20,18 +20,23 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def _or_older(name: str, older: str) -> Any:
-    return Field("", validation_alias=AliasChoices(name, older))
+_OLDEST_NAMES = {
+    "char_name": "name",
+    "char_persona": "description",
+    "world_scenario": "scenario",
+    "char_greeting": "first_mes",
+    "example_dialogue": "mes_example",
+}
 
 
 class Character(CardPart):
     """`max_words` bounds a reply. `user` is the name that stands for `{{user}}`."""
 
-    name: str = _or_older("name", "char_name")
-    description: str = _or_older("description", "char_persona")
-    scenario: str = _or_older("scenario", "world_scenario")
-    first_mes: str = _or_older("first_mes", "char_greeting")
-    mes_example: str = _or_older("mes_example", "example_dialogue")
+    name: str = ""
+    description: str = ""
+    scenario: str = ""
+    first_mes: str = ""
+    mes_example: str = ""
     personality: str = ""
     nickname: str = ""
     system_prompt: str = ""
@@ -40,11 +45,13 @@ class Character(CardPart):
     character_book: Lorebook = Field(default_factory=Lorebook)
     max_words: int | None = Field(None, ge=1)
     user: str = "User"
+    other_fields: dict[str, Any] = Field(default_factory=dict)  # of the card, which we keep and do not use
+
+    model_config = ConfigDict(extra="forbid")
 
     def __init__(self, /, name: str = "", description: str = "", **fields: Any) -> None:
-        given = {key: value for key, value in (("name", name), ("description", description)) if value}
         try:
-            super().__init__(**given, **fields)
+            super().__init__(**{"name": name, "description": description} | fields)
         except ValidationError as error:
             first = error.errors()[0]
             raise InvalidInputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -73,7 +80,10 @@ class Character(CardPart):
         fields = card["data"] if isinstance(card.get("data"), dict) else card
         extensions = fields.get("extensions")
         ours = extensions.get(_EXTENSION) if isinstance(extensions, dict) else None
-        return cls(**(ours if isinstance(ours, dict) else {}) | fields)
+        older = {_OLDEST_NAMES[name]: value for name, value in fields.items() if name in _OLDEST_NAMES}
+        known = older | (ours if isinstance(ours, dict) else {}) | fields
+        other = {name: known.pop(name) for name in list(known) if name not in cls.model_fields}
+        return cls(**{"other_fields": other} | known)
 
     @property
     def greeting(self) -> str:

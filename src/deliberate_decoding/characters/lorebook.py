@@ -72,7 +72,7 @@ class Lorebook(CardPart):
     recursive_scanning: bool = False
 
     def facts_for(self, said: Sequence[str]) -> list[str]:
-        """In their order of insertion. Past the budget, those of the lowest priority are left out."""
+        """In their order of insertion. Past the budget, the least important go, but never all."""
         text = "\n".join(said[-max(1, self.scan_depth) :])
         found: list[Entry] = []
         for _ in range(_DEEPEST_RECURSION if self.recursive_scanning else 1):
@@ -80,7 +80,7 @@ class Lorebook(CardPart):
             text = "\n".join([text, *(entry.fact for entry in found)])
         kept, room = [], self.token_budget * _BYTES_PER_TOKEN
         for entry in sorted(found, key=lambda e: -(e.insertion_order if e.priority is None else e.priority)):
-            if (size := len(entry.fact.encode())) <= room:
+            if (size := len(entry.fact.encode())) <= room or not kept:
                 kept.append(entry)
                 room -= size
         return [entry.fact for entry in sorted(kept, key=lambda entry: entry.insertion_order)]

@@ -37,7 +37,11 @@ class Slip:
 
     equation: str
     position: int
+    end: int
     right_value: str
+
+    def corrected(self, text: str) -> str:
+        return text[: self.position] + self.right_value + text[self.end :]
 
 
 def find_slip(text: str) -> Slip | None:
@@ -54,7 +58,7 @@ def find_slip(text: str) -> Slip | None:
         if readable and not any(agrees for agrees, _ in readable):
             right = f"{float(readable[0][1]):.4f}".rstrip("0").rstrip(".")
             decimal_comma = readings[0] is None
-            return Slip(found[0], found.start("value"), right.replace(".", ",") if decimal_comma else right)
+            return Slip(found[0], *found.span("value"), right.replace(".", ",") if decimal_comma else right)
     return None
 
 

@@ -15,7 +15,7 @@ OPEN_ENDED_STEPS = 12
 _TOKENS_PER_POINT = 75
 _TOKENS_PER_SECTION = 300
 _LENGTH = re.compile(
-    r"(?i)(?P<floor>at least|more than|не менее|не меньше|минимум|至少)?\s*"
+    r"(?i)(?P<floor>at least|more than|не менее|не меньше|минимум|至少)? ?"
     r"(?<![\d.])(?P<number>\d{1,3}(?:[, ]\d{3})|\d{2,5})\+?[ -]?"
     r"(?:words?\b|слов\b|слова\b|字|wörter|mots|palabras)"
 )

@@ -30,9 +30,9 @@ def without_markers(piece: str, request: str) -> str:
     return piece if "<!--" in request else _COMMENT.sub("", piece)
 
 
-def starts_afresh(piece: str) -> bool:
-    """Whether this opens a reply, which is out of place in the middle of one."""
-    return bool(_FRESH_START.match(piece))
+def without_fresh_start(piece: str) -> str:
+    """Take off a line that opens a reply, which is out of place in the middle of one."""
+    return piece.lstrip().partition("\n")[2] if _FRESH_START.match(piece) else piece
 
 
 def repeats(piece: str, answer: str, *, exactly: bool = False) -> bool:

@@ -31,7 +31,8 @@ class Composer:
         self.revisions: list[Revision] = []
         self._turn, self._draft, self._budget, self._kind = turn, draft, budget, plan.kind
         self._done = 0
-        self._reviews = review_positions(len(self.points), turn.options.num_rounds)
+        self._rounds_left = turn.options.num_rounds
+        self._reviews = review_positions(len(self.points), self._rounds_left)
         # Only prose is led point by point. Anything else is cued when the plan changes, and not otherwise.
         self._paced = plan.kind is Kind.PROSE
         self._replanned = False
@@ -179,6 +180,7 @@ class Composer:
             yield from self._change(self.points[-1:], "there is room only for the last step")
         elif self._reviews and (writer.findings or self._done >= self._reviews[0]) and self._draft.text:
             del self._reviews[0]
+            self._rounds_left -= 1
             if turn.tokens_in_time > 4 * sentence:
                 yield from self._review()
 
@@ -205,6 +207,8 @@ class Composer:
         yield reviewed
         if reviewed.verdict != "ok":
             self.points, self._replanned = list(reviewed.plan), True
+            ahead = review_positions(len(self.points) - self._done, self._rounds_left)
+            self._reviews = [self._done + place for place in ahead]
             self.revisions.append(Revision(reviewed.after_step, reviewed.reason, reviewed.plan))
             self._writer.limit = max(self._writer.limit, self._limit())
             if self._paced:  # worth reading the answer again: shown the old plan, a model goes back to it

@@ -72,6 +72,8 @@ def _checked_attempt(turn: Turn, plan: Plan, budget: Budget, held: bool) -> Work
 
 def _ask(turn: Turn, answer: str, question: str) -> Work[bool | None]:
     """Without the rules in view, since a model that was told one tends to say that it kept it."""
+    if turn.time_used >= 1:
+        return None
     asked = Message("user", wording.ask_criterion(turn.request, answer, question))
     try:
         odds = yield from turn.choose((asked,), wording.YES_OR_NO)

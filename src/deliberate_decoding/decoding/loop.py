@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.events import Finished, Planned
-from deliberate_decoding.core.messages import Message, Messages, Prompt, read_prompt, with_note
+from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Abilities
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.decoding import wording
@@ -20,18 +20,16 @@ from deliberate_decoding.decoding.review import COVERED_IN_BARE_TEXT, Review
 from deliberate_decoding.decoding.turn import Turn, Work
 
 
-def conversation(prompt: Prompt, options: Options) -> Messages:
-    """The messages that the model is to answer."""
-    messages = read_prompt(prompt, options.system)
-    return with_note(messages, wording.facts(options.context)) if options.context else messages
-
-
 def answer(
     messages: Messages, options: Options, abilities: Abilities, given_plan: Sequence[str] = ()
 ) -> Work[Result]:
     turn = Turn(messages, options, abilities)
     budget = size_up(messages, turn.language, options)
-    turn.messages = with_note(messages, wording.rules([r.instruction for r in options.rules.requirements]))
+    # Added only now, since the language and the length are those of the request alone.
+    instructions = [rule.instruction for rule in options.rules.requirements]
+    turn.messages = with_note(
+        with_note(messages, wording.facts(options.context)), wording.rules(instructions)
+    )
     plan = Plan(Kind.PROSE, list(given_plan), "template") if given_plan else NO_PLAN
     if not options.plain:
         plan = plan if given_plan else (yield from make_plan(turn, budget))

@@ -10,6 +10,8 @@ from deliberate_decoding.core.messages import is_text
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.rules import Rules
 
+MAX_STOPS, MAX_STOP_CHARACTERS = 32, 200
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -45,8 +47,14 @@ class Options:
         self._require("plain", isinstance(self.plain, bool), "True or False")
         texts = isinstance(self.stop, Sequence) and all(isinstance(s, str) and s for s in self.stops)
         self._require("stop", texts, "a text or a list of texts, none of them empty")
-        if self.rules.shape_the_whole and self.stops:
-            raise InvalidInputError("stop cannot be combined with Choice, Regex or JsonSchema")
+        if len(self.stops) > MAX_STOPS or any(len(stop) > MAX_STOP_CHARACTERS for stop in self.stops):
+            raise InvalidInputError(
+                f"stop takes at most {MAX_STOPS} texts of {MAX_STOP_CHARACTERS} characters"
+            )
+        if self.rules.constraint and self.stops:
+            raise InvalidInputError(
+                "stop cannot be combined with a format or a word rule, which it could break"
+            )
 
     @cached_property
     def rules(self) -> Rules:

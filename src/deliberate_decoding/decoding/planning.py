@@ -162,7 +162,7 @@ def read_reply(
     constraint: Constraint | None = None,
 ) -> Work[tuple[str, bool]]:
     """A reply that is not part of the answer, and whether it was cut off."""
-    must_end = turn.time_used + _DEADLINE_SHARE
+    must_end = min(1, turn.time_used + _DEADLINE_SHARE)
     chunk = yield from turn.generate(messages, limit or turn.options.max_plan_tokens, prefix, constraint)
     text = chunk.text
     while not (chunk.finish or is_whole(text)):

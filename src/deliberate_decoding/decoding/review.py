@@ -20,6 +20,7 @@ COVERED_IN_OWN_ANSWER, COVERED_IN_BARE_TEXT = 0.94, 0.99
 _FITS_ABOVE = 0.08
 _MOST_EXAMINED = 6
 _ENDS = re.compile(rf"(?im)^\W*END\W*$|\A\W*{END}|{END}\W*\Z")
+_REPLANS = re.compile(r"(?i)\[PLAN\]|step_\d+:")
 _KEEPS = re.compile(r"(?i)\W*(?:OK|ОК|okay)\b")
 
 
@@ -120,7 +121,7 @@ class Review:
     def _free_reply(self, asked: Messages) -> Work[list[str]]:
         """A reply that cannot be read leaves the plan alone."""
         text, cut_off = yield from read_reply(self.turn, asked, is_closed)
-        if _KEEPS.match(text):
+        if _KEEPS.match(text) and not _REPLANS.search(text):
             return self.remaining
         if steps := parse_plan(text, cut_off=cut_off):
             return [step for step in steps if not self._is_finished(step)]  # models often restate those

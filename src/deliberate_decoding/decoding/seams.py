@@ -13,12 +13,18 @@ _NOT_AN_END = re.compile(
     r"|\b(?:Mrs?|Ms|Dr|St|Prof|vs|approx|Fig|No|им|ул|см|рис|напр|проф))\.\Z"
 )
 _FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
+_REOPENING = re.compile(r"\s*(?:[^\n]*[.:]\s*\n)?```(?:\w+(?=\n)|(?=\n[^\n]))")
 _LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•+] |\d+[.)] |\|)")
 
 
 def in_code(text: str) -> bool:
     return len(_FENCE.findall(text)) % 2 == 1
+
+
+def reopening(reply: str) -> int:
+    """The length of a lead-in and fence with which a reply opens a code block that is open already."""
+    return found.end() if (found := _REOPENING.match(reply)) else 0
 
 
 def in_formula(text: str) -> bool:

@@ -34,8 +34,8 @@ _PHRASES = {
 }
 
 
-def facts(context: str) -> str:
-    return f"(Facts for this turn: {context})"
+def facts(context: str | None) -> str:
+    return f"(Facts for this turn: {context})" if context else ""
 
 
 def _in_language(language: Language) -> str:

@@ -17,6 +17,7 @@ from deliberate_decoding.decoding.turn import Turn, Work
 _CLOSING_FENCE = "\n```"
 _FENCE_TOKENS = 2
 _MOST_CORRECTIONS = 4
+_LINES_TO_REOPEN = 5
 
 
 class Ending(Enum):
@@ -43,7 +44,7 @@ class Writer:
         self._script = turn.language.script
         self._script_rewritten = False
         self._corrections = 0
-        self._skipped = 0
+        self._kept = self._skipped = 0  # pieces of the current reply
 
     @property
     def tokens_left(self) -> float:
@@ -75,7 +76,7 @@ class Writer:
         allowed = min(room, max(1, self._turn.options.step_max_tokens - math.ceil(pending.tokens)))
         if allowed < 1:
             return Ending.FULL
-        self._skipped = 0
+        self._kept = self._skipped = 0
         messages, prefix = self._request()
         chunk = yield from self._turn.generate(messages, allowed, prefix, self._turn.options.rules.constraint)
         generated = 0
@@ -117,6 +118,10 @@ class Writer:
         return False
 
     def _next_piece(self, ended: bool, at_limit: bool) -> str | None:
+        if not (self._turn.abilities.continues or self._kept) and seams.in_code(self._draft.text):
+            if self._pending.text.count("\n") < _LINES_TO_REOPEN and not (ended or at_limit):
+                return None
+            self._pending.take(seams.reopening(self._pending.text))
         written, pending = self._draft.text + "\n\n" * self._new_paragraph, self._pending.text
         if piece := seams.next_piece(written, pending):
             return piece
@@ -129,34 +134,51 @@ class Writer:
         """Release a piece, skip it, or end the step over it."""
         draft, request = self._draft, self._turn.request
         if seams.in_code(draft.text) or "```" in piece:
-            return (yield from self._release(piece, piece))
-        shown = checks.without_markers(piece, request)
-        if ending := self._check_sums(piece) or self._check_script(shown):
+            before, *code = ("", piece) if seams.in_code(draft.text) else piece.partition("```")
+            shown = checks.without_markers(before, request) + "".join(code)
+            return self._skip(piece) if self._restates(piece) else (yield from self._release(piece, shown))
+        slip = self._slip_in(piece)
+        if slip and self._turn.abilities.continues:  # the model goes on from the right value
+            self._pending.truncate(slip.position)
+            self._pending.add(slip.right_value, len(slip.right_value))
+            return Ending.REJECTED
+        shown = checks.without_markers(slip.corrected(piece) if slip else piece, request)
+        shown = checks.without_fresh_start(shown) if self._new_paragraph else shown
+        if ending := self._check_script(shown):
             return ending
-        repeated = self._kind is not Kind.FORM and checks.repeats(
-            shown, draft.text, exactly=self._kind is not Kind.PROSE
-        )
-        if shown.strip() and not repeated and not (self._new_paragraph and checks.starts_afresh(shown)):
-            return (yield from self._release(piece, shown))
+        exactly = self._kind is not Kind.PROSE
+        if self._restates(shown) or (
+            self._kind is not Kind.FORM and checks.repeats(shown, draft.text, exactly=exactly)
+        ):
+            self.findings += [wording.REPEATED] * (wording.REPEATED not in self.findings)
+            return self._skip(piece)
+        if not shown.strip():
+            return self._skip(piece)
+        ending = yield from self._release(piece, shown)
+        return ending or (self._drop_rest_of_reply() if slip else None)  # which built on the wrong value
+
+    def _restates(self, piece: str) -> bool:
+        """A model that is asked to go on in a new turn often begins with what it has already said."""
+        said, draft = piece.strip(), self._draft
+        if self._turn.abilities.continues or self._kept:
+            return False
+        return said in draft.steps or (len(said.split()) > 1 and said in draft.text)
+
+    def _skip(self, piece: str) -> Ending | None:
         self._pending.take(len(piece))
-        if repeated and wording.REPEATED not in self.findings:
-            self.findings.append(wording.REPEATED)
         self._skipped += 1
-        # A model that was asked to go on in a new turn often restates its text first, and then does go on.
         if self._turn.abilities.continues and self._skipped > 1:
             self._pending.truncate()
             return Ending.MODEL
         return None
 
-    def _check_sums(self, piece: str) -> Ending | None:
+    def _slip_in(self, piece: str) -> Slip | None:
         slip = None if self._turn.options.rules.constraint else find_slip(piece)  # a mask may bar the value
         if not slip or self._corrections >= _MOST_CORRECTIONS or _is_quoted(slip, self._turn.request):
             return None
         self._corrections += 1
         self.findings.append(wording.wrong_sum(slip))
-        self._pending.truncate(slip.position)
-        self._pending.add(slip.right_value, len(slip.right_value))
-        return Ending.REJECTED
+        return slip
 
     def _check_script(self, piece: str) -> Ending | None:
         """One rewrite only: a model that insists was probably asked for that language."""
@@ -178,6 +200,7 @@ class Writer:
         _, tokens = self._pending.take(len(piece))
         if self._new_paragraph:
             shown, tokens = "\n\n" + shown.lstrip(), tokens + 1
+        self._kept += 1
         draft.context += self._cue + (piece if self._turn.abilities.continues else shown)
         self._cue, self._new_paragraph = "", False
         yield from draft.add(shown, tokens)
@@ -202,16 +225,19 @@ class Writer:
             self._pending.truncate()
             self.findings.append(wording.REPEATED)
             return Ending.MODEL
-        if self._turn.abilities.continues:
-            if not wrote:  # a sentence longer than a step is released as far as its last whole word
-                yield from self.release_fragment(whole=False)
-        elif wrote:
+        if not self._turn.abilities.continues and self._skipped and not wrote:  # it only restated itself
             self._pending.truncate()
-            self._pending.add("\n" if seams.in_code(self._draft.text) else " ", 0)
-        else:
+            return Ending.MODEL
+        if not wrote:  # a sentence longer than a step is released as far as its last whole word
             yield from self.release_fragment(whole=False)
-            self._pending.truncate()
-            self._pending.add(" ", 0)
+        return Ending.PAUSED if self._turn.abilities.continues else self._drop_rest_of_reply()
+
+    def _drop_rest_of_reply(self) -> Ending:
+        """Its leading space is kept, to join the next reply on."""
+        rest = self._pending.text
+        gap = rest.removesuffix(rest.lstrip())
+        self._pending.truncate()
+        self._pending.add("\n" if seams.in_code(self._draft.text) else gap.rstrip(" ") or " ", 0)
         return Ending.PAUSED
 
     def release_fragment(self, *, whole: bool) -> Work[None]:

@@ -1,5 +1,6 @@
 """What every requirement has, and the two that no mask can keep."""
 
+import inspect
 from collections.abc import Callable
 
 from deliberate_decoding.core.constraints import Constraint
@@ -46,8 +47,8 @@ class Check(Requirement):
     """A function that is true of a good answer. The model is told `text`, or the function's docstring."""
 
     def __init__(self, function: Callable[[str], object], text: str | None = None) -> None:
-        if not callable(function):
-            raise InvalidInputError("Check needs a function that takes the answer")
+        if not callable(function) or inspect.iscoroutinefunction(function):
+            raise InvalidInputError("Check needs a plain function that takes the answer")
         self._function = function
         own_doc = function.__doc__ if hasattr(function, "__name__") else None
         self._described = (text or own_doc or "").strip()
@@ -59,6 +60,9 @@ class Check(Requirement):
 
     def is_met(self, answer: str) -> bool:
         try:
-            return bool(self._function(answer))
+            verdict = self._function(answer)
+            if isinstance(verdict, tuple):  # (False, "why") would pass as true
+                raise TypeError("it must return true or false, not a tuple")
+            return bool(verdict)
         except Exception as error:  # one answer's failure must not sink a batch
             raise InvalidInputError(f"the check {self.text!r} failed: {first_line(error)}") from error

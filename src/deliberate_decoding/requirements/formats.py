@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from deliberate_decoding.backends.grammar import check_usable, matches
@@ -31,6 +31,8 @@ class Choice(Requirement):
         given = (
             [*options, *more] if isinstance(options, Iterable) and not is_text(options) else [options, *more]
         )
+        if isinstance(options, str) and "," in options and not more:
+            raise InvalidInputError("Choice takes a list of options, not one string with commas")
         if not 0 < len(given) <= MAX_CHOICES or not all(is_text(one) and str(one).strip() for one in given):
             raise InvalidInputError(f"Choice needs from 1 to {MAX_CHOICES:,} options, each of them some text")
         self.options = tuple(dict.fromkeys(str(one).strip() for one in given))
@@ -76,23 +78,18 @@ class JsonSchema(Requirement):
     constraint: Constraint
 
     def __init__(self, schema: Mapping[str, Any] | str | type) -> None:
-        from jsonschema import Draft202012Validator, SchemaError, validators
-        from referencing import Registry
+        from deliberate_decoding.requirements.schema_check import checker_for
 
         self._json = _as_json(schema)
-        parsed = json.loads(self._json)
-        dialect = validators.validator_for(parsed, Draft202012Validator)
-        try:
-            dialect.check_schema(parsed)
-        except SchemaError as error:
-            raise InvalidInputError(
-                f"the schema is not valid at {error.json_path}: {error.message}"
-            ) from None
         self.text = "Reply with JSON that is valid under the schema"
         self.constraint = Constraint(schema=self._json)
-        check_usable(self.constraint, "the schema")
-        # An empty registry fetches no reference from anywhere.
-        self._validator = validators.extend(dialect, {"pattern": _check_pattern})(parsed, registry=Registry())
+        try:
+            self._is_valid = checker_for(self._json)
+            check_usable(self.constraint, "the schema")
+        except InvalidInputError:
+            raise
+        except (TypeError, ValueError, AttributeError, RecursionError) as error:
+            raise InvalidInputError(f"the schema cannot be used: {first_line(error)}") from None
 
     @property
     def instruction(self) -> str:
@@ -103,10 +100,7 @@ class JsonSchema(Requirement):
         return self._json
 
     def is_met(self, answer: str) -> bool:
-        try:
-            return bool(self._validator.is_valid(json.loads(answer)))
-        except (ValueError, RecursionError):
-            return False
+        return self._is_valid(answer)
 
 
 def _as_json(schema: Any) -> str:
@@ -122,12 +116,3 @@ def _as_json(schema: Any) -> str:
     if len(text) > MAX_SCHEMA_CHARACTERS:
         raise InvalidInputError(f"the schema is longer than {MAX_SCHEMA_CHARACTERS:,} characters")
     return text
-
-
-def _check_pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[Exception]:
-    """By the mask's engine, on which no pattern can take exponential time."""
-    from jsonschema import ValidationError
-
-    string = Constraint(schema=json.dumps({"type": "string", "pattern": pattern}))
-    if isinstance(value, str) and not matches(string, json.dumps(value, ensure_ascii=False)):
-        yield ValidationError(f"{value!r} does not match {pattern!r}")

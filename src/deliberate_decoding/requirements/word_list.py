@@ -1,28 +1,34 @@
 """Reads a word list: one word a line, words with any separator, or a spreadsheet's column."""
 
 import re
+from itertools import dropwhile
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import SEPARATORS, read_text, table_rows
 
-_HEADER = re.compile(r"(?i)words?|vocabulary|слов[оа]")
-_HEADER_ROWS = 5
+_HEADER = re.compile(r"(?i)words?|terms?|vocabulary|слов[оа]")
+_LONGEST_ENTRY = 2
 
 
 def read_word_list(path: Path) -> list[str]:
     text = read_text(path)
-    separator = max(SEPARATORS, key=text.count)
-    rows = [cells for _, cells in table_rows(text, separator, path)]
-    for number, row in enumerate(rows[:_HEADER_ROWS]):
-        columns = [place for place, cell in enumerate(row) if _HEADER.fullmatch(cell)]
-        below = rows[number + 1 :]
-        # Lower down a single column, "word" is one of the words, unless a title stands over it.
-        heads = len(row) > 1 or all(" " in "".join(above) for above in rows[:number])
-        if columns and below and heads and all(len(cells) <= len(row) for cells in below):
-            return [cells[columns[0]] for cells in below if len(cells) > columns[0]]
-    # Figures beside words are counts or levels.
-    words = [cell for row in rows for cell in row if len(row) == 1 or any(map(str.isalpha, cell))]
+    rows = [cells for _, cells in table_rows(text, max(SEPARATORS, key=text.count), path)]
+    words = _named_column(rows, is_sheet=path.suffix.lower() in (".csv", ".tsv"))
+    if words is None:
+        if sum(len(cell.split()) > _LONGEST_ENTRY for row in rows for cell in row[1:]) > 1:
+            raise InvalidInputError(f"{path} has sentences beside its words; name the words' column 'word'")
+        # Figures beside words are counts or levels.
+        words = [cell for row in rows for cell in row if len(row) == 1 or any(map(str.isalpha, cell))]
     if not words:
         raise InvalidInputError(f"the word list {path} is empty")
     return words
+
+
+def _named_column(rows: list[list[str]], is_sheet: bool) -> list[str] | None:
+    """Only the first row under any title is a header. Anywhere else, "word" is one of the words."""
+    body = list(dropwhile(lambda row: " " in row[0] and not any(row[1:]), rows))
+    if len(body) < 2 or (len(body[0]) > 1 and not is_sheet):
+        return None
+    column = next((place for place, cell in enumerate(body[0]) if _HEADER.fullmatch(cell)), None)
+    return None if column is None else [row[column] for row in body[1:] if len(row) > column]

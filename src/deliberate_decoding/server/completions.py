@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
+import anyio
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
@@ -83,7 +84,9 @@ class Completions:
             raise InvalidInputError("tools need an upstream server: a local model cannot call them")
         if body.get("deliberate"):
             raise InvalidInputError("a request with tools is passed on as it is, so it takes no `deliberate`")
-        async for piece in iterate_in_threadpool(relay(body)):
+        # A thread of its own, or slow upstream replies would use up the pool that other requests need.
+        pieces, thread = relay(body), anyio.CapacityLimiter(1)
+        while piece := await anyio.to_thread.run_sync(next, pieces, b"", limiter=thread):
             await reply.write(piece, _EVENTS if body.get("stream") else _JSON)
 
 
@@ -108,7 +111,9 @@ class _Reply:
 async def _events(order: Order) -> replies.Events:
     unfinished = len(order.works)
     while unfinished:
-        index, event = replies.or_empty(*await order.inbox.get())
+        index, event = await order.inbox.get()
+        if isinstance(event, Exception):
+            raise event
         unfinished -= isinstance(event, Finished)
         yield index, event
 

@@ -77,8 +77,7 @@ class Pump:
             for index, ticket in enumerate(tickets):
                 while ticket.events:
                     order.deliver(index, ticket.events.popleft())
-                if error := failure or ticket.error:
-                    order.deliver(index, error)
-                    ticket.error = None
-            if failure or all(ticket.done for ticket in tickets):
+            if error := failure or next((ticket.error for ticket in tickets if ticket.error), None):
+                order.deliver(0, error)
+            if error or all(ticket.done for ticket in tickets):
                 self._drop(order)

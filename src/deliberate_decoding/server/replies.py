@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 Json = dict[str, Any]
 Events = AsyncIterator[tuple[int, Event]]
-_BAD_GATEWAY = 502
+_UNANSWERABLE, _BAD_GATEWAY = 422, 502
 # An upstream 401 or 404 is about this server's own settings, and no fault of the client's.
 _PASSED_ON = (400, 413, 422, 429)
 
@@ -38,6 +38,8 @@ def error_reply(error: Exception) -> tuple[int, Json]:
         status = error.status
     elif isinstance(error, InvalidInputError):
         status = 400
+    elif isinstance(error, EmptyReplyError):
+        status = _UNANSWERABLE
     elif isinstance(error, ServerError):
         status = error.status if error.status and error.status in _PASSED_ON else _BAD_GATEWAY
     elif not isinstance(error, DeliberateError):
@@ -53,15 +55,6 @@ def error_reply(error: Exception) -> tuple[int, Json]:
             "code": code,
         }
     }
-
-
-def or_empty(index: int, item: Event | Exception) -> tuple[int, Event]:
-    """To OpenAI's clients, a model that says nothing has not failed."""
-    if isinstance(item, EmptyReplyError):
-        return index, Finished(Result())
-    if isinstance(item, Exception):
-        raise item
-    return index, item
 
 
 def _reasoning(event: Event) -> str:

@@ -9,7 +9,8 @@ from llguidance import LLTokenizer
 from llguidance.hf import from_tokenizer
 from torch import Tensor
 
-from deliberate_decoding.backends.grammar import closing, matcher_for, reason
+from deliberate_decoding.backends.closing import closing
+from deliberate_decoding.backends.grammar import matcher_for, reason
 from deliberate_decoding.backends.local.jobs import Writing
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
@@ -48,13 +49,19 @@ class Mask:
         while True:
             start = self._vocabulary.decode_bytes(self.tokens[:kept])
             ending = closing(self.constraint, start)
-            needed = 0 if ending is None else len(self._vocabulary.tokenize_bytes(ending))
-            if ending is not None and kept + needed <= limit:
-                return (start + ending).decode()
-            if not kept:
-                found = f": the shortest one found takes {needed}" if needed else ""
-                raise InvalidInputError(f"max_tokens={limit} is too small for a valid answer{found}")
-            kept = kept // 2 if ending is None else max(0, min(kept - 1, limit - needed))
+            if ending is not None:
+                needed = len(self._vocabulary.tokenize_bytes(start + ending))
+                if needed <= limit or not ending:
+                    return (start + ending).decode()
+                if not kept or self.constraint.choices:  # to go back would be to pick another option
+                    raise InvalidInputError(
+                        f"max_tokens={limit} is too small for a valid answer of {needed} tokens"
+                    )
+            elif not kept:
+                raise InvalidInputError(
+                    f"the answer reached max_tokens={limit}, and no way to close it was found"
+                )
+            kept = kept // 2 if ending is None else max(0, kept - (needed - limit))
 
 
 class MaskedWriting(Writing):
