@@ -60,9 +60,9 @@ def generate(
         wanted.add(THREE_ROUNDS.name)
     methods = [method for method in METHODS.values() if method.name in wanted]
     _generate_timed(results, rows, [method for method in methods if method.timed], model)
-    for method in methods:
-        if waiting := [row for row in rows if method.name not in row["runs"]]:
-            _generate_batched(results, waiting, method, model)
+    _generate_batched(results, rows, [method for method in methods if method is not BEST_OF_N], model)
+    if BEST_OF_N in methods:
+        _generate_best_of_n(results, rows, model)
 
 
 def _generate_timed(results: Results, rows: list[Row], methods: list[Method], model: Model) -> None:
@@ -83,16 +83,27 @@ def _generate_timed(results: Results, rows: list[Row], methods: list[Method], mo
         _keep(results, row, method, run, None if run["error"] else time.perf_counter() - started)
 
 
-def _generate_batched(results: Results, rows: list[Row], method: Method, model: Model) -> None:
-    if method is BEST_OF_N:
-        runs = model.finish_in_order(
-            best_of_n(row["prompt"], row["runs"][THREE_ROUNDS.name]["usage"]["completion_tokens"])
-            for row in rows
-        )
-    else:
-        runs = model.answer_all(method.job(row["prompt"]) for row in rows)
-    for row, run in zip(rows, with_progress(runs, method.name, len(rows)), strict=True):
+def _generate_batched(results: Results, rows: list[Row], methods: list[Method], model: Model) -> None:
+    """The longest go first, so that they do not end up running alone."""
+    longest_first = sorted(methods, key=lambda method: -method.max_tokens)
+    waiting = [(row, method) for method in longest_first for row in rows if method.name not in row["runs"]]
+    if not waiting:
+        return
+    runs = model.answer_all(method.job(row["prompt"]) for row, method in waiting)
+    for (row, method), run in zip(waiting, with_progress(runs, "answers", len(waiting)), strict=True):
         _keep(results, row, method, run, seconds=None)
+
+
+def _generate_best_of_n(results: Results, rows: list[Row], model: Model) -> None:
+    waiting = [row for row in rows if BEST_OF_N.name not in row["runs"]]
+    if not waiting:
+        return
+    runs = model.finish_in_order(
+        best_of_n(row["prompt"], row["runs"][THREE_ROUNDS.name]["usage"]["completion_tokens"])
+        for row in waiting
+    )
+    for row, run in zip(waiting, with_progress(runs, BEST_OF_N.name, len(waiting)), strict=True):
+        _keep(results, row, BEST_OF_N, run, seconds=None)
 
 
 def _keep(results: Results, row: Row, method: Method, run: Row, seconds: float | None) -> None:

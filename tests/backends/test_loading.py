@@ -11,15 +11,13 @@ from huggingface_hub import constants
 from tiny_models import tiny_model, tiny_tokenizer
 
 from deliberate_decoding import DeliberateDecoder, InvalidInputError, ModelError
-from deliberate_decoding.backends.local import loading
-from deliberate_decoding.backends.local.kernels import activation_levels
+from deliberate_decoding.backends.local import loading, quantise, weight_store
+from deliberate_decoding.backends.local.kernels import int8_kernel
 from deliberate_decoding.backends.local.loading import load
 from deliberate_decoding.backends.local.packed import KeyValues, PackedRunner
 from deliberate_decoding.backends.local.runner import Feed
 
-needs_kernel = pytest.mark.skipif(
-    activation_levels() is None, reason="torch has no 8-bit kernel for this CPU"
-)
+needs_kernel = pytest.mark.skipif(int8_kernel() is None, reason="torch has no 8-bit kernel for this CPU")
 TEXT = "The capital of France is Paris, and the capital of Italy is Rome. Both of them stand on a river."
 
 
@@ -82,7 +80,7 @@ def test_other_architectures_are_quantised_or_say_why_not(tmp_path, caplog, arch
 
 
 def test_a_cpu_without_the_kernel_falls_back_and_says_so(tiny_folder, monkeypatch, caplog):
-    monkeypatch.setattr(loading, "activation_levels", lambda: None)
+    monkeypatch.setattr(loading, "int8_kernel", lambda: None)
     assert load(tiny_folder, "int8")[0].dtype == torch.float32
     assert "no 8-bit kernel" in caplog.text
 
@@ -139,3 +137,17 @@ def test_quantising_shows_progress_on_a_terminal(tiny_folder, monkeypatch, termi
     monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
     load(tiny_folder, "int8")
     assert ("Quantising" in screen.getvalue()) == terminal
+
+
+@needs_kernel
+def test_a_second_start_reuses_the_quantised_weights_and_remakes_damaged_ones(
+    tiny_folder, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(weight_store, "HF_ASSETS_CACHE", str(tmp_path))
+    monkeypatch.setattr(weight_store, "_WORTH_KEEPING_BYTES", 0)
+    first = log_odds(load(tiny_folder, "int8")[0], [5, 6, 7], 3)
+    next(tmp_path.rglob("*.safetensors")).write_bytes(b"damaged")
+    made, to_int8 = [], quantise.to_int8
+    monkeypatch.setattr(quantise, "to_int8", lambda weights: made.append(1) or to_int8(weights))
+    assert torch.equal(log_odds(load(tiny_folder, "int8")[0], [5, 6, 7], 3), first)
+    assert len(made) == 1

@@ -76,7 +76,7 @@ def _hints(constraint: Constraint) -> set[bytes]:
     hints = set()
     for pattern in (*constraint.patterns, *in_schema):
         try:
-            example = "".join(_shortest(re._parser.parse(pattern)))[-_LONGEST_EXAMPLE:]  # type: ignore[attr-defined]
+            example = "".join(_shortest(re._parser.parse(pattern)))[-_LONGEST_EXAMPLE:]
         except (re.error, OverflowError, RecursionError):  # such as `\p{L}`, which Python does not read
             continue
         hints |= {example[start:].encode() for start in range(len(example))}

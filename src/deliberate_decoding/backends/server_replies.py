@@ -50,7 +50,7 @@ class Preamble:
 def events_of(stream: Any) -> Iterable[Any]:
     """A stream's events. A server that ignores `stream` sends one object, which becomes one event."""
     if "application/json" not in stream.response.headers.get("content-type", ""):
-        return iter(stream)
+        return (event for event in stream)
     whole = json.loads(stream.response.read())
     choices = [choice | {"delta": choice.get("message")} for choice in whole["choices"]]
     return [ChatCompletionChunk.construct(choices=choices, usage=whole.get("usage"))]

@@ -83,7 +83,8 @@ class Character(CardPart):
         older = {_OLDEST_NAMES[name]: value for name, value in fields.items() if name in _OLDEST_NAMES}
         known = older | (ours if isinstance(ours, dict) else {}) | fields
         other = {name: known.pop(name) for name in list(known) if name not in cls.model_fields}
-        return cls(**{"other_fields": other} | known)
+        known.setdefault("other_fields", other)
+        return cls(**known)
 
     @property
     def greeting(self) -> str:

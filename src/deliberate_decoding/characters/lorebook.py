@@ -78,7 +78,8 @@ class Lorebook(CardPart):
         for _ in range(_DEEPEST_RECURSION if self.recursive_scanning else 1):
             found = [entry for entry in self.entries if entry.applies_to(text)]
             text = "\n".join([text, *(entry.fact for entry in found)])
-        kept, room = [], self.token_budget * _BYTES_PER_TOKEN
+        kept: list[Entry] = []
+        room = self.token_budget * _BYTES_PER_TOKEN
         for entry in sorted(found, key=lambda e: -(e.insertion_order if e.priority is None else e.priority)):
             if (size := len(entry.fact.encode())) <= room or not kept:
                 kept.append(entry)

@@ -43,7 +43,7 @@ _MODEL_FAILURES = (RuntimeError, MemoryError, IndexError, ValueError)
 
 class LocalBackend:
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        if not (isinstance(model, torch.nn.Module) and hasattr(model, "generate") and callable(tokenizer)):
+        if not (_is_language_model(model) and callable(tokenizer)):
             raise InvalidInputError("pass a transformers model and its tokenizer, or use from_pretrained")
         causal = not model.config.is_encoder_decoder
         self.runner = _runner_for(model)
@@ -151,6 +151,10 @@ class LocalBackend:
             for other in self._jobs.values()
             if other.memory and len(other.unread) >= WORTH_SHARING
         )
+
+
+def _is_language_model(model: object) -> bool:
+    return isinstance(model, torch.nn.Module) and hasattr(model, "generate")
 
 
 def _failure(error: Exception) -> DeliberateError:

@@ -1,14 +1,19 @@
 """Matrix products on quantised weights, by torch's own CPU kernels."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 
 import torch
 from torch import Tensor
 
 from deliberate_decoding.backends.local.weight_store import Tensors
 
+Product = Callable[[Tensor], Tensor]
+Int8Kernel = Callable[[Tensors], Product]
+
 INT4_GROUP = 128
+_EIGHT_BITS, _SEVEN_BITS = 127, 63  # levels either side of 0
 _ROTATION_BLOCK = 32
 _ROWS_AT_ONCE = 256
 
@@ -51,7 +56,7 @@ def to_int8(weights: Sequence[Tensor]) -> Tensors:
     return {"values": values, "scales": scales}
 
 
-class Int8Product:
+class OneDnnProduct:
     """Multiplies 8-bit weights by activations quantised, row by row, to `levels` either side of 0."""
 
     def __init__(self, weight: Tensors, levels: int) -> None:
@@ -60,7 +65,8 @@ class Int8Product:
         zeros = torch.zeros(len(values), dtype=torch.long)
         inputs, outputs = (1 / levels, levels + 1), (1.0, 0, torch.float32)  # a scale and a zero point
         self._kernel = torch.ops.onednn.qlinear_pointwise.default
-        self._arguments = (*inputs, packed, weight["scales"].clone(), zeros, None, *outputs, "none", [], "")
+        no_activation: tuple[object, ...] = ("none", [], "")
+        self._arguments = (*inputs, packed, weight["scales"].clone(), zeros, None, *outputs, *no_activation)
         self._levels = levels
         self._offset = torch.tensor(levels + 1.5)  # the cast rounds down, hence the half
 
@@ -72,21 +78,46 @@ class Int8Product:
         return product.mul_(peaks)
 
 
-@cache
-def activation_levels() -> int | None:
-    """How finely this CPU can quantise activations, or None if it cannot run the 8-bit kernel.
+class FbgemmProduct:
+    """The same product with 7-bit activations. Its weights are slow to pack, and then quicker to read."""
 
-    Without VNNI, pairs of products are summed in 16 bits, and only 7-bit activations cannot overflow.
-    """
+    def __init__(self, weight: Tensors) -> None:
+        zeros = torch.zeros(len(weight["values"]), dtype=torch.long)
+        whole = torch._make_per_channel_quantized_tensor(weight["values"], weight["scales"], zeros, 0)
+        self._packed = torch.ops.quantized.linear_prepack(whole, None)
+        self._kernel = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default
+
+    def __call__(self, rotated: Tensor) -> Tensor:
+        peaks = rotated.abs().amax(-1, keepdim=True).clamp_min_(1e-30)
+        product: Tensor = self._kernel(rotated / peaks, 1 / _SEVEN_BITS, _SEVEN_BITS + 1, self._packed)
+        return product.mul_(peaks)
+
+
+# Without VNNI, pairs of products are summed in 16 bits, and only 7-bit activations cannot overflow.
+# oneDNN then also repacks its weights on every call, which makes one stream 2.5 times as slow as fbgemm.
+INT8_KERNELS: tuple[Int8Kernel, ...] = (
+    partial(OneDnnProduct, levels=_EIGHT_BITS),
+    FbgemmProduct,
+    partial(OneDnnProduct, levels=_SEVEN_BITS),
+)
+
+
+def is_exact(kernel: Int8Kernel) -> bool:
+    """Whether it runs on this CPU, and does not overflow on the largest values."""
     worst = rotate(torch.ones(64, 256))
-    for levels in (127, 63):
-        try:
-            product = Int8Product(to_int8([worst]), levels)(rotate(worst))
-        except (RuntimeError, AttributeError):
-            return None
-        if torch.allclose(product, worst @ worst.T, rtol=0.01):
-            return levels
-    return None
+    try:
+        with warnings.catch_warnings():  # torch says once that it will drop fbgemm's tensors
+            warnings.filterwarnings("ignore", ".*quantized tensor creation")
+            product = kernel(to_int8([worst]))(rotate(worst))
+    except (RuntimeError, AttributeError):
+        return False
+    return torch.allclose(product, worst @ worst.T, rtol=0.01)
+
+
+@cache
+def int8_kernel() -> Int8Kernel | None:
+    """The fastest one that this CPU runs exactly."""
+    return next(filter(is_exact, INT8_KERNELS), None)
 
 
 def fits_int4(shapes: Sequence[torch.Size]) -> bool:

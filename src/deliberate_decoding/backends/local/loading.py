@@ -8,7 +8,6 @@ from typing import Any
 import torch
 from accelerate import init_empty_weights
 from huggingface_hub import snapshot_download, try_to_load_from_cache
-from huggingface_hub.utils.tqdm import tqdm
 from safetensors import safe_open
 from transformers import (
     AutoConfig,
@@ -18,7 +17,7 @@ from transformers import (
     GenerationConfig,
 )
 
-from deliberate_decoding.backends.local.kernels import activation_levels
+from deliberate_decoding.backends.local.kernels import int8_kernel
 from deliberate_decoding.backends.local.quantise import quantise
 from deliberate_decoding.backends.local.weight_store import WeightStore
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
@@ -83,8 +82,8 @@ def default_precision(config: Any) -> str:
 
 
 def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
-    levels = activation_levels()
-    if levels is None:
+    kernel = int8_kernel()
+    if kernel is None:
         raise _CannotQuantiseError("this build of torch has no 8-bit kernel for this CPU")
     if config.is_encoder_decoder or getattr(config, "quantization_config", None):
         raise _CannotQuantiseError("only unquantised causal models are supported")
@@ -100,16 +99,13 @@ def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
     if any(id(weight) not in keys for weight in weights):
         raise _CannotQuantiseError("its weights are not safetensors named as its layers are")
 
-    def read(weight: torch.nn.Parameter) -> torch.Tensor:
+    def read(weight: torch.Tensor) -> torch.Tensor:
         # Opened anew each time, so that the pages of a weight that is done leave memory.
         with safe_open(files[keys[id(weight)]], "pt") as file:
             stored: torch.Tensor = file.get_tensor(keys[id(weight)])
-        progress.update()
         return stored
 
-    total = len(list(model.named_parameters(remove_duplicate=False)))
-    with tqdm(desc="Quantising", total=total, leave=False, disable=None) as progress:  # on a terminal only
-        quantise(model, read, levels, four_bit, WeightStore.for_checkpoint(files.values()))
+    quantise(model, read, kernel, four_bit, WeightStore.for_checkpoint(files.values()))
     with suppress(OSError):  # the file is optional
         model.generation_config = GenerationConfig.from_pretrained(name)
     return model.eval()

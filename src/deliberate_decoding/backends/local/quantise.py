@@ -1,20 +1,23 @@
 """Swaps a model's linear layers for quantised ones."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
+from huggingface_hub.utils.tqdm import tqdm
 from torch import Tensor, nn
 
 from deliberate_decoding.backends.local.kernels import (
     Int4Product,
-    Int8Product,
+    Int8Kernel,
+    Product,
     fits_int4,
     rotate,
     to_int4,
     to_int8,
 )
-from deliberate_decoding.backends.local.weight_store import WeightStore
+from deliberate_decoding.backends.local.weight_store import Tensors, WeightStore
 
 # Layers that read the same input are multiplied as one.
 _SIBLINGS = (("q_proj", "k_proj", "v_proj"), ("gate_proj", "up_proj"))
@@ -25,7 +28,7 @@ INT4_MAX_ROWS = 4
 class SharedProduct:
     """The product of one input with several layers' weights, computed once for all of them."""
 
-    def __init__(self, sizes: list[int], int8: Int8Product, int4: Int4Product | None) -> None:
+    def __init__(self, sizes: list[int], int8: Product, int4: Product | None) -> None:
         self._sizes, self._int8, self._int4 = sizes, int8, int4
         self._input: Tensor | None = None
         self._unclaimed: dict[int, Tensor] = {}
@@ -70,28 +73,37 @@ class CompactEmbedding(nn.Module):
 
 
 def quantise(
-    model: Any,
-    read: Callable[[nn.Parameter], Tensor],
-    levels: int,
-    four_bit: bool,
-    store: WeightStore,
+    model: Any, read: Callable[[Tensor], Tensor], kernel: Int8Kernel, four_bit: bool, store: WeightStore
 ) -> None:
     """Fill in a model built without weights. `read` fetches them one by one, which bounds the memory."""
+    groups = {
+        f"{path}.{names[0]}": (module, {name: getattr(module, name) for name in names})
+        for path, module in model.named_modules(prefix="model")
+        for names in _linear_groups(module)
+    }
 
-    def product_of(label: str, weights: list[nn.Parameter]) -> SharedProduct:
-        int8 = Int8Product(store.get(f"{label}.int8", lambda: to_int8([*map(read, weights)])), levels)
-        int4 = None
-        if four_bit and fits_int4([weight.shape for weight in weights]):
-            int4 = Int4Product(store.get(f"{label}.int4", lambda: to_int4([*map(read, weights)])))
-        return SharedProduct([len(weight) for weight in weights], int8, int4)
+    def stored(label: str, form: str, convert: Callable[[list[Tensor]], Tensors]) -> Tensors:
+        layers = groups[label][1].values()
+        return store.get(f"{label}.{form}", lambda: convert([read(layer.weight) for layer in layers]))
 
-    for path, module in list(model.named_modules(prefix="model")):
-        for names in _linear_groups(module):
-            layers = [getattr(module, name) for name in names]
-            product = product_of(f"{path}.{names[0]}", [layer.weight for layer in layers])
-            for index, (name, layer) in enumerate(zip(names, layers, strict=True)):
-                bias = None if layer.bias is None else read(layer.bias).to(torch.float32, copy=True)
-                setattr(module, name, QuantisedLinear(product, index, bias))
+    def pack(weight: Tensors) -> Product:
+        product = kernel(weight)
+        progress.update()
+        return product
+
+    with (
+        tqdm(desc="Quantising", total=len(groups), leave=False, disable=None) as progress,
+        ThreadPoolExecutor(torch.get_num_threads()) as pool,  # fbgemm packs a matrix on one core
+    ):
+        packed = list(pool.map(pack, (stored(label, "int8", to_int8) for label in groups)))
+    for (label, (module, layers)), int8 in zip(groups.items(), packed, strict=True):
+        shapes = [layer.weight.shape for layer in layers.values()]
+        int4 = Int4Product(stored(label, "int4", to_int4)) if four_bit and fits_int4(shapes) else None
+        product = SharedProduct([rows for rows, _ in shapes], int8, int4)
+        for index, (name, layer) in enumerate(layers.items()):
+            bias = None if layer.bias is None else read(layer.bias).to(torch.float32, copy=True)
+            setattr(module, name, QuantisedLinear(product, index, bias))
+    for module in list(model.modules()):
         for name, child in list(module.named_children()):
             if type(child) is nn.Embedding:
                 setattr(module, name, CompactEmbedding(read(child.weight)))
