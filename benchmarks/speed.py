@@ -21,6 +21,7 @@ from deliberate_decoding.backends.local.chat_format import ChatFormat
 from deliberate_decoding.backends.local.runner import Feed
 from deliberate_decoding.core.messages import read_prompt
 from deliberate_decoding.deliberate_decoder import default_model
+from deliberate_decoding.evaluation.statistics import paired_gain
 
 # isort: split
 import torch
@@ -30,8 +31,9 @@ SUBJECTS = (
     "tides", "inflation", "antibiotics", "compilers", "volcanoes", "sleep", "elections", "batteries",
     "coral reefs", "insurance", "glaciers", "encryption", "beehives", "railways", "telescopes", "dams",
 )  # fmt: skip
-PROMPTS = [f"Explain how {subject} work and why they matter." for subject in SUBJECTS]
+PROMPTS = [f"Explain the workings of {subject}, and why they matter." for subject in SUBJECTS]
 STREAM_TOKENS = 64
+BATCH_TOKENS = 150
 PROMPT_TOKENS = 512
 Figures = dict[str, Any]
 
@@ -50,6 +52,11 @@ def peak_gigabytes() -> float:
     return (
         resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
     )
+
+
+def losses(read: Callable[[list[int]], torch.Tensor], windows: list[list[int]]) -> list[float]:
+    loss = torch.nn.CrossEntropyLoss(reduction="none")
+    return torch.cat([loss(read(part[:-1]).float(), torch.tensor(part[1:])) for part in windows]).tolist()
 
 
 class Reference:
@@ -75,6 +82,17 @@ class Reference:
     def stream_speed(self, prompt: str) -> float:
         _, first, *rest = self.generate(prompt, STREAM_TOKENS // 4)
         return len(rest) / (rest[-1] - first)
+
+    def logits(self, tokens: list[int]) -> torch.Tensor:
+        """A bfloat16 product sums in float32. Spelled out so, it is five times as fast on older CPUs."""
+
+        def linear(layer: torch.nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
+            product = inputs.float() @ layer.weight.float().T
+            return (product if layer.bias is None else product + layer.bias).bfloat16()
+
+        with patch.object(torch.nn.Linear, "forward", linear):
+            logits: torch.Tensor = self.model(torch.tensor([tokens])).logits[0]
+        return logits
 
 
 class Ours:
@@ -123,28 +141,17 @@ class Benchmark:
     def reference(self) -> Reference:
         return Reference(self.name)
 
-    def _alternate(self, contenders: dict[str, Callable[[str], float]]) -> Figures:
+    def _alternate(self, contenders: dict[str, Callable[[str], float]], turns: int = 0) -> Figures:
         """Each contender on each prompt in turn, so that a drift in the machine's speed reaches them all."""
-        rounds = [
-            {name: run(prompt) for name, run in contenders.items()} for prompt in PROMPTS[: self.repeats]
-        ]
+        prompts = PROMPTS[: turns or self.repeats]
+        rounds = [{name: run(prompt) for name, run in contenders.items()} for prompt in prompts]
         return {name: [figures[name] for figures in rounds] for name in contenders}
 
     def _llama_speed(self, bits: int, read: int, write: int, _prompt: str) -> float:
         """Loaded into memory, which is faster here than its default of mapping the file."""
         sizes = ["-p", str(read), "-n", str(write), "-t", str(torch.get_num_threads())]
-        command = [
-            str(self.llama),
-            "-m",
-            str(self.ggufs[bits]),
-            *sizes,
-            "-r",
-            "1",
-            "-lm",
-            "none",
-            "-o",
-            "json",
-        ]
+        once = ["-r", "1", "--no-warmup"] if read else ["-r", "1"]  # warming up would read it all twice
+        command = [str(self.llama), "-m", str(self.ggufs[bits]), *sizes, *once, "-lm", "none", "-o", "json"]
         return float(json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))[0]["avg_ts"])
 
     def start(self) -> Figures:
@@ -170,9 +177,8 @@ class Benchmark:
         elif job == "ours":
             self.ours.run(PROMPTS[:1], max_tokens=1, plain=True)
         else:
-            runs = [
-                self.ours.run(prompts, max_tokens=200) for prompts in (PROMPTS[:1], PROMPTS, PROMPTS[1:2])
-            ]
+            batches = (PROMPTS[:1], PROMPTS, PROMPTS[1:2])
+            runs = [self.ours.run(prompts, max_tokens=BATCH_TOKENS) for prompts in batches]
             speeds = [sum(map(answer_tokens, results)) / seconds for seconds, results in runs]
             return {"one": speeds[::2], "sixteen": speeds[1:2], "peak GB": [peak_gigabytes()]}
         return {}
@@ -187,7 +193,7 @@ class Benchmark:
         }
         for bits in self.ggufs:
             contenders[f"llama.cpp {bits}-bit"] = partial(self._llama_speed, bits, 0, STREAM_TOKENS // 2)
-        return self._alternate(contenders)
+        return self._alternate(contenders, 2 * self.repeats)  # these are the shortest and the noisiest
 
     def reading(self) -> Figures:
         """Prompt tokens a second."""
@@ -215,25 +221,19 @@ class Benchmark:
 
     @torch.inference_mode()
     def perplexity(self) -> Figures:
-        """On the first two windows of 512 tokens of each text."""
-        readers: dict[str, Callable[[list[int]], torch.Tensor]] = {
-            "bfloat16": lambda tokens: self.reference.model(torch.tensor([tokens])).logits[0],
-            "ours": self.ours.logits,
-            "ours int4": self.four_bit.logits,
-        }
+        """On windows of 512 tokens, one for each repeat. A ratio's 95% interval is over paired tokens."""
+        readers = {"ours": self.ours.logits, "ours int4": self.four_bit.logits}
         figures: Figures = {}
         for path in self.texts:
             tokens = self.reference.tokenizer(path.read_text(encoding="utf-8-sig"))["input_ids"]
-            windows = [tokens[start : start + PROMPT_TOKENS + 1] for start in (0, PROMPT_TOKENS)]
+            starts = range(0, len(tokens) - 1, PROMPT_TOKENS)[: self.repeats]
+            windows = [tokens[start : start + PROMPT_TOKENS + 1] for start in starts]
+            exact = losses(self.reference.logits, windows)
+            figures[f"{path.name}, bfloat16"] = [math.exp(statistics.mean(exact))]
             for who, read in readers.items():
-                losses = [
-                    torch.nn.functional.cross_entropy(
-                        read(window[:-1]).float(), torch.tensor(window[1:])
-                    ).item()
-                    for window in windows
-                    if len(window) > 1
-                ]
-                figures[f"{path.name}, {who}"] = [math.exp(statistics.mean(losses))]
+                gain = paired_gain(losses(read, windows), exact)
+                for name, value in zip(("ratio", "low", "high"), (gain.value, *gain.interval), strict=True):
+                    figures[f"{path.name}, {who}, {name}"] = [math.exp(value)]
         return figures
 
 
@@ -278,7 +278,7 @@ def main(
         click.echo(section)
         for name, values in saved[section].items():
             spread = f"  ({min(values):.2f} to {max(values):.2f}, n={len(values)})" * (len(values) > 1)
-            click.echo(f"  {name:<32}{statistics.median(values):9.2f}{spread}")
+            click.echo(f"  {name:<36}{statistics.median(values):9.2f}{spread}")
 
 
 if __name__ == "__main__":

@@ -84,4 +84,5 @@ def test_a_prompt_beyond_the_window_names_both_sizes(decoder):
 def test_its_structured_output_is_used(decoder):
     number = JsonSchema({"type": "integer", "minimum": 70, "maximum": 79})
     assert decoder.decode("Hello!", requirements=Choice("Ёж", "Уж"), plain=True) in ("Ёж", "Уж")
-    assert decoder.run("Hello!", requirements=number, plain=True, max_tokens=8).requirements[0].met
+    # Its grammar lets a model spend tokens on a code fence and white space before the value.
+    assert decoder.run("Hello!", requirements=number, plain=True, max_tokens=64).requirements[0].met

@@ -62,6 +62,9 @@ class Scheduler:
                     yield ticket.events.popleft()
                 else:
                     self._step_or_wait(ticket)
+        except KeyboardInterrupt:
+            yield from list(ticket.events)  # what the interrupted step had already written
+            raise
         finally:
             self.cancel(ticket)
         if ticket.error:
