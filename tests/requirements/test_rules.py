@@ -61,6 +61,9 @@ def test_a_bad_rule_is_refused_by_name(make, named):
         "Week 3 list\n\nword\ncat\ndog\nкот",
         "Week 3;;\nn;Слово;level\n1;cat;easy\n2;dog;easy\n;;\n3;кот;hard",
         "cat\t12\ndog\t7\nкот\t1",
+        "sep=,\nword,level\ncat,1\ndog,2\nкот,1",
+        "```csv\nword,level\ncat,1\ndog,2\nкот,1\n```",
+        "Details,Values\nword,level\ncat,1\ndog,2\nкот,1",
     ],
 )
 def test_word_lists_as_people_save_them(tmp_path, text):

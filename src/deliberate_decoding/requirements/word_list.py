@@ -8,6 +8,7 @@ from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import SEPARATORS, read_text, table_rows
 
 _HEADER = re.compile(r"(?i)words?|terms?|vocabulary|слов[оа]")
+_TITLE = re.compile(r" |\Asep=|\A```")
 _LONGEST_ENTRY = 2
 
 
@@ -26,9 +27,13 @@ def read_word_list(path: Path) -> list[str]:
 
 
 def _named_column(rows: list[list[str]], is_sheet: bool) -> list[str] | None:
-    """Only the first row under any title is a header. Anywhere else, "word" is one of the words."""
-    body = list(dropwhile(lambda row: " " in row[0] and not any(row[1:]), rows))
-    if len(body) < 2 or (len(body[0]) > 1 and not is_sheet):
+    """A header stands first under any title, or right above figures. Anywhere else, "word" is a word."""
+    body = list(dropwhile(lambda row: _TITLE.search(row[0]) and not any(row[1:]), rows))
+    if not body or (len(body[0]) > 1 and not is_sheet):
         return None
-    column = next((place for place, cell in enumerate(body[0]) if _HEADER.fullmatch(cell)), None)
-    return None if column is None else [row[column] for row in body[1:] if len(row) > column]
+    figures = next((number for number, row in enumerate(body) if any(map(str.isdigit, row))), 0)
+    for header in (0, max(0, figures - 1)):
+        for column, cell in enumerate(body[header]):
+            if _HEADER.fullmatch(cell):
+                return [row[column] for row in body[header + 1 :] if len(row) > column]
+    return None
