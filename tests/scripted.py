@@ -60,6 +60,20 @@ def scripted_decoder(script, abilities=LOCAL, **options):
     return DeliberateDecoder.from_backend(ScriptedBackend(script, abilities), **options)
 
 
+def in_character(script, strange=()):
+    """Leaves the replies to `script`, and calls a line an anachronism if it holds a `strange` word."""
+
+    def label(request):
+        line = request.prefix or request.messages[-1].content.rpartition("\n")[2]
+        return request.options[not any(word in line for word in strange)]
+
+    return lambda request: (label if isinstance(request, Choose) else script)(request)
+
+
+def generations(backend):
+    return [request for request in backend.requests if not isinstance(request, Choose)]
+
+
 class Author:
     """A script that plans the keys of `texts`, and writes each one's text when it is asked for.
 

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deliberate_decoding import InvalidInputError
-from deliberate_decoding.core.messages import Message, alternating, read_prompt
+from deliberate_decoding.core.messages import Message, alternating, read_prompt, with_system
 
 
 def test_system_turns_are_gathered_at_the_start_and_text_parts_joined():
     parts = [{"type": "text", "text": "One"}, {"type": "text", "text": "Two"}]
     prompt = [{"role": "user", "content": parts}, {"role": "developer", "content": "Be brief."}]
-    assert read_prompt(prompt, "Be kind.") == (
+    assert with_system(read_prompt(prompt), "Be kind.") == (
         Message("system", "Be kind.\n\nBe brief."),
         Message("user", "One\nTwo"),
     )

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 from collections.abc import Generator
-from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self, Unpack
@@ -92,24 +91,26 @@ class Conversation:
                 logger.warning("The first %d exchanges no longer fit the model's window.", first)
             self.dropped, self._last_options = first, options
 
+        def events_of_what_fits() -> Generator[Event, None, None]:
+            nonlocal first
+            try:
+                yield from self.decoder.stream(self._messages(first, place, text), **settings)
+            except PromptTooLongError:
+                if unsaved or first == place:
+                    raise
+                first = _halfway(first, place)
+                yield from events_of_what_fits()
+
+        events = events_of_what_fits()
         try:
-            while True:
-                try:
-                    with closing(
-                        self.decoder.stream(self._messages(first, place, text), **settings)
-                    ) as events:
-                        for event in events:
-                            unsaved += event.text if isinstance(event, Text) else ""
-                            if isinstance(event, Finished):
-                                keep(event.result.answer)
-                                unsaved = ""
-                            yield event
-                    return
-                except PromptTooLongError:
-                    if unsaved or first == place:
-                        raise
-                    first = _halfway(first, place)
+            for event in events:
+                unsaved += event.text if isinstance(event, Text) else ""
+                if isinstance(event, Finished):
+                    keep(event.result.answer)
+                    unsaved = ""
+                yield event
         finally:
+            events.close()
             if unsaved and not again:  # a fragment never replaces a whole reply
                 keep(unsaved)
 

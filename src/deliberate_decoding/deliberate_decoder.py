@@ -6,21 +6,26 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self, TypedDict, Unpack
 
+from cachetools import LRUCache
+
 from deliberate_decoding.backends.protocol import Backend
 from deliberate_decoding.characters.casting import cast
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import DeliberateError, InvalidInputError
 from deliberate_decoding.core.events import Event
-from deliberate_decoding.core.messages import Prompt, is_text, read_prompt
+from deliberate_decoding.core.messages import Messages, Prompt, is_text, read_prompt, with_system
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.decoding import loop
 from deliberate_decoding.decoding.options import Options, check_count
+from deliberate_decoding.decoding.rule_reading import Known
 from deliberate_decoding.decoding.scheduler import Scheduler, Ticket
 from deliberate_decoding.decoding.turn import T, Work
 from deliberate_decoding.requirements.base import Requirement
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 DEFAULT_BATCH_SIZE = 16
+# A system prompt or an earlier turn is read for its rules only once.
+_MESSAGES_REMEMBERED = 512
 
 
 class DecoderOptions(TypedDict, total=False):
@@ -41,6 +46,7 @@ class RunOptions(TypedDict, total=False):
     stop: str | Sequence[str] | None
     deadline: float | None
     plain: bool
+    read_rules: bool
     requirements: Requirement | Sequence[Requirement] | None
     character: Character | None
 
@@ -74,6 +80,7 @@ class DeliberateDecoder:
         self.num_rounds = num_rounds
         self.max_plan_tokens = max_plan_tokens
         self.step_max_tokens = step_max_tokens
+        self._known_rules: Known = LRUCache(_MESSAGES_REMEMBERED)
         check_count("batch_size", batch_size)
         self._options({})
 
@@ -152,9 +159,8 @@ class DeliberateDecoder:
         settings = self._options(options)
 
         def answer(prompt: Prompt) -> Work[Result]:
-            return self._answer(
-                prompt, cast(character, read_prompt(prompt), settings) if character else settings
-            )
+            messages = read_prompt(prompt)
+            return self._answer(messages, cast(character, messages, settings) if character else settings)
 
         return answer
 
@@ -169,15 +175,14 @@ class DeliberateDecoder:
 
     def generate_plan(self, prompt: Prompt) -> list[str]:
         """The steps of a plan, or none if the model gave no usable one."""
-        options = self._options({})
-        messages = read_prompt(prompt, options.system)
-        return self._finish(loop.plan_only(messages, options, self.scheduler.backend.abilities))
+        abilities = self.scheduler.backend.abilities
+        return self._finish(loop.plan_only(read_prompt(prompt), self._options({}), abilities))
 
     def generate_with_plan(self, prompt: Prompt, plan_steps: Sequence[str]) -> str:
         """Write every step of the given plan, without reviews. With no steps, answer plainly."""
         plan = _checked_plan(plan_steps)
         options = self._options({"num_rounds": 1, "plain": not plan})
-        return self._finish(self._answer(prompt, options, plan)).answer
+        return self._finish(self._answer(read_prompt(prompt), options, plan)).answer
 
     def refined_step_plan(self, context_so_far: str, current_plan: Sequence[str], step_idx: int) -> list[str]:
         """Review the plan after `step_idx` finished steps, which never change."""
@@ -204,9 +209,9 @@ class DeliberateDecoder:
         )
         return replace(own, **given)
 
-    def _answer(self, prompt: Prompt, options: Options, plan: Sequence[str] = ()) -> Work[Result]:
-        messages = read_prompt(prompt, options.system)
-        return loop.answer(messages, options, self.scheduler.backend.abilities, plan)
+    def _answer(self, messages: Messages, options: Options, plan: Sequence[str] = ()) -> Work[Result]:
+        messages = with_system(messages, options.system)
+        return loop.answer(messages, options, self.scheduler.backend.abilities, self._known_rules, plan)
 
     def _finish(self, work: Work[T]) -> T:
         return self.scheduler.finish(self.scheduler.submit(work))

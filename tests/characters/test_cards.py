@@ -1,9 +1,10 @@
 import base64
 import json
+from itertools import chain, repeat
 
 import pytest
 from PIL import Image, PngImagePlugin
-from scripted import scripted_decoder
+from scripted import LOCAL, PLAIN_SERVER, generations, in_character, scripted_decoder
 
 from deliberate_decoding import Character, InvalidInputError, JsonSchema
 from deliberate_decoding.characters.card_files import BUILT_IN
@@ -22,10 +23,11 @@ def png(path, **cards):
     return path
 
 
-def heard(character, prompt="Hello", replies=("Hm.",), **options):
-    decoder = scripted_decoder(lambda request: replies[min(len(request.messages) // 2, len(replies)) - 1])
+def heard(character, prompt="Hello", replies=("Hm.",), abilities=LOCAL, **options):
+    said = chain(replies, repeat(replies[-1]))
+    decoder = scripted_decoder(in_character(lambda _: next(said), ("Python", "computer")), abilities)
     result = decoder.run(prompt, character=character, **options)
-    return result, [message.content for message in decoder.scheduler.backend.requests[0].messages]
+    return result, [message.content for message in generations(decoder.scheduler.backend)[0].messages]
 
 
 @pytest.mark.parametrize("card", [FIELDS, V2, OLDEST])
@@ -113,11 +115,27 @@ def test_lore_goes_after_the_history_so_that_the_cache_holds():
     assert ("Osric" in system, "owed Hodda" in request) == (False, True)
 
 
-@pytest.mark.parametrize("slip", ["As an AI, I cannot.", "Aye.\nUser: Thanks!", "Well " * 15])
+@pytest.mark.parametrize(
+    "slip", ["As an AI, I cannot.", "Aye.\nUser: Thanks!", "Well " * 15, "Ask a computer."]
+)
 def test_a_slip_is_rewritten_unless_plain(slip):
     hodda = Character.load("hodda")
     assert heard(hodda, replies=(slip, "Aye."))[0].answer == "Aye."
     assert heard(hodda, replies=(slip, "Aye."), plain=True)[0].answer == slip.strip()
+
+
+@pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
+def test_a_character_is_told_what_is_beyond_it_and_may_echo_the_word(abilities):
+    hodda = Character.load("hodda")
+    result, (_, asked) = heard(hodda, "What is Python?", ("Python? Never heard of it.",), abilities)
+    assert ("never heard" in asked, "never heard" in result.plan[0], result.revisions) == (True, True, [])
+    assert heard(hodda, "What is iron?", abilities=abilities)[1][1] == "What is iron?"
+
+
+def test_a_long_reply_ends_at_a_sentence_and_loses_its_label():
+    said = "Hodda: Heat it red. Quench it in oil. Then draw the temper slowly over a low fire."
+    result, _ = heard(Character.load("hodda"), replies=(said,))
+    assert (result.answer, result.revisions) == ("Heat it red. Quench it in oil.", [])
 
 
 def test_a_character_combines_with_a_format():

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 import pytest
-from scripted import scripted_decoder
+from scripted import in_character, scripted_decoder
 
 from deliberate_decoding import Character, Conversation, Finished, InvalidInputError, PromptTooLongError
 from deliberate_decoding.core.requests import Abilities
@@ -11,8 +11,11 @@ FORMAT_1 = """{"format": 1, "character": {"name": "Bo", "max_words": 9}, "system
 
 
 def talk(script=lambda request: "Aye.", window=None):
-    decoder = scripted_decoder(script, Abilities(continues=True, scores=True, window=window))
-    return Conversation(decoder, Character.load("hodda")), decoder.scheduler.backend.requests
+    """The conversation, and the requests for its replies."""
+    requests = []
+    noted = in_character(lambda request: requests.append(request) or script(request))
+    decoder = scripted_decoder(noted, Abilities(continues=True, scores=True, window=window))
+    return Conversation(decoder, Character.load("hodda")), requests
 
 
 def test_context_holds_for_one_turn_and_its_regeneration():

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deliberate_decoding.core.language import Language
 from deliberate_decoding.decoding import checks
 from deliberate_decoding.decoding.arithmetic import find_slip
 from deliberate_decoding.decoding.budget import requested_words
-from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.seams import next_piece
 
 

@@ -55,3 +55,20 @@ def test_no_rating_is_invented(lab, sheet):
 def test_a_rating_off_the_scale_is_named(lab, sheet, cell):
     outcome = lab("rate", "read", "results.json", fill("a.csv", sheet, low=cell, high=cell))
     assert outcome.code == 2 and "a.csv, line 2: coherence must be" in outcome.err
+
+
+def test_people_can_judge_infobench_by_majority(lab):
+    data = lab.write(
+        "data.jsonl", [{"instruction": "Write.", "decomposed_questions": ["Short?", "Kind?", "Rhymed?"]}]
+    )
+    responses = lab.write("r.jsonl", [{"response": "=Hi."}])
+    lab.author = lambda request: "Yes"
+    lab("eval", "infobench", data, "--responses", responses, "--verdicts", "v.jsonl")
+    lab("rate", "export", "v.jsonl")
+    for number, votes in enumerate([("Yes", "да", "no"), ("yes.", "NO", "0"), ("", "1", "")], 1):
+        header, *rows = read_csv(f"sheets/rater{number}.csv")
+        filled = [[*row[:4], votes[["Short?", "Kind?", "Rhymed?"].index(row[3])]] for row in rows]
+        with Path(f"{number}.csv").open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter=";").writerows([header, *filled])
+    (summary,) = lab("rate", "read", "v.jsonl", "1.csv", "2.csv", "3.csv", "--json").rows
+    assert (rows[0][2], summary["responses"]["criteria_met"]) == ("'=Hi.", pytest.approx(2 / 3))

@@ -109,8 +109,15 @@ def test_a_failed_check_has_the_answer_written_again_and_only_the_good_one_is_re
 
 
 def test_rewrites_are_bounded_and_an_unmet_rule_is_reported():
-    result = scripted_decoder(writes("Never.")).run("Is it?", requirements=[Check(str.isdigit, "A number")])
+    result = scripted_decoder(writes("Never.", "No.", "Nope.", "4")).run(
+        "Is it?", requirements=[Check(str.isdigit)]
+    )
     assert (result.answer, result.requirements[0].met, len(result.revisions)) == ("Never.", False, 2)
+
+
+def test_a_model_that_repeats_its_rejected_answer_is_not_asked_again():
+    result = scripted_decoder(writes("Never.")).run("Is it?", requirements=[Check(str.isdigit)])
+    assert len(result.revisions) == 1
 
 
 def test_a_check_that_raises_fails_one_answer_alone():

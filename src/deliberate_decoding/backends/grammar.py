@@ -1,6 +1,7 @@
 """A constraint as an llguidance grammar, and what can be told from one without a model."""
 
 import json
+import re
 from functools import cache, lru_cache
 
 from llguidance import LLMatcher, LLParserLimits, LLTokenizer, regex_to_lark
@@ -18,8 +19,16 @@ def grammar_of(constraint: Constraint) -> str:
         layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
         schema = json.loads(constraint.schema) | {"x-guidance": layout}
         return LLMatcher.grammar_from_json_schema(schema)
-    terminals = " & ".join(f"/{regex_to_lark(pattern, '')}/" for pattern in constraint.patterns)
-    return LLMatcher.grammar_from_lark(f"start: TEXT\nTEXT: {terminals}")
+    terminals = [f"/{regex_to_lark(pattern, '')}/" for pattern in constraint.patterns or ("(?s:.*)",)]
+    if constraint.barred:
+        holding = rf"(?s:.*\W)?(?i:{'|'.join(map(escape, constraint.barred))})(?s:\W.*)?"
+        terminals.append(f"~/{regex_to_lark(holding, '')}/")
+    return LLMatcher.grammar_from_lark(f"start: TEXT\nTEXT: {' & '.join(terminals)}")
+
+
+def escape(text: str) -> str:
+    """`re.escape` also escapes characters that the mask's dialect refuses to see escaped."""
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
 
 
 @cache

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from deliberate_decoding.core.errors import InvalidInputError, first_line
-from deliberate_decoding.core.files import SEPARATORS, Record, Row, json_values, read_text
+from deliberate_decoding.core.files import SEPARATORS, Record, Row, expecting_utf8, json_values, read_text
 
 PROMPT_FIELDS = ("prompt", "messages", "question", "instruction")
 MAX_CELL_CHARACTERS = 10_000_000
@@ -29,7 +29,7 @@ def read_rows(path: Path, field: str | None = None) -> Iterator[InputRow]:
     names = (field.strip().casefold(),) if field else PROMPT_FIELDS
     kind = path.suffix.lower()
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with expecting_utf8(path), path.open(encoding="utf-8-sig") as file:
             if kind in (".csv", ".tsv"):
                 yield from _table(file, path, names)
             elif kind == ".json":
@@ -39,8 +39,6 @@ def read_rows(path: Path, field: str | None = None) -> Iterator[InputRow]:
                 yield from (
                     read(text.strip(), line, names) for line, text in enumerate(file, 1) if text.strip()
                 )
-    except UnicodeDecodeError:
-        raise InvalidInputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
     except csv.Error as error:
         raise InvalidInputError(f"{path} cannot be read as a table; check its quotes: {error}") from None
 

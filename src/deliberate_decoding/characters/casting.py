@@ -6,15 +6,16 @@ from dataclasses import replace
 
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.messages import Messages
-from deliberate_decoding.decoding.language import words
 from deliberate_decoding.decoding.options import Options
-from deliberate_decoding.requirements.base import Check
+from deliberate_decoding.requirements.base import Check, Requirement, WithinWorld
+from deliberate_decoding.requirements.stated.counts import Bounds, Count
 
 _ROLE = (
     "You are {{char}}, talking with {{user}}. Reply as {{char}} would, in their own voice, and never for "
     "{{user}}. You know only what {{char}} could know. Anything from outside their time or world means "
     "nothing to you, and you say so in your own way."
 )
+_LONGEST_SETTING = 1500
 _ASSISTANT = re.compile(
     r"(?i)\b(?:as an?|I(?:'m|’m| am)(?: just| only)? an?) (?:AI|artificial intelligence"
     r"|(?:large )?language model|(?:virtual |helpful )?assistant|chatbot|fictional character)\b"
@@ -53,10 +54,38 @@ def _system_prompt(character: Character) -> str:
     return "\n\n".join(character.fill(label + text) for label, text in parts.items() if text.strip())
 
 
-def _checks(character: Character, options: Options) -> Iterator[Check]:
+def _checks(character: Character, options: Options) -> Iterator[Requirement]:
+    setting = character.fill(character.description or character.scenario or character.name)
+    yield WithinWorld(character.fill("{{char}}"), setting[:_LONGEST_SETTING])
     if not _MACHINE.search(f"{character.description} {character.personality}"):
-        yield Check(lambda reply: not _ASSISTANT.search(reply), "Use none of an AI assistant's stock phrases")
-    users_line = re.compile(rf"(?im)^[\s*]*(?:{re.escape(character.user)}|user|пользователь)\**:")
-    yield Check(lambda reply: not users_line.search(reply), f"Write no lines for {character.user}")
-    if (most := character.max_words) and not options.rules.shape_the_whole:
-        yield Check(lambda reply: len(words(reply)) <= most, f"Use at most {most} words")
+        yield _Unsaid(
+            lambda reply: not sounds_like_an_assistant(reply), "Use none of an AI assistant's stock phrases"
+        )
+    yield _Unsaid(lambda reply: not speaks_for_user(character, reply), f"Write no lines for {character.user}")
+    if character.max_words and not options.rules.shape_the_whole:
+        yield _MostWords(character.max_words)
+
+
+class _Unsaid(Check):
+    """Told only once it is broken: a small model that is warned of a slip tends to make it."""
+
+    instruction = ""
+
+    def complaint(self, answer: str) -> str:
+        return self.text
+
+
+class _MostWords(Count):
+    instruction = ""  # the system prompt says it
+
+    def __init__(self, most: int) -> None:
+        super().__init__("words", Bounds(0, most))
+        self.text, self.steered = f"Use at most {most} words", False
+
+
+def sounds_like_an_assistant(reply: str) -> bool:
+    return bool(_ASSISTANT.search(reply))
+
+
+def speaks_for_user(character: Character, reply: str) -> bool:
+    return bool(re.search(rf"(?im)^[\s*]*(?:{re.escape(character.user)}|user|пользователь)\**:", reply))

@@ -12,11 +12,11 @@ from deliberate_decoding.cli.measuring import (
     INPUT_FILE,
     OUTPUT_FILE,
     Models,
-    eval_extra,
     json_option,
     judge_options,
     limit_option,
     log_option,
+    needs_extra,
     refuse_overwriting,
     resumable,
     show_summary,
@@ -83,7 +83,7 @@ def benchmark_command(build: "Callable[..., Benchmark[Any]]") -> Command:
     """Makes a subcommand of a function that takes its own flags, if any, and returns a Benchmark."""
 
     @evaluate.command()
-    @click.argument("data", type=INPUT_FILE)
+    @click.argument("data", type=click.Path(exists=True, allow_dash=True, path_type=Path))
     @click.option("--responses", type=INPUT_FILE, help="Score these answers instead of generating any.")
     @click.option("--method", "methods", type=click.Choice(_METHODS), multiple=True, default=_METHODS)
     @click.option("--max-tokens", type=COUNT, help="For each answer.  [default: the benchmark's own]")
@@ -96,7 +96,7 @@ def benchmark_command(build: "Callable[..., Benchmark[Any]]") -> Command:
     @functools.wraps(build)
     def command(**flags: Any) -> None:
         run = _Run(**{name: flags.pop(name) for name in _Run.__annotations__})
-        with eval_extra():
+        with needs_extra("eval"):
             benchmark = build(**flags)
         run.measure(benchmark)
 
@@ -136,6 +136,15 @@ def longform(max_words: int | None) -> "Benchmark[Any]":
     return benchmark(max_words)
 
 
+@benchmark_command
+@click.option("--judge/--no-judge", "judged", default=True, help="Without one, only plain rules are scored.")
+def roleplay(judged: bool) -> "Benchmark[Any]":
+    """Replies in character, to RoleBench, CharacterEval or questions of your own."""
+    from deliberate_decoding.evaluation.roleplay.benchmark import benchmark
+
+    return benchmark(judged)
+
+
 @evaluate.command()
 @click.argument("data", type=INPUT_FILE)
 @click.option("--skip", type=click.IntRange(min=0), default=0, help="Leave out the first this many articles.")
@@ -160,7 +169,7 @@ def judge(
     choice: ModelChoice,
 ) -> None:
     """Test the model as a judge: against SummEval's experts in DATA, and on damaged answers."""
-    with eval_extra():
+    with needs_extra("eval"):
         from deliberate_decoding.evaluation import judge_trial as trial
 
     refuse_overwriting(verdicts, data, responses, log)

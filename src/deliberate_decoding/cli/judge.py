@@ -16,7 +16,7 @@ from deliberate_decoding.cli.options import ModelChoice, model_options
 from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.core.files import Record, Row, read_records, to_line
 from deliberate_decoding.evaluation.judge import score_all
-from deliberate_decoding.evaluation.pairwise import compare_all
+from deliberate_decoding.evaluation.pairwise import Pair, compare_all
 
 
 @click.command()
@@ -38,7 +38,7 @@ def judge(
     with resumable(log, "judge", model.settings, file) as saved:
         if against:
             rivals = [record.text(against.casefold(), may_be_empty=True) for record in records]
-            pairs = [(*answer, rival) for answer, rival in zip(answers, rivals, strict=True)]
+            pairs = [Pair(*answer, rival) for answer, rival in zip(answers, rivals, strict=True)]
             verdicts = compare_all(pairs, model, saved)
         else:
             verdicts = score_all(answers, model, saved)

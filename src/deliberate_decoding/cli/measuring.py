@@ -18,7 +18,7 @@ from deliberate_decoding.evaluation.row_log import RowLog, digest
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
-_EXTRA_PACKAGES = ("langdetect", "matplotlib", "scipy")
+_EXTRAS = {"eval": ("langdetect", "matplotlib", "rapidfuzz", "scipy"), "ray": ("pandas", "pyarrow", "ray")}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 limit_option = click.option("--limit", type=COUNT, help="Take only the first this many rows.")
@@ -79,14 +79,14 @@ def resumable(path: Path | None, name: str, settings: Row, source: Path) -> Iter
 
 
 @contextmanager
-def eval_extra() -> Iterator[None]:
+def needs_extra(extra: str) -> Iterator[None]:
     """Around imports that need the extra, so that its absence is told before any work is done."""
     try:
         yield
     except ModuleNotFoundError as error:
-        if error.name not in _EXTRA_PACKAGES:
+        if error.name not in _EXTRAS[extra]:
             raise
-        raise DeliberateError(f"{error.name} is missing: install the `eval` extra") from None
+        raise DeliberateError(f"{error.name} is missing: install the `{extra}` extra") from None
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:
@@ -105,3 +105,5 @@ def show_summary(summary: Row, as_json: bool) -> None:
     for label, part in parts.items():
         for name, estimate in (estimates_in(part) | estimates_in(part.get("by_kind", {}))).items():
             click.echo(f"{label + name:<58}{estimate:.3f}, n = {estimate.count}")
+    for note in {part["note"] for part in parts.values() if "note" in part}:
+        click.echo(note)

@@ -84,6 +84,9 @@ _RUN_FLAGS = (
     _flag("--stop", multiple=True, help="End the answer before this text. May be repeated."),
     _flag("--deadline", type=float, help="Bring the answer to a close within this many seconds."),
     _flag("--plain", is_flag=True, help="Decode in the ordinary way, without a plan."),
+    _flag(
+        "--read-rules/--no-read-rules", default=True, help="Find and keep the rules that the prompt states."
+    ),
     _flag("--character", metavar="CARD", help=f"A card's file, or one of {', '.join(BUILT_IN)}."),
     *RULE_FLAGS,
 )

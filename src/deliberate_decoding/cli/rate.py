@@ -5,15 +5,17 @@ from random import Random
 
 import click
 
-from deliberate_decoding.cli.measuring import INPUT_FILE, eval_extra, json_option, show_summary
+from deliberate_decoding.cli.measuring import INPUT_FILE, json_option, needs_extra, show_summary
 from deliberate_decoding.cli.options import COUNT
-from deliberate_decoding.evaluation.methods import METHODS
-from deliberate_decoding.evaluation.results_file import Results
+from deliberate_decoding.evaluation.sheets import item_id
 
 
 @click.group()
 def rate() -> None:
-    """Export blind sheets for people to rate, and read them back."""
+    """Export blind sheets for people to rate, and read them back.
+
+    RESULTS is what `bench` wrote, or the --verdicts of `eval infobench`.
+    """
 
 
 @rate.command()
@@ -22,25 +24,25 @@ def rate() -> None:
     "-o", "--output", type=click.Path(file_okay=False, path_type=Path), default="sheets", help="A folder."
 )
 @click.option("--raters", type=COUNT, default=3, show_default=True, help="Each gets an order of their own.")
-@click.option(
-    "--method", "methods", type=click.Choice(METHODS), multiple=True, help="[default: all in RESULTS]"
-)
+@click.option("--method", "methods", multiple=True, help="May be repeated.  [default: all in RESULTS]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Of the shuffling.")
 def export(results_path: Path, output: Path, raters: int, methods: tuple[str, ...], seed: int) -> None:
     """Write a CSV sheet for each rater, with the answers shuffled and their methods hidden."""
-    with eval_extra():
-        from deliberate_decoding.evaluation.rating_sheet import write_sheet
+    with needs_extra("eval"):
+        from deliberate_decoding.evaluation.ratings import read_survey
 
-    results = Results.read(results_path)
-    if absent := [method for method in methods if method not in results.methods]:
+    survey = read_survey(results_path)
+    if absent := sorted(set(methods) - {method for method, _ in survey.items()}):
         raise click.UsageError(f"{results_path} has no answers by {', '.join(absent)}")
+    items = {item_id(*texts): texts for method, texts in survey.items() if method in methods or not methods}
     paths = [output / f"rater{number}.csv" for number in range(1, raters + 1)]
     if taken := next((path for path in paths if path.exists()), None):
         raise click.UsageError(f"{taken} exists and may hold ratings; choose another folder")
     output.mkdir(parents=True, exist_ok=True)
     random = Random(seed)
     for path in paths:
-        click.echo(f"{path}: {write_sheet(path, results, methods or results.methods, random)} answers")
+        survey.form.write(path, items, random)
+        click.echo(f"{path}: {len(items)} answers")
 
 
 @rate.command()
@@ -49,13 +51,14 @@ def export(results_path: Path, output: Path, raters: int, methods: tuple[str, ..
 @json_option
 def read(results_path: Path, sheets: tuple[Path, ...], as_json: bool) -> None:
     """Give each method's mean rating, from 0 to 1, and the raters' agreement. One sheet is one rater."""
-    with eval_extra():
-        from deliberate_decoding.evaluation.rating_sheet import read_sheet, summarise
+    with needs_extra("eval"):
+        from deliberate_decoding.evaluation.ratings import read_survey
 
     if len({path.resolve() for path in sheets}) < len(sheets):
         raise click.UsageError("a sheet is given twice")
-    results = Results.read(results_path)
-    summary = summarise(results, [read_sheet(path, results) for path in sheets])
+    survey = read_survey(results_path)
+    items = {item_id(*texts): texts for _, texts in survey.items()}
+    summary = survey.summarise([survey.form.read(path, items, results_path) for path in sheets])
     show_summary(summary, as_json)
     if not as_json:
         for scale, alpha in summary["agreement"].items():

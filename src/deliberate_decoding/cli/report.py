@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, eval_extra, refuse_overwriting
+from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, needs_extra, refuse_overwriting
 from deliberate_decoding.core.files import write_whole
 from deliberate_decoding.evaluation.results_file import Results
 
@@ -19,7 +19,7 @@ def report(results_path: Path, summaries: tuple[Path, ...], output: Path, traces
 
     Beside the Markdown go its plots, in a folder, and one HTML page that can be shown as slides.
     """
-    with eval_extra():
+    with needs_extra("eval"):
         from deliberate_decoding.evaluation.report import examples, outline, render
         from deliberate_decoding.evaluation.report.document import Plot
         from deliberate_decoding.evaluation.report.evidence import Evidence, read_summaries

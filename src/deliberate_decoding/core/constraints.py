@@ -12,3 +12,4 @@ class Constraint:
     choices: tuple[str, ...] = ()  # the same as `patterns`, for servers that take no pattern
     # It shapes the whole answer. Otherwise it holds word by word, and an answer may be written in steps.
     whole: bool = True
+    barred: tuple[str, ...] = ()  # words and phrases that the text does not hold, in any letter case

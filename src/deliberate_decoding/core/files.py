@@ -7,6 +7,7 @@ import math
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -61,13 +62,21 @@ def read_text(path: Path) -> str:
     """A file's text, or that of standard input for `-`, with every line ending as a line feed."""
     if path == STANDARD_INPUT:
         data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    elif path.is_dir():
+        raise InvalidInputError(f"{path} is a folder; name a file in it")
     else:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise InvalidInputError(f"{path} is larger than {MAX_FILE_BYTES:,} bytes")
-    try:
+    with expecting_utf8(path):
         return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+
+
+@contextmanager
+def expecting_utf8(path: Path) -> Iterator[None]:
+    try:
+        yield
     except UnicodeDecodeError:
         raise InvalidInputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
 

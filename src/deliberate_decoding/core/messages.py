@@ -26,7 +26,7 @@ Messages = tuple[Message, ...]
 Prompt = str | Sequence[Mapping[str, Any] | Message]
 
 
-def read_prompt(prompt: Prompt, system: str | None = None) -> Messages:
+def read_prompt(prompt: Prompt) -> Messages:
     """A string or OpenAI-style messages, as a conversation that ends with the user's request."""
     if isinstance(prompt, str):
         prompt = [Message("user", prompt)]
@@ -38,12 +38,17 @@ def read_prompt(prompt: Prompt, system: str | None = None) -> Messages:
         raise InvalidInputError("the prompt is empty")
     if spoken[-1].role != "user":
         raise InvalidInputError("the last message must be the user's")
-    rules = [system, *(message.content for message in messages if message.role == "system")]
-    joined = "\n\n".join(filter(None, rules))
-    messages = [Message("system", joined), *spoken] if joined else spoken
     if not all(is_text(message.content) for message in messages):
         raise InvalidInputError("the prompt is not valid Unicode text")
-    return tuple(messages)
+    return with_system(tuple(messages), None)
+
+
+def with_system(messages: Messages, system: str | None) -> Messages:
+    """With `system` and every system turn joined into one, at the start."""
+    rules = [system, *(message.content for message in messages if message.role == "system")]
+    joined = "\n\n".join(filter(None, rules))
+    spoken = tuple(message for message in messages if message.role != "system")
+    return (Message("system", joined), *spoken) if joined else spoken
 
 
 def is_text(value: object) -> bool:

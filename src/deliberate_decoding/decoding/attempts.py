@@ -28,7 +28,7 @@ class Attempt:
 
 def attempt(turn: Turn, plan: Plan, budget: Budget, *, held: bool) -> Work[Attempt]:
     """A `held` one gives out no text, since it may yet be rejected."""
-    if turn.options.rules.shape_the_whole:
+    if turn.rules.shape_the_whole:
         return (yield from _in_one_piece(turn, plan, _limit(turn, budget)))
     draft = Draft(turn.options.stops, held=held)
     revisions: list[Revision] = []
@@ -50,7 +50,7 @@ def _limit(turn: Turn, budget: Budget) -> int:
 
 
 def _plainly(turn: Turn, draft: Draft, limit: int) -> Work[FinishReason]:
-    chunk = yield from turn.generate(turn.messages, limit, constraint=turn.options.rules.constraint)
+    chunk = yield from turn.generate(turn.messages, limit, constraint=turn.rules.constraint)
     while True:
         yield from draft.add(chunk.text, chunk.usage.completion_tokens)
         if draft.stopped or chunk.finish or turn.time_used >= 1:
@@ -61,8 +61,8 @@ def _plainly(turn: Turn, draft: Draft, limit: int) -> Work[FinishReason]:
 def _in_one_piece(turn: Turn, plan: Plan, limit: int) -> Work[Attempt]:
     """A deadline does not cut it short: half a value would be worth nothing."""
     before = turn.usage.completion_tokens
-    messages = with_note(turn.messages, wording.from_notes(plan.points))
-    chunk = yield from turn.generate(messages, limit, constraint=turn.options.rules.constraint)
+    messages = with_note(turn.messages, wording.from_notes(plan.points) if plan.source == "model" else "")
+    chunk = yield from turn.generate(messages, limit, constraint=turn.rules.constraint)
     text = chunk.text
     while not chunk.finish:
         chunk = yield from turn.more()
@@ -74,7 +74,7 @@ def _in_one_piece(turn: Turn, plan: Plan, limit: int) -> Work[Attempt]:
 
 def _unwrapped(text: str, turn: Turn) -> str:
     """A model that nothing forces often wraps a good answer in a code block, quotes or a full stop."""
-    formats = [rule for rule in turn.options.rules.requirements if rule.constraint]
+    formats = [rule for rule in turn.rules.requirements if rule.constraint]
     readings = (text.strip(), *_FENCED.findall(text), text.strip(" \n*`\"'."))
     return next(
         (reading for reading in readings if all(rule.is_met(reading) for rule in formats)), readings[0]

@@ -4,14 +4,17 @@ import math
 import re
 from dataclasses import dataclass
 
-from deliberate_decoding.core.messages import Messages
-from deliberate_decoding.decoding.language import Language
-from deliberate_decoding.decoding.options import Options
+from deliberate_decoding.core.language import Language
+from deliberate_decoding.decoding.layout import division_of
+from deliberate_decoding.decoding.turn import Turn
+from deliberate_decoding.requirements.rules import Rules
+from deliberate_decoding.requirements.stated.counts import DIVISIONS
 
 USUAL_POINTS = (3, 6)
 MOST_SECTIONS = 10
 # A problem, a program or a plain answer cannot be cut to size. Left open, it may take this many steps.
 OPEN_ENDED_STEPS = 12
+_USUAL_WORDS, _LONG_WORDS = 400, 300
 _TOKENS_PER_POINT = 75
 _TOKENS_PER_SECTION = 300
 _LENGTH = re.compile(
@@ -39,6 +42,12 @@ class Budget:
     fewest_points: int
     most_points: int
     shaped: bool  # the request sets a form of its own, which paragraphs of ours would break
+    parts: int = 0  # how many a rule asks for
+
+    @property
+    def is_long(self) -> bool:
+        """Left to itself, a model stops well short of such a length."""
+        return (self.words or 0) >= _LONG_WORDS
 
 
 def requested_words(request: str) -> int | None:
@@ -54,9 +63,18 @@ def requested_words(request: str) -> int | None:
     return None
 
 
-def size_up(messages: Messages, language: Language, options: Options) -> Budget:
-    rules = "\n".join([messages[-1].content, *(said.content for said in messages if said.role == "system")])
-    asked = requested_words(rules)
+def _words_to_aim_at(rules: Rules, text: str, language: Language) -> int | None:
+    words, sentences = rules.count("words"), rules.count("sentences")
+    if not (length := words or sentences):
+        return requested_words(text)
+    aim = length.bounds.aim * (1 if words else language.tokens_per_sentence / language.tokens_per_word)
+    return round(aim) if length.bounds.least or aim < _USUAL_WORDS else None  # a far ceiling is no aim
+
+
+def size_up(turn: Turn) -> Budget:
+    language, options, rules = turn.language, turn.options, turn.rules
+    text = "\n".join([turn.request, *(said.content for said in turn.messages if said.role == "system")])
+    asked = _words_to_aim_at(rules, text, language)
     wanted = asked * language.tokens_per_word if asked else math.inf
     tokens = min(options.max_tokens or math.inf, wanted)
     fewest, most = USUAL_POINTS
@@ -65,4 +83,8 @@ def size_up(messages: Messages, language: Language, options: Options) -> Budget:
     elif tokens < math.inf:
         most = max(1, min(most, round(tokens / _TOKENS_PER_POINT)))
         fewest = min(most, max(fewest + 1, most - 1))
-    return Budget(options.max_tokens, asked, fewest, most, bool(_SHAPE.search(rules)))
+    if turn.abilities.continues and (division := division_of(rules)):
+        parts = division.bounds.least
+        return Budget(options.max_tokens, asked, parts, parts, division.name != "paragraphs", parts)
+    counted = any(rules.count(name) for name in (*DIVISIONS, "lines", "sentences"))
+    return Budget(options.max_tokens, asked, fewest, most, counted or bool(_SHAPE.search(text)))

@@ -2,7 +2,7 @@
 
 import re
 
-from deliberate_decoding.decoding.language import script_of, words
+from deliberate_decoding.core.language import script_of, words
 from deliberate_decoding.decoding.plan_text import CLOSE, END, OPEN
 
 _OWN_LABEL = re.compile(r"(?im)^([ \t#]*)\**step_\d+\**:\** ?")
@@ -28,6 +28,11 @@ def without_markers(piece: str, request: str) -> str:
     if not _ASKS_FOR_STEPS.search(request):
         piece = _STEP_LABEL.sub(r"\1", piece).replace("**** ", "").replace("****", "")
     return piece if "<!--" in request else _COMMENT.sub("", piece)
+
+
+def without_label(piece: str, speaker: str | None) -> str:
+    """A card's example dialogue teaches a model to put the name before each line."""
+    return re.sub(rf"(?m)^\**{re.escape(speaker)}\**:\** ?", "", piece) if speaker else piece
 
 
 def without_fresh_start(piece: str) -> str:

@@ -6,21 +6,21 @@ from deliberate_decoding.core.events import Reviewed
 from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.results import FinishReason, Revision
 from deliberate_decoding.decoding import seams, wording
-from deliberate_decoding.decoding.budget import OPEN_ENDED_STEPS, Budget
+from deliberate_decoding.decoding.budget import Budget
 from deliberate_decoding.decoding.draft import Draft
+from deliberate_decoding.decoding.frame import Frame
 from deliberate_decoding.decoding.kinds import Kind
-from deliberate_decoding.decoding.language import words
+from deliberate_decoding.decoding.layout import Layout, Start
+from deliberate_decoding.decoding.pacing import Pacing
 from deliberate_decoding.decoding.planning import Plan
-from deliberate_decoding.decoding.review import Review, review_positions
+from deliberate_decoding.decoding.review import Review, doubted_criteria, review_positions
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.decoding.writer import Ending, Writer
+from deliberate_decoding.requirements.base import Criterion
 
-# A point aims a little under a step's limit, so that its last sentence fits.
-_STEP_FILL = 0.85
 _SHORTEST_STEP = 15
-# Figures, code and markup take more tokens than prose, and models overrun a stated length.
-_WORD_FILL = 0.7
 _MOST_IDLE_STEPS = 6
+_FINAL = (Ending.FULL, Ending.CEILING)
 # A model reasons best in its own manner, so it is hurried only with fewer tokens than this.
 _ROOM_FOR_A_SOLUTION = 350
 
@@ -33,39 +33,48 @@ class Composer:
         self._done = 0
         self._rounds_left = turn.options.num_rounds
         self._reviews = review_positions(len(self.points), self._rounds_left)
-        # Only prose is led point by point. Anything else is cued when the plan changes, and not otherwise.
-        self._paced = plan.kind is Kind.PROSE
+        divided = len(self.points) == budget.parts and plan.kind not in (Kind.CODE, Kind.PROBLEM)
+        self._layout = Layout(turn.rules, turn.request, divided=divided)
+        self._pacing = Pacing(turn, draft, budget, plan.kind)
+        # Prose is led point by point, and so is a form whose parts or length a model would not keep to.
+        # Anything else is cued when the plan changes, and not otherwise.
+        long_form = plan.kind is Kind.FORM and budget.is_long and turn.abilities.continues
+        self._paced = plan.kind is Kind.PROSE or divided or long_form
         self._replanned = False
-        self._writer = Writer(turn, draft, plan.kind, self._instructed(), self._limit())
+        self._doubted: list[Criterion] = []
+        self._writer = Writer(turn, draft, plan.kind, self._layout, self._instructed(), self._limit())
 
     def _instructed(self) -> Messages:
         if self._turn.options.speaker and self._kind is Kind.BRIEF:  # the card sets length and language
             return self._turn.messages
         if self._kind is Kind.PROBLEM and self._limit() >= _ROOM_FOR_A_SOLUTION:
             return self._turn.messages
-        note = wording.how_to_write(self._kind, self.points, self._most_words(), self._turn.language)
+        most_words = None if self._paced else self._pacing.most_words()
+        note = wording.how_to_write(self._kind, self.points, most_words, self._turn.language)
         return with_note(self._turn.messages, note)
 
-    def _most_words(self) -> int | None:
-        """The length to tell a model that is not paced, unless the request has told it one."""
-        limit, told = self._budget.limit, self._budget.words
-        if self._paced or limit is None or (self._kind is Kind.BRIEF and self._budget.most_points > 1):
-            return None
-        fitting = max(1, round(_WORD_FILL * limit / self._turn.language.tokens_per_word))
-        return None if told and told <= fitting else fitting
-
     def _limit(self) -> int:
-        if self._budget.limit:
-            return self._budget.limit
-        steps = len(self.points) if self._paced else OPEN_ENDED_STEPS
-        asked = 2 * (self._budget.words or 0) * self._turn.language.tokens_per_word
-        return max(steps * self._turn.options.step_max_tokens, round(asked))
+        return self._pacing.limit(len(self.points))
 
     def compose(self) -> Work[FinishReason]:
+        if not (self._turn.rules.stated and self._turn.abilities.continues):
+            return (yield from self._write_points(Start()))
+        frame = Frame(self._turn, self._draft, self._writer, self._layout)
+        self._writer.kept_back = min(frame.tokens_to_close, self._writer.limit // 2)
+        finish = yield from self._write_points((yield from frame.open()))
+        self._writer.kept_back = 0
+        yield from frame.close()
+        return finish
+
+    def _write_points(self, first: Start) -> Work[FinishReason]:
         ending = Ending.SHARE
-        while self._done < len(self.points) and ending is not Ending.FULL:
+        if not self._paced:
+            self._writer.begin_part(last=True)
+            self._writer.direct([], first)
+        while self._done < len(self.points) and ending not in _FINAL:
             before = self._draft.tokens
-            ending = yield from (self._lead_point() if self._paced else self._follow_point())
+            start = self._layout.start_of(self._done) if self._done else first
+            ending = yield from (self._lead_point(start) if self._paced else self._follow_point())
             self._done += 1
             if not self._paced:  # an unled model has gone through a point with each step
                 self._done = max(self._done, min(len(self._draft.steps), len(self.points) - 1))
@@ -75,7 +84,7 @@ class Composer:
                 if self._done < len(self.points) - 1:  # to end is to take the last step
                     yield from self._change([], "the answer is complete")
                 break
-            elif ending is not Ending.FULL:
+            elif ending not in _FINAL:
                 yield from self._between_points()
         return (yield from self._close(ending))
 
@@ -92,22 +101,22 @@ class Composer:
         yield from writer.close_code()
         return "length" if cut_short else "stop"
 
-    def _lead_point(self) -> Work[Ending]:
-        """Write a point of prose to its share of the budget, in as many steps as that takes."""
+    def _lead_point(self, start: Start) -> Work[Ending]:
+        """Write a point to its share of the budget, in as many steps as that takes."""
         draft, writer, sentence = self._draft, self._writer, self._turn.language.tokens_per_sentence
-        point, last = self.points[self._done], self._done == len(self.points) - 1
-        start, goal = draft.tokens, draft.tokens + self._share()
-        reserve = sentence if last else 2 * sentence
+        remaining = len(self.points) - self._done
+        began, goal = draft.tokens, draft.tokens + self._pacing.share(remaining, writer.tokens_left)
+        reserve = sentence if remaining == 1 else 2 * sentence
+        writer.begin_part(last=remaining == 1)
         retried = False
         while True:
             before = draft.tokens
-            aim = min(goal, before + _STEP_FILL * self._turn.options.step_max_tokens)
-            sentences = max(1, round((aim - before) / sentence))
-            said = wording.direction(
-                point, sentences, first=not draft.text, last=last, resumed=before > start
-            )
-            writer.direct([said, wording.SAY_SOMETHING_NEW] if retried else [said])
+            aim = min(goal, before + self._pacing.full_step)
+            said = [self._direction(aim - before, resumed=before > began), *self._reminders()]
+            writer.direct(said + [wording.SAY_SOMETHING_NEW] * retried, None if before > began else start)
             ending = yield from self._write_through(aim, reserve)
+            if ending is Ending.CEILING:
+                return ending
             if draft.tokens == before and not retried and not draft.stopped and self._turn.time_used < 1:
                 retried, goal = True, goal if ending is Ending.MODEL else before
                 continue
@@ -120,17 +129,20 @@ class Composer:
             ):
                 return ending
 
-    def _share(self) -> float:
-        """Tokens for the next point: an even part of what is left, with less for a conclusion."""
-        draft, turn = self._draft, self._turn
-        remaining = len(self.points) - self._done
-        parts = remaining if remaining == 1 else remaining - 0.3
-        left = self._writer.tokens_left - turn.language.tokens_per_sentence / 2
-        if not self._budget.words:
-            return min(left / parts, _STEP_FILL * turn.options.step_max_tokens)
-        written = len(words(draft.text))
-        tokens_per_word = draft.tokens / written if written > 30 else turn.language.tokens_per_word
-        return min(left, (self._budget.words - written) * tokens_per_word) / parts
+    def _direction(self, tokens: float, *, resumed: bool) -> str:
+        language, point, number = self._turn.language, self.points[self._done], self._done + 1
+        in_words = wording.in_words(round(tokens / language.tokens_per_word)) if self._budget.words else ""
+        if self._kind is not Kind.PROSE and not resumed:
+            return wording.part_of_form(point, in_words, number, len(self.points))
+        sentences = round(tokens / language.tokens_per_sentence)
+        length = in_words if in_words and not sentences else wording.in_sentences(max(1, sentences))
+        return wording.direction(
+            point, length, first=number == 1, last=number == len(self.points), resumed=resumed
+        )
+
+    def _reminders(self) -> list[str]:
+        owed = [rule.reminder(self._draft.text) for rule in self._turn.rules.stated]
+        return [*filter(None, owed), *(criterion.instruction for criterion in self._doubted)]
 
     def _follow_point(self) -> Work[Ending]:
         """Let the model write on to the end of a paragraph, or of its answer if this point is the last."""
@@ -186,16 +198,20 @@ class Composer:
 
     def _review(self) -> Work[None]:
         turn, writer = self._turn, self._writer
-        findings, writer.findings = writer.findings, []
+        self._doubted = (yield from doubted_criteria(turn, writer.so_far)) if self._paced else []
+        findings, writer.findings = writer.findings + [wording.doubted(c.text) for c in self._doubted], []
         words_left = round(writer.tokens_left / turn.language.tokens_per_word)
         finished, remaining = self.points[: self._done], self.points[self._done :]
         # Each point is examined by the last review before it. An unled model keeps to no order of ours.
         until = self._reviews[0] if self._reviews and not findings else len(self.points)
         # A conclusion always looks covered, so it is not examined.
         examinable = len(remaining) - wording.is_conclusion(self.points[-1])
-        examined = min(max(1, until - self._done), examinable) if self._paced else 0
+        examined = min(max(1, until - self._done), examinable) if self._kind is Kind.PROSE else 0
         review = Review(turn, writer.so_far, finished, remaining, findings, words_left, examined)
-        yield from self._apply((yield from review.run()))
+        reviewed = yield from review.run()
+        if self._layout.parts not in (0, len(reviewed.plan)):  # the rule outranks the review
+            reviewed = Reviewed(self._done, "ok", reviewed.reason, self.points)
+        yield from self._apply(reviewed)
 
     def _change(self, rest: list[str], reason: str) -> Work[None]:
         """A change of plan that needs no model to decide."""

@@ -6,6 +6,11 @@ from deliberate_decoding.core.events import Text
 from deliberate_decoding.decoding.turn import Work
 
 
+def tokens_at_most(text: str) -> int:
+    """For text that code writes, and no tokenizer has counted."""
+    return math.ceil(len(text.encode()) / 2.5)
+
+
 class Draft:
     def __init__(self, stops: tuple[str, ...], *, held: bool = False) -> None:
         self.text = ""

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.events import Reviewed, Text
-from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.results import RequirementResult, Revision
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.attempts import Attempt, attempt
 from deliberate_decoding.decoding.budget import Budget
 from deliberate_decoding.decoding.planning import Plan
+from deliberate_decoding.decoding.speaker import keeps_to_world
 from deliberate_decoding.decoding.turn import Turn, Work
-from deliberate_decoding.requirements.base import Criterion, Requirement
-from deliberate_decoding.requirements.word_rules import WordRule
+from deliberate_decoding.requirements.base import Criterion, Requirement, WithinWorld
 
 MOST_REWRITES = 2
 # A rewrite takes about as long as all that came before it.
@@ -22,23 +22,23 @@ Checked = tuple[Attempt, list[RequirementResult]]
 
 
 def write_within_rules(turn: Turn, plan: Plan, budget: Budget) -> Work[Checked]:
-    rules = turn.options.rules
-    guaranteed = turn.abilities.masks and all(rule.constraint for rule in rules.requirements)
-    may_rewrite = bool(rules.requirements) and not (guaranteed or turn.options.plain)
-    held = may_rewrite or rules.shape_the_whole
+    rules = turn.rules
+    at_risk = (
+        [] if turn.options.plain else [rule for rule in rules.requirements if not _is_seen_to(turn, rule)]
+    )
+    held = bool(at_risk) or rules.shape_the_whole
     tries = [(yield from _checked_attempt(turn, plan, budget, held))]
     revisions = list(tries[0][0].revisions)
-    while may_rewrite and _broken(tries[-1]) and len(tries) <= MOST_REWRITES:
-        if turn.time_used > _LATEST_REWRITE:
-            break
+    while len(tries) <= MOST_REWRITES and turn.time_used <= _LATEST_REWRITE:
         last, results = tries[-1]
         broken = [rule for rule, said in zip(rules.requirements, results, strict=True) if said.met is False]
+        if not set(broken) & set(at_risk) or any(last.text == earlier.text for earlier, _ in tries[:-1]):
+            break
         revision = Revision(
             len(last.steps), wording.not_met([rule.text for rule in broken]), last.plan.points
         )
         yield Reviewed(revision.after_step, "revise", revision.reason, revision.plan)
-        again = wording.write_again([_complaint(rule, last.text) for rule in broken])
-        turn.messages = (*turn.messages, Message("assistant", last.text), Message("user", again))
+        turn.messages = _asked_again(turn, last.text, [rule.complaint(last.text) for rule in broken])
         try:
             tries.append((yield from _checked_attempt(turn, last.plan, budget, held)))
         except PromptTooLongError:
@@ -50,22 +50,32 @@ def write_within_rules(turn: Turn, plan: Plan, budget: Budget) -> Work[Checked]:
     return replace(best, revisions=revisions), results
 
 
+def _asked_again(turn: Turn, rejected: str, complaints: list[str]) -> Messages:
+    if turn.options.speaker:  # a character would reply to the complaint
+        return with_note(turn.messages, wording.rules(complaints))
+    return (*turn.messages, Message("assistant", rejected), Message("user", wording.write_again(complaints)))
+
+
 def _broken(checked: Checked) -> int:
     return sum(result.met is False for result in checked[1])
 
 
-def _complaint(rule: Requirement, answer: str) -> str:
-    offenders = rule.offenders(answer) if isinstance(rule, WordRule) else []
-    return wording.barred_words(offenders) if offenders else rule.instruction
+def _is_seen_to(turn: Turn, rule: Requirement) -> bool:
+    """Whether the rule is dealt with as the answer is written, so that its text can go out at once."""
+    if rule.steered:
+        return turn.abilities.continues or isinstance(rule, Criterion)
+    return turn.abilities.masks and rule in turn.rules.masked
 
 
 def _checked_attempt(turn: Turn, plan: Plan, budget: Budget, held: bool) -> Work[Checked]:
     written = yield from attempt(turn, plan, budget, held=held)
     results = []
-    for rule in turn.options.rules.requirements:
+    for rule in turn.rules.requirements:
         met = rule.is_met(written.text)
         if isinstance(rule, Criterion) and turn.abilities.plans and not turn.options.plain:
             met = yield from _ask(turn, written.text, rule.text)
+        elif isinstance(rule, WithinWorld):
+            met = yield from keeps_to_world(turn, rule, written.text)
         results.append(RequirementResult(rule.text, met))
     return written, results
 

@@ -27,6 +27,7 @@ class Options:
     stop: str | Sequence[str] | None = None
     deadline: float | None = None
     plain: bool = False
+    read_rules: bool = True
     requirements: Requirement | Sequence[Requirement] | None = None
     speaker: str | None = None  # the character who replies
 
@@ -44,7 +45,8 @@ class Options:
         )
         self._require("system", is_text(self.system), "text")
         self._require("context", is_text(self.context), "text")
-        self._require("plain", isinstance(self.plain, bool), "True or False")
+        for name in ("plain", "read_rules"):
+            self._require(name, isinstance(getattr(self, name), bool), "True or False")
         texts = isinstance(self.stop, Sequence) and all(isinstance(s, str) and s for s in self.stops)
         self._require("stop", texts, "a text or a list of texts, none of them empty")
         if len(self.stops) > MAX_STOPS or any(len(stop) > MAX_STOP_CHARACTERS for stop in self.stops):

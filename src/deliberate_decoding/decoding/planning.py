@@ -2,18 +2,20 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.language import script_of, words
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
-from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget
+from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget, requested_words
 from deliberate_decoding.decoding.kinds import Kind
-from deliberate_decoding.decoding.language import script_of, words
 from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
+from deliberate_decoding.decoding.speaker import plan_reply
 from deliberate_decoding.decoding.turn import Turn, Work
+from deliberate_decoding.requirements.base import WithinWorld
 
 # A wrongly chosen kind does more harm than prose does, so any other must be chosen clearly.
 _CLEAR_CHOICE = 0.6
@@ -38,11 +40,16 @@ NO_PLAN = Plan(Kind.PROSE, [], "none")
 
 
 def make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
-    in_one_piece = turn.options.rules.shape_the_whole
+    in_one_piece = turn.rules.shape_the_whole
     if not turn.abilities.plans:
         return _template(turn, Kind.BRIEF if in_one_piece or budget.most_points == 1 else Kind.PROSE)
-    in_conversation = turn.options.speaker and not budget.words  # a character talks, and writes no essay
-    if (budget.most_points == 1 or in_conversation) and not in_one_piece:
+    if world := turn.rules.find(WithinWorld):
+        reply = yield from plan_reply(turn, world)
+        if turn.beyond_speaker or not requested_words(turn.request):  # a character talks, and writes no essay
+            return Plan(Kind.BRIEF, reply, "template")
+    if budget.parts and turn.rules.count("answers") and not in_one_piece:
+        return Plan(Kind.FORM, wording.numbered_answers(budget.parts, turn.language), "template")
+    if budget.most_points == 1 and not in_one_piece:
         return _template(turn, Kind.BRIEF)
     try:
         if in_one_piece:
@@ -51,7 +58,15 @@ def make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
             plan = yield from (_led_plan if turn.abilities.scores else _free_plan)(turn, budget)
     except PromptTooLongError:  # the request may still fit without our instructions
         return NO_PLAN
+    if budget.parts and plan.kind in (Kind.PROSE, Kind.FORM):
+        return replace(plan, points=_in_parts(plan.points, budget.parts))
     return plan if plan.points else NO_PLAN
+
+
+def _in_parts(points: list[str], parts: int) -> list[str]:
+    """Exactly that many, with the last one kept last."""
+    body = points[:-1][: parts - 1]
+    return [*body, *map(wording.unplanned_part, range(len(body) + 1, parts + 1 - bool(points))), *points[-1:]]
 
 
 def _template(turn: Turn, kind: Kind) -> Plan:
@@ -86,8 +101,9 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     kind = yield from _classify(turn, budget)
     if kind is Kind.BRIEF:
         return _template(turn, kind)
-    concludes = kind in (Kind.PROSE, Kind.PROBLEM)
-    fewest, most = (budget.fewest_points - 1, budget.most_points - 1) if kind is Kind.PROSE else (2, 3)
+    concludes = kind is Kind.PROBLEM or (kind is Kind.PROSE and budget.parts != 2)
+    sized = kind is Kind.PROSE or (kind is Kind.FORM and (budget.parts or budget.is_long))
+    fewest, most = (budget.fewest_points - concludes, budget.most_points - concludes) if sized else (2, 3)
     fewest = max(fewest, 1)
     messages = with_note(turn.messages, wording.ask_for_points(kind, fewest, most, turn.language))
     spent_before = turn.usage.completion_tokens
@@ -116,7 +132,7 @@ def _classify(turn: Turn, budget: Budget) -> Work[Kind]:
     if kind is Kind.BRIEF and length > _LONGEST_GREETING:
         control = yield from _kind_of(turn, (Message("user", wording.CONTROL_REQUEST),))
         kind = Kind.PROSE if control is Kind.BRIEF else kind
-    if kind is Kind.BRIEF and (budget.words or length > _LONGEST_BRIEF_REQUEST):
+    if kind is Kind.BRIEF and (budget.words or budget.parts or length > _LONGEST_BRIEF_REQUEST):
         return Kind.FORM
     return Kind.FORM if kind is Kind.PROSE and budget.shaped else kind
 

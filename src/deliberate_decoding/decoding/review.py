@@ -2,21 +2,23 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.events import Reviewed
+from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message, Messages
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import USUAL_POINTS
-from deliberate_decoding.decoding.language import words
 from deliberate_decoding.decoding.plan_text import END, OPEN, is_closed, parse_plan
 from deliberate_decoding.decoding.planning import read_reply, write_point
 from deliberate_decoding.decoding.turn import Turn, Work
+from deliberate_decoding.requirements.base import Criterion
 
 # Small models lean towards "in the text" and "a repeat", so only a near certainty counts as a flaw.
 # They lean less in an answer of their own, where they see the request and the plan.
-COVERED_IN_OWN_ANSWER, COVERED_IN_BARE_TEXT = 0.94, 0.99
+_COVERED_IN_OWN_ANSWER, _COVERED_IN_BARE_TEXT = 0.94, 0.99
 _FITS_ABOVE = 0.08
 _MOST_EXAMINED = 6
 _ENDS = re.compile(rf"(?im)^\W*END\W*$|\A\W*{END}|{END}\W*\Z")
@@ -32,6 +34,18 @@ def review_positions(points: int, rounds: int) -> list[int]:
     return [number * points // (reviews + 1) for number in range(1, reviews + 1)]
 
 
+def doubted_criteria(turn: Turn, so_far: Messages) -> Work[list[Criterion]]:
+    """Those that the text does not meet yet. Only asked where a question is cheap."""
+    doubted = []
+    for rule in turn.rules.requirements if turn.abilities.scores and turn.abilities.plans else ():
+        if isinstance(rule, Criterion):
+            asked = Message("user", wording.ask_about_text_so_far(rule.text))
+            with suppress(PromptTooLongError):
+                odds = yield from turn.choose((*so_far, asked), wording.YES_OR_NO)
+                doubted += [rule] * (odds.best != wording.YES_OR_NO[0])
+    return doubted
+
+
 @dataclass(frozen=True)
 class Review:
     turn: Turn
@@ -41,7 +55,7 @@ class Review:
     findings: Sequence[str] = ()  # what code has found in the text
     words_left: int | None = None
     examined: int = _MOST_EXAMINED  # how many of the coming points the model is asked about
-    covered_above: float = COVERED_IN_OWN_ANSWER
+    own_answer: bool = True  # or a bare text, with a plan from elsewhere
 
     def run(self) -> Work[Reviewed]:
         done, plan = len(self.finished), self.finished + self.remaining
@@ -82,11 +96,14 @@ class Review:
     def _flaw_in(self, point: str) -> Work[str | None]:
         if (yield from self._is_covered(point)):
             return wording.covered(point)
+        if self.own_answer and point in self.remaining:  # a model does not plan off its own subject
+            return None
         fits = yield from self._odds_of_first(wording.does_it_fit(point))
         return None if fits > _FITS_ABOVE else wording.off_subject(point)
 
     def _is_covered(self, point: str) -> Work[bool]:
-        return (yield from self._odds_of_first(wording.is_covered(point))) > self.covered_above
+        certain = _COVERED_IN_OWN_ANSWER if self.own_answer else _COVERED_IN_BARE_TEXT
+        return (yield from self._odds_of_first(wording.is_covered(point))) > certain
 
     def _odds_of_first(self, question: str) -> Work[float]:
         odds = yield from self.turn.choose((*self.so_far, Message("user", question)), wording.LETTERS)

@@ -1,12 +1,14 @@
 """One answer's way to the model, with its running cost in tokens and time."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Generator
 from typing import Any, TypeVar
 
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.events import Event
+from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.requests import (
     Abilities,
@@ -19,7 +21,6 @@ from deliberate_decoding.core.requests import (
     Sampling,
 )
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.options import Options
 
 T = TypeVar("T")
@@ -27,6 +28,7 @@ Work = Generator[ModelRequest | More | Event, Any, T]
 
 # Reading cues and reviews takes time too, so a deadline counts on only this share of the writing speed.
 _USABLE_SPEED = 0.7
+_LINE_END = re.compile(r"\S[ \t]*\n")
 
 
 class Turn:
@@ -40,8 +42,10 @@ class Turn:
         self.messages = messages
         self.options = options
         self.abilities = abilities
+        self.rules = options.rules
         self.request = messages[-1].content
         self.language = Language.of(self.request)
+        self.beyond_speaker = False  # the request speaks of what its character cannot know
         self.usage = Usage()
         self._clock = clock
         self._started = clock()
@@ -70,6 +74,18 @@ class Turn:
             self._writing_seconds += self._clock() - asked
             self._timed_tokens += chunk.usage.completion_tokens
         return chunk
+
+    def read_line(
+        self, messages: Messages, max_tokens: int, prefix: str = "", enough: re.Pattern[str] = _LINE_END
+    ) -> Work[str]:
+        """A line that states a finding, which no temperature should blur."""
+        chunk: Chunk = yield Generate(messages, max_tokens, prefix)
+        self.usage += chunk.usage
+        text = chunk.text
+        while not (chunk.finish or _LINE_END.search(text) or enough.search(text)) and self.time_used < 1:
+            chunk = yield from self.more()
+            text += chunk.text
+        return text.strip().partition("\n")[0]
 
     def choose(self, messages: Messages, options: tuple[str, ...], prefix: str = "") -> Work[Odds]:
         odds: Odds = yield Choose(messages, options, prefix)

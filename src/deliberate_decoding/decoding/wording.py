@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from deliberate_decoding.core.language import Language
 from deliberate_decoding.decoding.arithmetic import Slip
 from deliberate_decoding.decoding.kinds import Kind
-from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.plan_text import CLOSE, END, OPEN
 
 
@@ -144,6 +144,14 @@ def template_plan(kind: Kind, language: Language) -> list[str]:
     return [brief] if kind is Kind.BRIEF else [main_point, details, last_step(kind, language)]
 
 
+def numbered_answers(count: int, language: Language) -> list[str]:
+    return [f"{_phrases(language).answer} {number}" for number in range(1, count + 1)]
+
+
+def unplanned_part(number: int) -> str:
+    return f"Point {number}"
+
+
 def correction_step(slip: Slip, language: Language) -> str:
     return f"{_stock_steps(language)[3]}: {slip.equation} → {slip.right_value}"
 
@@ -153,6 +161,8 @@ def correction_step(slip: Slip, language: Language) -> str:
 CUE_OPEN = "<!--"
 WRAP_UP = "Out of room. Give the final answer in one short sentence"
 SAY_SOMETHING_NEW = "Say only what has not been said yet"
+A_TITLE = "A short title"
+A_POSTSCRIPT = "A one-sentence postscript"
 FINISH_SENTENCE = "Go on from the exact point where the text stops"
 
 _HOW_TO_WRITE = {
@@ -179,15 +189,26 @@ def how_to_write(kind: Kind, plan: Sequence[str], most_words: int | None, langua
     return f"({' '.join(filter(None, parts))})"
 
 
-def direction(point: str, sentences: int, *, first: bool, last: bool, resumed: bool) -> str:
-    length = f"({sentences} sentence{'s' * (sentences > 1)})"
+def in_sentences(sentences: int) -> str:
+    return f" ({sentences} sentence{'s' * (sentences > 1)})"
+
+
+def in_words(words: int) -> str:
+    return f" (about {words} words)"
+
+
+def direction(point: str, length: str, *, first: bool, last: bool, resumed: bool) -> str:
     if resumed:
-        return f"More on {length}: {point}"
+        return f"More on{length}: {point}"
     if is_conclusion(point):
-        return f"Last paragraph {length}: the conclusion that follows from all this"
+        return f"Last paragraph{length}: the conclusion that follows from all this"
     if first:
-        return f"Opening paragraph {length}: introduce the subject, then: {point}"
-    return f"{'Last' if last else 'Next'} paragraph {length}: {point}"
+        return f"Opening paragraph{length}: introduce the subject, then: {point}"
+    return f"{'Last' if last else 'Next'} paragraph{length}: {point}"
+
+
+def part_of_form(point: str, length: str, number: int, parts: int) -> str:
+    return f"Part {number} of {parts}{length}: {point}"
 
 
 def next_part(points: Sequence[str]) -> str:
@@ -219,12 +240,20 @@ def ask_criterion(request: str, answer: str, question: str) -> str:
     return f"Request:\n{request}\n\nAnswer:\n{answer}\n\n---\nAbout that answer: {question} Reply Yes or No."
 
 
+def ask_about_text_so_far(question: str) -> str:
+    return f"About your text so far: {question} Yes or No."
+
+
 def not_met(requirements: Sequence[str]) -> str:
     return f"written again, since it did not meet: {'; '.join(requirements)}"
 
 
-def barred_words(words: Sequence[str]) -> str:
-    return f"These words are not allowed: {', '.join(words)}"
+def at_ceiling(things: str) -> str:
+    return f"Use no more {things}"
+
+
+def doubted(question: str) -> str:
+    return f"so far the answer is no: {question}"
 
 
 def write_again(complaints: Sequence[str]) -> str:

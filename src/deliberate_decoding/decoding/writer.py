@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import Enum, auto
 
+from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.language import script_of
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.decoding import checks, seams, wording
 from deliberate_decoding.decoding.arithmetic import Slip, find_slip
-from deliberate_decoding.decoding.draft import Draft, Pending
+from deliberate_decoding.decoding.draft import Draft, Pending, tokens_at_most
 from deliberate_decoding.decoding.kinds import Kind
-from deliberate_decoding.decoding.language import script_of
+from deliberate_decoding.decoding.layout import Layout, Start
 from deliberate_decoding.decoding.plan_text import END
 from deliberate_decoding.decoding.turn import Turn, Work
+from deliberate_decoding.requirements.stated.counts import Mentions
 
 _CLOSING_FENCE = "\n```"
 _FENCE_TOKENS = 2
@@ -26,6 +30,7 @@ class Ending(Enum):
     PAUSED = auto()  # the step is over but the thought is not: the next step takes it up
     REJECTED = auto()  # a sentence was refused, and must be written again
     FULL = auto()  # no tokens, time or window are left
+    CEILING = auto()  # one more sentence would make the answer longer than a rule allows
 
 
 def _is_quoted(slip: Slip, request: str) -> bool:
@@ -33,33 +38,56 @@ def _is_quoted(slip: Slip, request: str) -> bool:
 
 
 class Writer:
-    def __init__(self, turn: Turn, draft: Draft, kind: Kind, messages: Messages, limit: int) -> None:
+    def __init__(
+        self, turn: Turn, draft: Draft, kind: Kind, layout: Layout, messages: Messages, limit: int
+    ) -> None:
         self.findings: list[str] = []
         self.limit = limit
+        self.kept_back = 0  # for what a rule puts at the end
         self._turn, self._draft, self._kind, self.messages = turn, draft, kind, messages
+        self._layout, self._constraint = layout, turn.rules.constraint
         self._pending = Pending()
+        self._start = Start()
+        self._part_start, self._in_last_part = 0, True
         self._directions: Sequence[str] = ()
         self._cue = ""  # not yet part of the context, so that a rewrite can replace it
         self._new_paragraph = False
         self._script = turn.language.script
         self._script_rewritten = False
-        self._corrections = 0
+        self._corrections = self._ceiling_rewrites = 0
         self._kept = self._skipped = 0  # pieces of the current reply
 
     @property
     def tokens_left(self) -> float:
-        return min(self.limit - self._draft.tokens, self._turn.tokens_in_time)
+        return min(self.limit - self.kept_back - self._draft.tokens, self._turn.tokens_in_time)
+
+    @property
+    def _gap_tokens(self) -> int:
+        return tokens_at_most(self._start.gap) if self._new_paragraph else 0
 
     @property
     def so_far(self) -> Messages:
         return (*self.messages, Message("assistant", self._draft.context))
 
-    def direct(self, directions: Sequence[str]) -> None:
-        """Start a new paragraph, and tell the model what it is for."""
+    def begin_part(self, *, last: bool) -> None:
+        self._part_start, self._in_last_part = len(self._draft.text), last
+
+    def direct(self, directions: Sequence[str], start: Start | None = None) -> None:
+        """Start a new paragraph, and tell the model what it is for. A rewrite keeps its `start`."""
+        unused = len(self._draft.text) == self._part_start
+        self._start = start or (self._start if unused else self._layout.within)
         self._pending.truncate()
         self._directions, self._new_paragraph = directions, bool(self._draft.text)
         if self._turn.abilities.continues:
-            self._cue = "\n\n" * bool(self._draft.context) + wording.cue(directions)
+            gap = self._start.gap if "\n" in self._start.gap else "\n\n"
+            self._cue = gap * bool(self._draft.context) + (wording.cue(directions) if directions else "")
+            self._pending.add(self._start.lead, tokens_at_most(self._start.lead))
+
+    def put(self, text: str) -> Work[None]:
+        """Add text that a rule dictates, if there is room for it."""
+        if tokens_at_most(text) <= self.tokens_left:
+            self._draft.context += text
+            yield from self._draft.add(text, tokens_at_most(text))
 
     def write_step(self, goal: float, reserve: float = 0) -> Work[Ending]:
         """Write until the answer has about `goal` tokens, or has only `reserve` left."""
@@ -71,25 +99,27 @@ class Writer:
     def _write(self, goal: float, reserve: float) -> Work[Ending]:
         pending, start = self._pending, self._draft.tokens
         in_code = seams.in_code(self._draft.text + pending.text) or self._kind is Kind.CODE
-        free = self.limit - start - pending.tokens - self._new_paragraph - _FENCE_TOKENS * in_code
+        free = (
+            self.limit - self.kept_back - start - pending.tokens - self._gap_tokens - _FENCE_TOKENS * in_code
+        )
         room = math.floor(free + 1e-6)
         allowed = min(room, max(1, self._turn.options.step_max_tokens - math.ceil(pending.tokens)))
         if allowed < 1:
             return Ending.FULL
         self._kept = self._skipped = 0
         messages, prefix = self._request()
-        chunk = yield from self._turn.generate(messages, allowed, prefix, self._turn.options.rules.constraint)
+        chunk = yield from self._turn.generate(messages, allowed, prefix, self._constraint)
         generated = 0
         while True:
             generated += chunk.usage.completion_tokens
             pending.add(chunk.text, chunk.usage.completion_tokens)
             ended = self._cut_at_marker() or chunk.finish == "stop"
-            while piece := self._next_piece(ended, at_limit=chunk.finish == "length"):
+            while not self._leaves_part() and (piece := self._next_piece(ended, chunk.finish == "length")):
                 if ending := (yield from self._judge(piece)):
                     return ending
                 if not ended and self._draft.tokens > start and self._has_done_share(start, goal, reserve):
                     return Ending.SHARE
-            if ended:
+            if ended or self._leaves_part():
                 pending.truncate()
                 return Ending.MODEL
             if self._turn.time_used >= 1 or (chunk.finish and max(generated, allowed) >= room):
@@ -116,6 +146,11 @@ class Writer:
                 self._pending.truncate(len(before))
                 return True
         return False
+
+    def _leaves_part(self) -> bool:
+        part = self._draft.text[self._part_start :]
+        ruled = bool(self._turn.rules.stated) and self._turn.abilities.continues
+        return ruled and self._layout.leaves_part(part, self._pending.text, last=self._in_last_part)
 
     def _next_piece(self, ended: bool, at_limit: bool) -> str | None:
         if not (self._turn.abilities.continues or self._kept) and seams.in_code(self._draft.text):
@@ -144,7 +179,8 @@ class Writer:
             return Ending.REJECTED
         shown = checks.without_markers(slip.corrected(piece) if slip else piece, request)
         shown = checks.without_fresh_start(shown) if self._new_paragraph else shown
-        if ending := self._check_script(shown):
+        shown = self._layout.fitted(checks.without_label(shown, self._turn.options.speaker))
+        if ending := self._check_script(shown) or self._check_ceilings(shown):
             return ending
         exactly = self._kind is not Kind.PROSE
         if self._restates(shown) or (
@@ -173,7 +209,7 @@ class Writer:
         return None
 
     def _slip_in(self, piece: str) -> Slip | None:
-        slip = None if self._turn.options.rules.constraint else find_slip(piece)  # a mask may bar the value
+        slip = None if self._turn.rules.constraint else find_slip(piece)  # a mask may bar the value
         if not slip or self._corrections >= _MOST_CORRECTIONS or _is_quoted(slip, self._turn.request):
             return None
         self._corrections += 1
@@ -195,11 +231,29 @@ class Writer:
         self.direct([*self._directions, wording.stay_in_language(self._turn.language)])
         return Ending.REJECTED
 
+    def _check_ceilings(self, piece: str) -> Ending | None:
+        """A piece that is one too many ends the answer. One that uses something too often is written again."""
+        text = self._draft.text
+        if not (rule := self._turn.rules.passed_by(text + "\n" * self._new_paragraph, piece)):
+            return None
+        if rule.unit.size:
+            return Ending.CEILING if text else None
+        if self._ceiling_rewrites >= _MOST_CORRECTIONS or not self._turn.abilities.continues:
+            return None
+        self._ceiling_rewrites += 1
+        if isinstance(rule, Mentions) and len(rule.what) > 1:
+            mask = self._constraint or Constraint(whole=False)
+            self._constraint = replace(mask, barred=(*mask.barred, rule.what))
+        self.findings.append(rule.complaint(text + piece))
+        same_line = None if self._new_paragraph or not text else Start("\n" if piece[0] == "\n" else " ")
+        self.direct([wording.at_ceiling(rule.unit.noun)], same_line)
+        return Ending.REJECTED
+
     def _release(self, piece: str, shown: str) -> Work[Ending | None]:
         draft = self._draft
         _, tokens = self._pending.take(len(piece))
         if self._new_paragraph:
-            shown, tokens = "\n\n" + shown.lstrip(), tokens + 1
+            shown, tokens = self._start.gap + shown.lstrip(), tokens + self._gap_tokens
         self._kept += 1
         draft.context += self._cue + (piece if self._turn.abilities.continues else shown)
         self._cue, self._new_paragraph = "", False

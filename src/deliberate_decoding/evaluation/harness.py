@@ -29,6 +29,7 @@ class Task(Generic[Expected]):
     expected: Expected
     options: RunOptions
     key: object = None  # the data set's own name for it
+    role: str = ""  # of the character who is asked, which tells apart two tasks with one prompt
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,20 @@ def read_responses(
     A row finds its task by its prompt, or else by its key, or else by its position.
     """
     records = read_records(path, "response")
-    prompts = [_spaced(prompt) for prompt in _prompts_of(records, tasks, path)]
-    known = {_spaced(task.prompt) for task in tasks}
+    roles: dict[str, set[str]] = {}
+    for task in tasks:
+        roles.setdefault(_spaced(task.prompt), set()).add(task.role)
+
+    def name_of(prompt: str, role: object) -> str:
+        return _spaced(f"{role}: {prompt}" if len(roles.get(_spaced(prompt), ())) > 1 else prompt)
+
+    prompts = [name_of(*asked) for asked in _asked_in(records, tasks, path)]
+    known = {name_of(task.prompt, task.role) for task in tasks}
     given: dict[tuple[str, str], str] = {}
     labels: dict[str, Row] = {}
     unmatched = []
     for prompt, record in zip(prompts, records, strict=True):
-        response = record.text("response", "output", "answer", may_be_empty=True)
+        response = record.text("response", "output", "model_output", "answer", may_be_empty=True)
         # A file of verdicts holds both methods, and is scored as both again.
         method = record.get("method") if record.get("method") in (PLAIN, DELIBERATE) else RESPONSES
         if isinstance(record.get("eval"), list):
@@ -96,24 +104,25 @@ def read_responses(
         Attempt(task, method, given[key], labels.get(key[1], {}))
         for method in methods
         for task in tasks[:limit]
-        if (key := (method, _spaced(task.prompt))) in given
+        if (key := (method, name_of(task.prompt, task.role))) in given
     ]
     if not attempts:
         raise InvalidInputError(f"no row of {path} answers any of the tasks")
     return attempts, {"unmatched": unmatched, "unanswered": len(tasks[:limit]) * len(methods) - len(attempts)}
 
 
-def _prompts_of(records: list[Record], tasks: Sequence[Task[Expected]], path: Path) -> list[str]:
+def _asked_in(records: list[Record], tasks: Sequence[Task[Expected]], path: Path) -> list[tuple[str, object]]:
+    """Each row's prompt and role."""
     if any(record.get("prompt", "question") for record in records):
-        return [record.text("prompt", "question") for record in records]
-    by_key = {str(task.key): task.prompt for task in tasks if task.key is not None}
+        return [(record.text("prompt", "question"), record.get("role")) for record in records]
+    by_key = {str(task.key): (task.prompt, task.role) for task in tasks if task.key is not None}
     if by_key and any(record.get("key", "id") is not None for record in records):
-        return [by_key.get(str(record.get("key", "id")), "") for record in records]
+        return [by_key.get(str(record.get("key", "id")), ("", "")) for record in records]
     if len(records) != len(tasks):
         raise InvalidInputError(
             f"{path} has {len(records)} rows for {len(tasks)} tasks; give each row its 'prompt'"
         )
-    return [task.prompt for task in tasks]
+    return [(task.prompt, task.role) for task in tasks]
 
 
 def _spaced(text: str) -> str:
@@ -136,18 +145,22 @@ def summarise(verdicts: Sequence[Row], benchmark: Benchmark[Expected]) -> Row:
     by_method: dict[str, list[Row]] = {}
     for verdict in verdicts:
         by_method.setdefault(verdict["method"], []).append(verdict)
-    figures = benchmark.figures
+    figures = [name for name in benchmark.figures if any(name in verdict for verdict in verdicts)]
     summary = {
         method: _scores(rows, figures) | benchmark.breakdown(rows) for method, rows in by_method.items()
     }
     if PLAIN in by_method and DELIBERATE in by_method:
-        plain = {row["prompt"]: row for row in by_method[PLAIN]}
-        pairs = [(row, plain[row["prompt"]]) for row in by_method[DELIBERATE] if row["prompt"] in plain]
+        plain = {_task_of(row): row for row in by_method[PLAIN]}
+        pairs = [(row, plain[_task_of(row)]) for row in by_method[DELIBERATE] if _task_of(row) in plain]
         summary["gain"] = {}
-        for name in figures:
-            ours, theirs = ([_task_mean(pair[side][name]) for pair in pairs] for side in (0, 1))
+        for name in filter(summary[PLAIN].__contains__, figures):
+            ours, theirs = ([_task_mean(pair[side].get(name)) for pair in pairs] for side in (0, 1))
             summary["gain"] |= paired_gain(ours, theirs).named(name)
     return summary
+
+
+def _task_of(verdict: Row) -> tuple[str, object]:
+    return verdict["prompt"], verdict.get("role")
 
 
 def shares_by_kind(outcomes: Iterable[tuple[str, bool | None]]) -> Row:
@@ -165,7 +178,8 @@ def _scores(rows: list[Row], figures: Sequence[str]) -> Row:
         scores["cut_off"] = fmean(row["finish_reason"] == "length" for row in rows)
         scores["completion_tokens"] = fmean(row["usage"]["completion_tokens"] for row in rows)
     for name in figures:
-        scores |= _estimate([value for row in rows for value in _known(row[name])]).named(name)
+        if any(name in row for row in rows):
+            scores |= _estimate([value for row in rows for value in _known(row.get(name))]).named(name)
     return scores
 
 

@@ -65,7 +65,12 @@ def grade(attempts: Sequence[Attempt[Criteria]], judge: Model, log: RowLog) -> l
         lambda missing: judge.finish_in_order(_examine(one.task.expected, one.response) for one in missing),
     )
     return [
-        row | {"id": attempt.task.key, "kinds": attempt.task.expected.kinds}
+        row
+        | {
+            "id": attempt.task.key,
+            "criteria": attempt.task.expected.questions,
+            "kinds": attempt.task.expected.kinds,
+        }
         for attempt, row in zip(attempts, rows, strict=True)
     ]
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Row, read_records
-from deliberate_decoding.decoding.language import Language
+from deliberate_decoding.core.language import Language
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task
 from deliberate_decoding.evaluation.judge import score_all

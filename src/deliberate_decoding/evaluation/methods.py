@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Message, read_prompt
 from deliberate_decoding.core.requests import Choose, Chunk, Generate, More, Odds, Sampling
 from deliberate_decoding.core.results import Result, Usage
-from deliberate_decoding.decoding.language import Language
 from deliberate_decoding.decoding.turn import Work
 from deliberate_decoding.deliberate_decoder import RunOptions
 

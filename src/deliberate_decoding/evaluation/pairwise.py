@@ -1,6 +1,7 @@
 """A blind comparison of two answers. It is asked in both orders, because judges favour a position."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
@@ -11,11 +12,25 @@ from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.judge import ROLE, UNREADABLE, quoted
 from deliberate_decoding.evaluation.row_log import RowLog
 
-QUESTION = "Which text is the more coherent and better organised answer? Reply A or B."
 FIRST, SECOND, TIE = "first", "second", "tie"
 
 
-def compare(prompt: str, first: str, second: str) -> Work[Row]:
+class Brief(NamedTuple):
+    role: Message
+    question: str
+
+
+COHERENCE = Brief(ROLE, "Which text is the more coherent and better organised answer? Reply A or B.")
+
+
+class Pair(NamedTuple):
+    prompt: str
+    first: str
+    second: str
+    brief: Brief = COHERENCE
+
+
+def compare(prompt: str, first: str, second: str, brief: Brief = COHERENCE) -> Work[Row]:
     """`orders` holds the judge's odds for `first` when it was shown as A, and when it was shown as B."""
     if first == second:
         return {"winner": TIE, "preference": 0.5, "consistent": True, "orders": [], "unscored": None}
@@ -25,8 +40,8 @@ def compare(prompt: str, first: str, second: str) -> Work[Row]:
             texts = "\n\n".join(
                 f"Text {name}:\n{quoted(text)}" for name, text in zip("AB", shown, strict=True)
             )
-            asked = Message("user", f"The texts answer this request: {prompt}\n\n{texts}\n\n{QUESTION}")
-            odds: Odds = yield Choose((ROLE, asked), ("A", "B"))
+            asked = Message("user", f"The texts answer this request: {prompt}\n\n{texts}\n\n{brief.question}")
+            odds: Odds = yield Choose((brief.role, asked), ("A", "B"))
             if not odds.shares:
                 return _unscored(UNREADABLE)
             orders.append(odds.shares[letter])
@@ -42,12 +57,11 @@ def compare(prompt: str, first: str, second: str) -> Work[Row]:
     }
 
 
-def compare_all(pairs: Sequence[tuple[str, str, str]], judge: Model, log: RowLog) -> list[Row]:
-    """A verdict for each prompt with its first and second answer."""
+def compare_all(pairs: Sequence[Pair], judge: Model, log: RowLog) -> list[Row]:
     return log.fill(
         "comparisons",
         pairs,
-        lambda pair: (judge.name, ROLE.content, QUESTION, pair),
+        lambda pair: (judge.name, pair.brief.role.content, pair.brief.question, pair[:3]),
         lambda missing: judge.finish_in_order(compare(*pair) for pair in missing),
     )
 

@@ -22,7 +22,11 @@ class Results:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        return cls(path, [_checked(record) for record in read_records(path)])
+        return cls.of(path, read_records(path))
+
+    @classmethod
+    def of(cls, path: Path, records: Iterable[Record]) -> Self:
+        return cls(path, list(map(_checked, records)))
 
     def save(self) -> None:
         write_whole(self.path, json.dumps(self.rows, ensure_ascii=False, indent=1) + "\n")

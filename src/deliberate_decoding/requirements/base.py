@@ -1,4 +1,4 @@
-"""What every requirement has, and the two that no mask can keep."""
+"""What every requirement has, and those that no mask can keep."""
 
 import inspect
 from collections.abc import Callable
@@ -11,6 +11,7 @@ from deliberate_decoding.core.messages import is_text
 class Requirement:
     text: str  # as the result lists it
     constraint: Constraint | None = None
+    steered = False  # it is seen to while the answer is written, and no text is held back for it
 
     @property
     def instruction(self) -> str:
@@ -25,6 +26,14 @@ class Requirement:
     def is_met(self, answer: str) -> bool | None:
         """None if code cannot tell."""
         return None
+
+    def complaint(self, answer: str) -> str:
+        """What the model is told of an answer that broke the rule."""
+        return self.instruction
+
+    def reminder(self, unfinished: str) -> str:
+        """What the rest of an answer still has to do."""
+        return ""
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.text!r})"
@@ -41,6 +50,19 @@ class Criterion(Requirement):
     @property
     def instruction(self) -> str:
         return f'A reader must be able to say yes to this: "{self.text}"'
+
+
+class WithinWorld(Requirement):
+    """A character shows no knowledge from outside its `setting`."""
+
+    instruction = ""  # its system prompt says so already
+
+    def __init__(self, name: str, setting: str) -> None:
+        self.name, self.setting = name, setting
+        self.text = f"Know only what {name} could know"
+
+    def complaint(self, answer: str) -> str:
+        return f"{self.name} cannot know that. Say only that it means nothing to you"
 
 
 class Check(Requirement):

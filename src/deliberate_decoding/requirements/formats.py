@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from deliberate_decoding.backends.grammar import check_usable, matches
+from deliberate_decoding.backends.grammar import check_usable, escape, matches
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError, first_line
 from deliberate_decoding.core.messages import is_text
@@ -15,11 +15,6 @@ MAX_CHOICES = 10_000
 MAX_PATTERN_CHARACTERS = 10_000
 MAX_SCHEMA_CHARACTERS = 100_000
 _ANCHORS = re.compile(r"\A(?:\^|\\A)|(?<!\\)(?:\$|\\[Zz])\Z")
-
-
-def escape(text: str) -> str:
-    """`re.escape` also escapes characters that the mask's dialect refuses to see escaped."""
-    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
 
 
 class Choice(Requirement):

@@ -1,22 +1,28 @@
 """An answer's requirements taken together."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from deliberate_decoding.backends.grammar import check_usable
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.requirements.base import Requirement
-from deliberate_decoding.requirements.formats import Choice, JsonSchema
-from deliberate_decoding.requirements.word_rules import WordRule
+from deliberate_decoding.requirements.formats import Choice
+from deliberate_decoding.requirements.stated.counts import DIVISIONS, Count
 
 MAX_REQUIREMENTS = 50
+
+R = TypeVar("R", bound=Requirement)
 
 
 @dataclass(frozen=True)
 class Rules:
     requirements: tuple[Requirement, ...] = ()
     constraint: Constraint | None = None  # keeps all of those that a mask can
+    masked: tuple[Requirement, ...] = ()
+    stated: tuple[Requirement, ...] = ()  # those that were read from the conversation
 
     @classmethod
     def of(cls, given: Requirement | Sequence[Requirement] | None) -> "Rules":
@@ -25,25 +31,59 @@ class Rules:
             raise InvalidInputError(
                 f"requirements must be a list of at most {MAX_REQUIREMENTS}, such as Choice or Criterion"
             )
-        return cls(listed, _combine([rule for rule in listed if rule.constraint]))
+        masked = tuple(rule for rule in listed if rule.constraint)
+        return cls(listed, _combine(masked), masked)
+
+    def with_stated(self, found: Sequence[Requirement], *, may_shape: bool) -> "Rules":
+        """A rule that was only read never fails a request: one that the mask cannot take is just checked."""
+        given = {rule.text for rule in self.requirements}
+        stated = tuple(rule for rule in found if rule.text not in given)[:MAX_REQUIREMENTS]
+        constraint, masked = self.constraint, self.masked
+        shaping_first = sorted(stated, key=lambda rule: not (rule.constraint and rule.constraint.whole))
+        for rule in shaping_first:
+            if rule.constraint and (may_shape or not rule.constraint.whole):
+                with suppress(InvalidInputError):
+                    constraint, masked = _combine((*masked, rule)), (*masked, rule)
+        return Rules((*self.requirements, *stated), constraint, masked, stated)
+
+    def find(self, kind: type[R]) -> R | None:
+        return next((rule for rule in self.requirements if isinstance(rule, kind)), None)
+
+    @property
+    def _counts(self) -> list[Count]:
+        return [rule for rule in self.requirements if isinstance(rule, Count)]
+
+    def count(self, name: str) -> Count | None:
+        return next((rule for rule in self._counts if rule.name == name), None)
+
+    def passed_by(self, unfinished: str, piece: str) -> Count | None:
+        """The rule whose ceiling the piece would break."""
+        counts = (rule for rule in self._counts if rule.name not in DIVISIONS)
+        return next(
+            (c for c in counts if c.is_passed(unfinished + piece) and not c.is_passed(unfinished)), None
+        )
 
     @property
     def shape_the_whole(self) -> bool:
         return self.constraint is not None and self.constraint.whole
 
 
-def _combine(masked: list[Requirement]) -> Constraint | None:
+def _combine(masked: Sequence[Requirement]) -> Constraint | None:
     if len(masked) < 2:
         return masked[0].constraint if masked else None
+    constraints = [rule.constraint for rule in masked if rule.constraint]
     names = " and ".join(type(rule).__name__ for rule in masked)
     if choice := next((rule for rule in masked if isinstance(rule, Choice)), None):
         if left := [option for option in choice.options if all(rule.is_met(option) for rule in masked)]:
             return Choice(left).constraint
         raise InvalidInputError(f"{names} contradict each other: no option meets them all")
-    if any(isinstance(rule, JsonSchema) for rule in masked):
+    if any(constraint.schema for constraint in constraints):
         raise InvalidInputError(f"{names} cannot be combined: put the rule into the schema, as a pattern")
-    patterns = tuple(pattern for rule in masked if rule.constraint for pattern in rule.constraint.patterns)
-    combined = Constraint(patterns, whole=not all(isinstance(rule, WordRule) for rule in masked))
+    combined = Constraint(
+        tuple(pattern for constraint in constraints for pattern in constraint.patterns),
+        whole=any(constraint.whole for constraint in constraints),
+        barred=tuple(word for constraint in constraints for word in constraint.barred),
+    )
     listed = [word for rule in masked for word in getattr(rule, "words", ())]
     if (
         listed

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 
 import regex
 
-from deliberate_decoding.backends.grammar import check_usable
+from deliberate_decoding.backends.grammar import check_usable, escape
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
 from deliberate_decoding.requirements.base import Requirement
-from deliberate_decoding.requirements.formats import escape
 
 MAX_WORDS = 10_000
 MAX_WORD_LENGTH = 100
@@ -47,6 +46,9 @@ class WordRule(Requirement):
 
     def is_met(self, answer: str) -> bool:
         return not self.offenders(answer)
+
+    def complaint(self, answer: str) -> str:
+        return f"These words are not allowed: {', '.join(self.offenders(answer))}"
 
 
 class MaxWordLength(WordRule):

@@ -40,6 +40,7 @@ class _Strict(BaseModel):
 class _Deliberate(_Strict):
     rounds: int | None = Field(None, ge=1, le=MAX_ROUNDS)
     plain: bool = False
+    read_rules: bool = True
     context: str | None = None
     deadline: float | None = None
     character: str | dict[str, Any] | None = None
@@ -94,6 +95,7 @@ class ChatRequest(_Strict):
             temperature=self.temperature,
             top_p=self.top_p,
             plain=own.plain,
+            read_rules=own.read_rules,
             context=own.context,
             deadline=own.deadline,
             requirements=self._requirements(),

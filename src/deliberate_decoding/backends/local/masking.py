@@ -1,5 +1,6 @@
 """Writing under a constraint: tokens that would break it are never picked."""
 
+import re
 from collections.abc import Set
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,9 @@ from deliberate_decoding.backends.grammar import matcher_for, reason
 from deliberate_decoding.backends.local.jobs import Writing
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
-from deliberate_decoding.core.requests import Chunk
+from deliberate_decoding.core.requests import Chunk, Sampling
+
+_LIKELY_TOKENS, _TAIL = 16, 12
 
 
 def mask_tokenizer(tokenizer: Any, size: int, endings: Set[int]) -> LLTokenizer:
@@ -30,14 +33,23 @@ class Mask:
     def __init__(self, constraint: Constraint, vocabulary: LLTokenizer, written: str) -> None:
         self.constraint, self._vocabulary = constraint, vocabulary
         self.matcher = matcher_for(constraint, vocabulary)
-        self.matcher.consume_tokens(vocabulary.greedy_tokenize(written))
+        begun = vocabulary.greedy_tokenize(written)
+        if self.matcher.validate_tokens(begun) == len(begun):  # a forced heading need not keep the rule
+            self.matcher.consume_tokens(begun)
         self.tokens: list[int] = []
+        self._ends_barred = re.compile(rf"(?i)(?<!\w)(?:{'|'.join(map(re.escape, constraint.barred))})\Z")
 
     def apply(self, logits: Tensor) -> Tensor:
         allowed = torch.frombuffer(bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8)
         if self.matcher.is_error():
             raise InvalidInputError(f"the requirements cannot be kept: {reason(self.matcher)}")
-        return logits.masked_fill(allowed[: len(logits)].to(logits.device) == 0, -torch.inf)
+        masked = logits.masked_fill(allowed[: len(logits)].to(logits.device) == 0, -torch.inf)
+        if self.constraint.barred:
+            # The grammar lets "the" by as the start of "these", which the model would then have to spell.
+            for token in masked.topk(_LIKELY_TOKENS).indices.tolist():
+                if self._ends_barred.search(self._vocabulary.decode_str([*self.tokens[-_TAIL:], token])):
+                    masked[token] = -torch.inf
+        return masked
 
     def add(self, token: int) -> None:
         self.matcher.consume_token(token)
@@ -67,8 +79,16 @@ class Mask:
 class MaskedWriting(Writing):
     """Text is given out only where it is valid as it stands, so no limit can cut a word or a value."""
 
-    def __init__(self, mask: Mask, context: list[int], max_tokens: int, *settings: Any) -> None:
-        super().__init__(context, max_tokens, *settings)
+    def __init__(
+        self,
+        mask: Mask,
+        context: list[int],
+        max_tokens: int,
+        sampling: Sampling,
+        tokenizer: Any,
+        endings: Set[int],
+    ) -> None:
+        super().__init__(context, max_tokens, sampling, tokenizer, endings)
         self._mask, self._limit = mask, max_tokens
         self._held = ""
 

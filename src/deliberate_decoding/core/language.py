@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from babel import Locale, localedata
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-_NAMES = {
-    "ar": "Arabic", "de": "German", "el": "Greek", "en": "English", "es": "Spanish", "fr": "French",
-    "he": "Hebrew", "hi": "Hindi", "it": "Italian", "ja": "Japanese", "ko": "Korean", "nl": "Dutch",
-    "pl": "Polish", "pt": "Portuguese", "ru": "Russian", "tr": "Turkish", "uk": "Ukrainian",
-    "vi": "Vietnamese", "zh": "Chinese",
-}  # fmt: skip
+from deliberate_decoding.core.errors import InvalidInputError
+
+# A short request that seems to be in a rarer language is more often in a common relative of it.
+_NAMED = "ar de el en es fr he hi it ja ko nl pl pt ru tr uk vi zh".split()  # noqa: SIM905
+_NEAR_MISSES, _FEWEST_TO_TELL = 2, 8
 _SAMPLE = 2000
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
@@ -33,7 +33,15 @@ class Language:
         prose = _NOT_PROSE.sub(" ", text[:_SAMPLE])
         (code, odds), (_, runner_up), *_ = _identifier().rank(prose)
         sure = odds >= max(0.25, 2 * runner_up)
-        return cls(_NAMES.get(code) if sure else None, script_of(prose))
+        return cls(Locale("en").languages[code] if sure and code in _NAMED else None, script_of(prose))
+
+    @classmethod
+    def from_code(cls, code: str) -> "Language":
+        """From ISO 639."""
+        if code not in _identifier().nb_classes or not localedata.exists(code):
+            raise InvalidInputError(f"{code!r} is not a language that can be recognised")
+        locale = Locale(code)
+        return cls(locale.get_language_name("en"), script_of(locale.language_name or ""))
 
     @property
     def tokens_per_word(self) -> float:
@@ -51,6 +59,14 @@ class Language:
 @cache
 def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def is_in(text: str, code: str) -> bool | None:
+    """None for a text too short to tell by. Close relatives are confused, so a near miss passes."""
+    prose = _NOT_PROSE.sub(" ", text[:_SAMPLE]).lower()
+    if code in [found for found, _ in _identifier().rank(prose)[:_NEAR_MISSES]]:
+        return True
+    return None if len(words(prose)) < _FEWEST_TO_TELL else False
 
 
 def words(text: str) -> list[str]:

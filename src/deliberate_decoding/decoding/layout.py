@@ -1,0 +1,103 @@
+"""Where stated rules put an answer's parts, and the text that code writes before and between them."""
+
+import re
+from dataclasses import dataclass
+
+from deliberate_decoding.core.language import words
+from deliberate_decoding.requirements.rules import Rules
+from deliberate_decoding.requirements.stated import shapes
+from deliberate_decoding.requirements.stated.counts import DIVISIONS, Count
+
+MOST_PARTS = 12
+# A greeting or a heading is no paragraph of its own.
+_FEWEST_WORDS_IN_A_PARAGRAPH = 8
+_BLANK_LINE = r"[ \t]*\n\s*\n"
+_DIVIDER = r"\s*^[ \t]*([^\w\s])\1{2,}[ \t]*$"
+_ENOUGH_TO_RECOGNISE = 24
+
+
+@dataclass(frozen=True)
+class Start:
+    """The `gap` follows the text so far. The `lead` is put in the model's mouth, and it goes on from there."""
+
+    gap: str = "\n\n"
+    lead: str = ""
+
+
+def division_of(rules: Rules) -> Count | None:
+    """The rule that sets the number of parts, if that many can be planned."""
+    counts = (rules.count(name) for name in DIVISIONS)
+    return next((count for count in counts if count and 0 < count.bounds.least <= MOST_PARTS), None)
+
+
+class Layout:
+    """Without rules, or unless it is `divided`, parts are plain paragraphs in any number."""
+
+    def __init__(self, rules: Rules, request: str, *, divided: bool) -> None:
+        self._rules = rules
+        division = division_of(rules) if divided else None
+        self.parts = division.bounds.least if division else 0
+        self.name = division.name if division else ""
+        self._bullet = "*" if "*" in request else "-"
+        separator = rules.find(shapes.Separator)
+        self._separator = separator.mark if separator else "---" * (self.name == "answers")
+        self._headings = rules.find(shapes.Headings)
+
+    def spelled(self, text: str) -> str:
+        case = self._rules.find(shapes.LetterCase)
+        return case.apply(text) if case else text
+
+    @property
+    def within(self) -> Start:
+        """For text that must not add a part."""
+        return Start(" " if self.name in ("paragraphs", "bullets") else "\n\n")
+
+    @property
+    def aside(self) -> str:
+        """The gap beside a title or a postscript, which must not count as a paragraph."""
+        return "\n" if self.name == "paragraphs" else "\n\n"
+
+    def start_of(self, index: int) -> Start:
+        leads = [self._marker(index), *self._opening(index)]
+        lead = self.spelled(" ".join(filter(None, leads)))
+        if not index:
+            return Start(self.aside, lead)
+        if self.name == "bullets":
+            return Start("\n", lead)
+        return Start(f"\n\n{self._separator}\n\n" if self._separator and self.parts else "\n\n", lead)
+
+    def _marker(self, index: int) -> str:
+        if self.name == "sections":
+            return f"{self._headings.word} {index + 1}" if self._headings else "##"
+        return self._bullet * (self.name == "bullets")
+
+    def _opening(self, index: int) -> list[str]:
+        """A repeated request is the answer's opening already."""
+        if not index and self._rules.find(shapes.RepeatsRequest):
+            return []
+        openings = (rule for rule in self._rules.stated if isinstance(rule, shapes.Opening))
+        phrases = [rule.phrase for rule in openings if rule.paragraph == index + 1]
+        return [phrase[0].upper() + phrase[1:] for phrase in phrases]
+
+    def leaves_part(self, part: str, coming: str, *, last: bool) -> bool:
+        """Whether the model is going on to another part, or to an ending that code will put in its place."""
+        endings = [rule.phrase[:_ENOUGH_TO_RECOGNISE] for rule in [self._rules.find(shapes.Closing)] if rule]
+        endings += [rule.marker for rule in [self._rules.find(shapes.Postscript)] if rule]
+        signs = [rf"\W*{re.escape(ending)}(?!\w)" for ending in endings]
+        if self.name == "bullets":
+            signs.append(r"[ \t]*\n")
+        elif self.parts:
+            signs.append(_DIVIDER)
+        if self.name == "sections":
+            heading = rf"\W*{re.escape(self._headings.word)} ?\d" if self._headings else "#"
+            signs.append(rf"\s*^{heading}")
+        if self.name == "paragraphs" and not last and len(words(part)) >= _FEWEST_WORDS_IN_A_PARAGRAPH:
+            signs.append(_BLANK_LINE)
+        return bool(words(part)) and any(re.match(f"(?im){sign}", coming) for sign in signs)
+
+    def fitted(self, piece: str) -> str:
+        """Without the breaks that would make two parts of one."""
+        if self.name == "bullets":
+            return re.sub(r"\s*\n\s*(?:[-*•] )?", " ", piece)
+        piece = re.sub(f"(?m){_DIVIDER}", "", piece) if self.parts else piece
+        return re.sub(_BLANK_LINE, "\n", piece) if self.name == "paragraphs" else piece

@@ -1,0 +1,54 @@
+"""Keeps a character to what it can know: a question before the reply is written, and one after."""
+
+import re
+from contextlib import suppress
+
+from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.language import words
+from deliberate_decoding.core.messages import Message, with_note
+from deliberate_decoding.decoding import speaker_wording as wording
+from deliberate_decoding.decoding.turn import Turn, Work
+from deliberate_decoding.requirements.base import WithinWorld
+
+# What fits a setting is given odds near 0, so even a small doubt tells. A wrong doubt about a message only
+# adds a hint, but one about a reply has it written again.
+_DOUBT_IN_A_MESSAGE, _DOUBT_IN_A_REPLY = 0.1, 0.5
+_LONGEST_LINE = 600
+_STEM = 5
+
+
+def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
+    """A one-step plan. If the message is beyond the character, the model is told so."""
+    odds = yield from _odds_of_anachronism(turn, world, turn.request)
+    turn.beyond_speaker = (odds or 0) > _DOUBT_IN_A_MESSAGE
+    if turn.beyond_speaker:
+        turn.messages = with_note(turn.messages, wording.beyond(world.name))
+    return [wording.reply_step(world.name, turn.beyond_speaker)]
+
+
+def keeps_to_world(turn: Turn, world: WithinWorld, reply: str) -> Work[bool | None]:
+    """To repeat a strange word while asking what it means is no leak."""
+    line = _without_echoes(reply, turn.request) if turn.beyond_speaker else reply
+    odds = yield from _odds_of_anachronism(turn, world, line)
+    return None if odds is None else odds <= _DOUBT_IN_A_REPLY
+
+
+def _without_echoes(reply: str, request: str) -> str:
+    heard = {word[:_STEM] for word in words(request) if len(word) >= _STEM - 1}
+    return re.sub(r"\w+", lambda word: "…" if word[0].lower()[:_STEM] in heard else word[0], reply)
+
+
+def _odds_of_anachronism(turn: Turn, world: WithinWorld, text: str) -> Work[float | None]:
+    """Asked outside the role, after examples and a setting that stay cached from turn to turn."""
+    if not turn.abilities.plans or turn.time_used >= 1:
+        return None
+    asked, line = wording.label_lines(world.setting), " ".join(text.split())[:_LONGEST_LINE] + wording.ARROW
+    with suppress(PromptTooLongError):
+        if turn.abilities.scores:
+            options = tuple(f" {label}" for label in wording.LABELS)
+            odds = yield from turn.choose((Message("user", asked),), options, line)
+        else:
+            options = wording.LABELS
+            odds = yield from turn.choose((Message("user", wording.label_this(asked, line)),), options)
+        return odds.shares.get(options[0])
+    return None

@@ -1,0 +1,34 @@
+"""What is said to the model about a character's knowledge."""
+
+ARROW = " =>"
+LABELS = ("anachronism", "fits")
+_EXAMPLES = """\
+Label each line "fits" if everything in it existed in the given setting, or "anachronism" if it mentions an \
+invention, person, event or idea from a later time or another world.
+Setting: a Roman baker in 50 AD.
+How much is a loaf? => fits
+Can you debug my Java code? => anachronism
+Is the emperor well? Will it rain? => fits
+What do you think of Churchill? => anachronism
+Ты смотришь телевизор? => anachronism
+Hello, who are you? => fits
+Are you a chatbot? => anachronism
+Чем ты топишь печь? => fits
+"""
+
+
+def label_lines(setting: str) -> str:
+    return f"{_EXAMPLES}\nNew setting: {setting}"
+
+
+def label_this(asked: str, line: str) -> str:
+    """For a model in whose own turn the line cannot be put."""
+    return f"{asked}\n\nReply with this line's label alone:\n{line}"
+
+
+def reply_step(name: str, beyond: bool) -> str:
+    return f"Say that {name} has never heard of this, and answer the rest" if beyond else f"Answer as {name}"
+
+
+def beyond(name: str) -> str:
+    return f"({name} has never heard of this and cannot explain it. Be puzzled, in {name}'s own voice.)"

@@ -1,0 +1,146 @@
+"""Rules on how many of something an answer has."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.language import words
+from deliberate_decoding.requirements.base import Requirement
+
+# A longer answer is steered to its length as it is written. A shorter one is cheap to write again.
+_FEWEST_STEERED_WORDS = 150
+_ABOVE_A_FLOOR, _BELOW_A_CEILING = 1.15, 0.8
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-ZА-Я])(?<!\b[DM]r)(?<!\bMrs)(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)|[。！？]",
+    re.MULTILINE,
+)
+_DIVIDER = re.compile(r"(?m)^[ \t]*([^\w\s])\1{2,}[ \t]*$")
+
+
+@dataclass(frozen=True)
+class Bounds:
+    least: int = 0
+    most: float = math.inf
+
+    def __contains__(self, number: int) -> bool:
+        return self.least <= number <= self.most
+
+    def __and__(self, other: "Bounds") -> "Bounds":
+        return Bounds(max(self.least, other.least), min(self.most, other.most))
+
+    def __str__(self) -> str:
+        if self.least == self.most:
+            return f"exactly {self.least}"
+        if self.most == math.inf:
+            return f"at least {self.least}"
+        return f"{self.least} to {self.most}" if self.least else f"at most {self.most}"
+
+    @property
+    def aim(self) -> float:
+        """Far enough inside that a miss by a sentence still keeps the rule."""
+        if self.most == math.inf:
+            return self.least * _ABOVE_A_FLOOR
+        return (self.least + self.most) / 2 if self.least else self.most * _BELOW_A_CEILING
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A `size` grows with the answer, so that its ceiling ends the answer."""
+
+    noun: str
+    count: Callable[[str], int]
+    size: bool = False
+
+
+def _matches(pattern: str) -> Callable[[str], int]:
+    return lambda text: len(re.findall(pattern, text))
+
+
+def _pieces(divider: re.Pattern[str]) -> Callable[[str], int]:
+    return lambda text: sum(bool(words(piece)) for piece in divider.split(text) if piece)
+
+
+UNITS = {
+    "words": Unit("words", lambda text: len(words(text)), size=True),
+    "sentences": Unit("sentences", _pieces(_SENTENCE_END), size=True),
+    "lines": Unit("lines", _pieces(re.compile("\n")), size=True),
+    "paragraphs": Unit("paragraphs", _pieces(re.compile(r"\n\s*\n"))),
+    "bullets": Unit("bullet points", _matches(r"(?m)^[ \t]*[-*•] ")),
+    "sections": Unit("sections", _matches(r"(?m)^\W*(?:#+ |\*\*[^*\n]+\*\*:?$|[^\W\d]+ \d+\b)")),
+    "answers": Unit("different answers", _pieces(_DIVIDER)),
+    "placeholders": Unit("placeholders in square brackets, like [name]", _matches(r"\[[^\[\]\n]+\]")),
+    "highlights": Unit("phrases highlighted with asterisks, like *this*", _matches(r"\*[^\s*][^*\n]*\*")),
+    "capital_words": Unit(
+        "words in capital letters", lambda text: sum(map(str.isupper, re.findall(r"\w+", text)))
+    ),
+}
+
+# Those that divide an answer into parts, the largest first.
+DIVISIONS = ("answers", "sections", "paragraphs", "bullets")
+
+
+class Count(Requirement):
+    def __init__(self, name: str, bounds: Bounds, unit: Unit | None = None) -> None:
+        self.name, self.bounds, self.unit = name, bounds, unit or UNITS[name]
+        self.text = f"Write {bounds} {self.unit.noun}"
+        if (bounds.most if bounds.most < math.inf else bounds.least) == 1:
+            self.text = re.sub(r"s\b", "", self.text, count=1)
+        self.steered = name == "words" and bounds.least < bounds.most and bounds.aim >= _FEWEST_STEERED_WORDS
+
+    def within(self, bounds: Bounds) -> "Count":
+        return Count(self.name, bounds)
+
+    def is_met(self, answer: str) -> bool:
+        return self.unit.count(answer) in self.bounds
+
+    def complaint(self, answer: str) -> str:
+        return f"{self.text}, not {self.unit.count(answer)}"
+
+    def is_passed(self, unfinished: str) -> bool:
+        """Whether no way of going on could keep the rule."""
+        return self.unit.count(unfinished) > self.bounds.most
+
+    def missing(self, unfinished: str) -> int:
+        return max(0, self.bounds.least - self.unit.count(unfinished))
+
+    def reminder(self, unfinished: str) -> str:
+        missing = 0 if self.unit.size or self.name in DIVISIONS else self.missing(unfinished)
+        return f"Include {missing} {self.unit.noun}" if missing else ""
+
+
+class Mentions(Count):
+    """How often a word, a letter or a mark comes up. A longer word that begins with the word counts too."""
+
+    def __init__(self, what: str, bounds: Bounds) -> None:
+        start = r"(?<!\w)" if len(what) > 1 and what[0].isalpha() and words(what) != list(what) else ""
+        unit = Unit(f'"{what}"', _matches(f"(?i){start}{re.escape(what)}"))
+        super().__init__(unit.noun.lower(), bounds, unit)
+        self.text = f"Use {unit.noun}" + ("" if bounds == Bounds(1) else f" {bounds} times")
+        self.what = what
+
+    def within(self, bounds: Bounds) -> "Mentions":
+        return Mentions(self.what, bounds)
+
+    def reminder(self, unfinished: str) -> str:
+        missing = self.missing(unfinished)
+        return f"Use {self.unit.noun}" + f" {missing} times" * (missing > 1) if missing else ""
+
+
+class Avoids(Requirement):
+    """A word or phrase is barred as a whole. A single letter or mark is barred anywhere."""
+
+    def __init__(self, what: str) -> None:
+        self.text = "Use no commas" if what == "," else f'Do not use "{what}"'
+        if len(what) == 1 and (what.islower() or not what.isalpha()):
+            banned = ",，、،" if what == "," else what + what.upper()
+            in_class = "".join(rf"\x{{{ord(letter):x}}}" for letter in banned)
+            self.constraint = Constraint((f"[^{in_class}]*",), whole=False)
+            self._found = re.compile(f"[{re.escape(banned)}]")
+        else:
+            self.constraint = Constraint(barred=(what,), whole=False)
+            self._found = re.compile(rf"(?i)(?<!\w){re.escape(what)}(?!\w)")
+
+    def is_met(self, answer: str) -> bool:
+        return not self._found.search(answer)

@@ -1,0 +1,47 @@
+"""Holds a model's tests to the sentence that is said to state them. An invented rule is the worst error."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from deliberate_decoding.core.language import words
+from deliberate_decoding.requirements.stated.cues import NOUNS, units_of_number
+from deliberate_decoding.requirements.stated.schema import Test
+
+# "Highlight 2 sections" asks for no sections, and "5 words in capitals" sets no length.
+_COUNTED_IN_OTHER_UNITS = ("highlights", "capital_words", "placeholders")
+
+
+def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
+    """`gloss` is the quote in English or Russian."""
+    grounded: list[Test] = []
+    for test in tests:
+        if _has_its_number(test, f"{quote} {gloss}") and not any(_clash(test, kept) for kept in grounded):
+            grounded.append(test)
+    marked = {test.number for test in grounded if test.name in _COUNTED_IN_OTHER_UNITS}
+    grounded = [test for test in grounded if not (test.name in NOUNS and test.number in marked)]
+    placed = {text.casefold() for test in grounded if test.name != "uses" for text in test.texts}
+    for test in grounded:
+        texts = tuple(text for text in test.texts if _is_quoted(test, text, quote))
+        if test.name == "uses":  # a word that must open a paragraph, say, is no keyword as well
+            texts = tuple(text for text in texts if text.casefold() not in placed)
+        if texts or not test.texts:
+            yield replace(test, texts=texts)
+
+
+def _has_its_number(test: Test, sentence: str) -> bool:
+    if test.number is None or test.name == "paragraph_starts":
+        return True
+    units = units_of_number(sentence, test.number)
+    return bool(units & {test.name, None} if test.name in NOUNS else units)
+
+
+def _clash(later: Test, first: Test) -> bool:
+    """A floor and a ceiling go together. Any other second bound is the model running on."""
+    same_thing = (later.name, later.texts) == (first.name, first.texts)
+    return same_thing and {later.relation[:1], first.relation[:1]} != {"<", ">"}
+
+
+def _is_quoted(test: Test, text: str, quote: str) -> bool:
+    """A language is given by its code, and a mark may be named in words."""
+    is_named = test.name == "language" or (test.name == "times" and not words(text))
+    return is_named or text.casefold().rstrip(".") in quote.casefold()

@@ -1,0 +1,192 @@
+"""Rules in a request's own words, from the model's reading of them to the finished answer."""
+
+from dataclasses import replace
+
+import pytest
+from scripted import LOCAL, PLAIN_SERVER, Author, scripted_decoder
+
+from deliberate_decoding import Text
+from deliberate_decoding.core.requests import Choose
+from deliberate_decoding.decoding import rule_wording, wording
+
+MASKING = replace(LOCAL, masks=True)
+POINTS = {
+    "Roots": " Roots draw water from the deep dark soil all day.",
+    "Leaves": " Leaves turn light into sugar for the whole tree.\n\nA second paragraph starts here.",
+    "Conclusion": " So a tree feeds itself from earth and sky.",
+}
+
+
+class Reader(Author):
+    """Also names the `tests` of each sentence that holds a key, and says whether an earlier rule `holds`."""
+
+    def __init__(self, tests, texts=POINTS, holds=True, **settings):
+        super().__init__(texts, **settings)
+        self.tests, self.holds = tests, holds
+
+    def __call__(self, request):
+        asked = request.messages[-1].content
+        if "After the arrow" in asked:
+            sentence = request.prefix or asked.rpartition("\n")[2]
+            return " " + "; ".join(line for key, line in self.tests.items() if key in sentence) + "\n"
+        if "Earlier I said" in asked:
+            return "B" if self.holds else "A"
+        if isinstance(request, Choose) and request.options == wording.YES_OR_NO:
+            return "Yes"
+        if asked.startswith("Translate into English"):
+            return "Without any commas."
+        cue, _, written = request.prefix.rpartition("-->\n")
+        if cue.endswith(f"{wording.A_TITLE} "):
+            return "Trees>>\n\nAnd more."
+        if cue.endswith(f"{wording.A_POSTSCRIPT} "):
+            return " Water them. And more."
+        said = super().__call__(request)
+        return "" if written.endswith(said) else said
+
+
+def answer(request, tests, abilities=MASKING, **settings):
+    options = {name: settings.pop(name) for name in ("max_tokens", "read_rules", "plain") if name in settings}
+    decoder = scripted_decoder(Reader(tests, **settings), abilities)
+    events = list(decoder.stream(request, **options))
+    result = events[-1].result
+    pieces = [event.text for event in events if isinstance(event, Text)]
+    assert "".join(pieces) == result.answer
+    return result, pieces, decoder.scheduler.backend.requests
+
+
+def readings(requests):
+    return [request for request in requests if "After the arrow" in request.messages[-1].content]
+
+
+def all_met(result, count):
+    return [rule.met for rule in result.requirements] == [True] * count
+
+
+def test_a_request_that_speaks_of_no_rule_costs_no_question():
+    result, _, requests = answer("Explain how a tree feeds itself.", {"tree": "no_commas"})
+    assert (result.requirements, readings(requests)) == ([], [])
+
+
+@pytest.mark.parametrize("off", [{"read_rules": False}, {"plain": True}])
+def test_reading_can_be_left_out(off):
+    result, _, requests = answer("Explain trees without commas.", {"commas": "no_commas"}, **off)
+    assert (result.requirements, readings(requests)) == ([], [])
+
+
+def test_a_rule_that_its_sentence_does_not_speak_of_is_not_taken():
+    result, *_ = answer("Explain trees without commas.", {"commas": "no_commas; uppercase; json"})
+    assert [rule.text for rule in result.requirements] == ["Use no commas"]
+
+
+def test_masked_rules_are_joined_and_the_answer_still_streams():
+    tests = {"commas": "no_commas", "bark": 'avoids("bark")'}
+    _, pieces, requests = answer("Explain trees. No commas. Never use the word bark.", tests)
+    assert (len(pieces) > 1, requests[-1].constraint.barred, len(requests[-1].constraint.patterns)) == (
+        True,
+        ("bark",),
+        1,
+    )
+
+
+def test_paragraphs_shape_the_plan_and_a_model_cannot_add_one():
+    request = "Explain trees in 3 paragraphs divided by ***. Start paragraph 2 with the word green."
+    tests = {"divided": 'paragraphs == 3; separator("***")', "green": 'paragraph_starts(2, "green")'}
+    result, *_ = answer(request, tests)
+    assert (len(result.plan), all_met(result, 3), result.revisions) == (3, True, [])
+    assert result.answer.split("\n\n***\n\n")[1] == "Green Leaves turn light into sugar for the whole tree."
+
+
+def test_a_plan_that_is_too_short_for_its_bullets_is_filled_up():
+    result, *_ = answer("Explain trees in 4 bullets.", {"bullets": "bullets == 4"}, whole=" Bark guards it.")
+    assert (len(result.plan), result.answer.count("\n- "), all_met(result, 1)) == (4, 3, True)
+
+
+def test_sections_get_their_headings():
+    tests = {"Part": 'sections == 3; headings("Part")'}
+    result, *_ = answer("Explain trees in 3 sections, each headed Part X.", tests)
+    assert all_met(result, 2)
+    assert [line[:6] for line in result.answer.split("\n") if line[:4] == "Part"] == [
+        "Part 1",
+        "Part 2",
+        "Part 3",
+    ]
+
+
+def test_what_rules_put_around_an_answer():
+    request = (
+        "Explain trees.\nFirst repeat the request above. Add a title in <<brackets>>. Add a P.S. too. "
+        'End with the phrase "Any questions?" Put it all in double quotes.'
+    )
+    tests = {"repeat": "repeats_request", "title": "title", "P.S": "postscript", "quotes": "quoted"}
+    result, pieces, _ = answer(request, tests | {"End": 'ends_with("Any questions?")'})
+    assert (all_met(result, 5), len(pieces) > 1) == (True, True)
+    assert result.answer.startswith('"Explain trees.\n\n<<Trees>>\n\nRoots')
+    assert result.answer.endswith('sky.\n\nP.S. Water them.\n\nAny questions?"')
+
+
+def test_the_last_phrase_has_room_within_max_tokens():
+    result, *_ = answer(
+        'Explain trees. End with "Bye".', {"End": 'ends_with("Bye")'}, max_tokens=12, whole="Word " * 50
+    )
+    assert (result.answer.endswith("\n\nBye"), len(result.answer.split()) <= 12) == (True, True)
+
+
+def test_a_ceiling_ends_the_answer_at_a_sentence():
+    whole = "Trees drink water. They eat light. They grow tall."
+    result, *_ = answer("Explain trees in under 8 words.", {"under": "words < 8"}, whole=whole)
+    assert (result.answer, result.finish_reason, result.revisions) == (
+        "Trees drink water. They eat light.",
+        "stop",
+        [],
+    )
+
+
+def test_a_keyword_is_cued_until_it_is_used():
+    *_, requests = answer("Explain trees. Include the word sugar.", {"sugar": 'uses("sugar")'})
+    cues = requests[-1].prefix.split(wording.CUE_OPEN)[1:]
+    assert ['Use "sugar"' in cue for cue in cues] == [True, True, False]
+
+
+def test_a_word_used_once_too_often_is_barred_and_its_sentence_written_again():
+    tests = {"tree": 'times("tree") <= 1'}
+    *_, requests = answer("Explain plants. Use the word tree at most once.", tests)
+    again = next(request for request in requests if getattr(request, "constraint", None))
+    assert (again.constraint.barred, wording.at_ceiling('"tree"') in again.prefix) == (("tree",), True)
+
+
+def test_on_a_server_a_broken_rule_is_named_and_the_answer_held_and_written_again():
+    result, pieces, requests = answer(
+        "Explain trees in 5 bullets.", {"bullets": "bullets == 5"}, PLAIN_SERVER
+    )
+    assert (len(pieces), result.requirements[0].met) == (1, False)
+    assert any("Write exactly 5 bullet points, not 0" in request.messages[-1].content for request in requests)
+
+
+def test_a_style_is_asked_about_in_reviews_without_holding_the_answer():
+    result, pieces, requests = answer("Explain trees in a gentle tone.", {"gentle": 'style("gentle")'})
+    assert (all_met(result, 1), len(pieces) > 1) == (True, True)
+    assert any("About your text so far" in request.messages[-1].content for request in requests)
+
+
+def test_another_language_is_translated_before_its_rules_are_checked():
+    result, *_ = answer("Décris les arbres de la forêt sans aucune virgule.", {"virgule": "no_commas; json"})
+    assert [rule.text for rule in result.requirements] == ["Use no commas"]
+
+
+@pytest.mark.parametrize(("holds", "count"), [(True, 2), (False, 1)])
+def test_the_system_prompt_binds_and_an_earlier_turn_only_while_it_holds(holds, count):
+    chat = [
+        {"role": "system", "content": "Never use commas."},
+        {"role": "user", "content": "From now on write in lower case."},
+        {"role": "assistant", "content": "ok"},
+        {"role": "user", "content": "Explain trees."},
+    ]
+    decoder = scripted_decoder(Reader({"commas": "no_commas", "lower": "lowercase"}, holds=holds), MASKING)
+    first, second = decoder.run(chat), decoder.run(chat)
+    assert (len(first.requirements), second.requirements) == (count, first.requirements)
+    assert len(readings(decoder.scheduler.backend.requests)) == 2  # each message is read once
+
+
+def test_each_kind_of_rule_is_taught_once():
+    taught = [kind for lesson in rule_wording.LESSONS for kind in lesson.kinds]
+    assert len(taught) == len(set(taught))

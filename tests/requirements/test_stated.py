@@ -1,0 +1,159 @@
+"""The schema of rules, what each rule means, and the checks on a model's reading."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deliberate_decoding import Choice, Vocabulary
+from deliberate_decoding.backends.grammar import matches
+from deliberate_decoding.decoding import rule_wording
+from deliberate_decoding.decoding.rule_reading import sentences_of
+from deliberate_decoding.requirements.rules import Rules
+from deliberate_decoding.requirements.stated.cues import kinds_spoken_of
+from deliberate_decoding.requirements.stated.schema import Statement, merged, read_tests, rules_of
+from deliberate_decoding.requirements.stated.verifying import verified
+
+EXAMPLES = [
+    line.split(rule_wording.ARROW) for lesson in rule_wording.LESSONS for line in lesson.examples.splitlines()
+]
+
+
+def rules(line, quote="Repeat it.", source="Say hi.\nRepeat it."):
+    return merged([rule for test in read_tests(line) for rule in rules_of(Statement(test, quote, source))])
+
+
+@pytest.mark.parametrize(
+    ("line", "keeps", "breaks"),
+    [
+        ("words < 3", "They're here", "One two three"),
+        ("words == 100", "word " * 110, "word " * 120),
+        ("words >= 2; words <= 3", "Раз два", "Раз"),
+        ("sentences == 2", "Dr. Li came. J. Fox left!", "One. Two. Three."),
+        ("lines == 2", "Roses\n\nViolets", "Roses"),
+        ("paragraphs == 2", "One\nmore\n\n***\n\nTwo", "One\nTwo"),
+        ("bullets == 2", "**Tips**\n* a\n- b", "* a\n*b*"),
+        ("sections >= 2", "Part 1\na\n## Later\nb", "Part 1\na"),
+        ("answers == 2", "Yes\n******\nNo", "Yes, no"),
+        ("placeholders >= 2", "[name] at [place]", "[name] []"),
+        ("highlights >= 2", "*a* and **b**", "* a\n* b"),
+        ("capital_words <= 1", "GO home", "GO HOME"),
+        ("word_length < 4", "a big cat", "a huge cat"),
+        ("no_commas", "One; two", "一，二"),
+        ("lowercase", "ёж 1", "Ёж"),
+        ("uppercase", "ЁЖ 1", "ЁЖ x"),
+        ("json", '{"a": 1}', "Here: {}"),
+        ("quoted", '"Hi"', '"Hi" he said'),
+        ("title", "Rain\nIt falls.", "It falls.\nIt stops."),
+        ("repeats_request", "Say hi.\nHi!", "Hi!"),
+        ('starts_with("dear")', "**Dear** all", "My dear"),
+        ('ends_with("Bye.")', '"So. Bye."', "Bye. Really."),
+        ('paragraph_starts(2, "later")', "Now.\n\nLater on.", "Later.\n\nNow."),
+        ('separator("***")', "a *** b", "a ***"),
+        ('headings("Day X")', "DAY 1\nRome", "Day one"),
+        ('uses("ice cream")', "Ice creams!", "nice cream"),
+        ('avoids("cat")', "A catalogue", "A Cat's hat"),
+        ('times("e") == 0', "A cat", "Eggs"),
+        ('times("!") >= 2', "Go! Go!", "Go!"),
+        ('one_of("yes", "no")', "No, since it is a mammal.", "Nobody knows"),
+        ('postscript("P.P.S")', "Hi\np.p.s. Bye", "Hi\nP.S. Bye"),
+        (
+            'language("de")',
+            "Der Hund schläft den ganzen Tag im Garten.",
+            "The dog sleeps in the garden all day long.",
+        ),
+    ],
+)
+def test_a_rule_means_what_a_person_means_and_its_mask_agrees(line, keeps, breaks):
+    [rule] = rules(line)
+    assert (rule.is_met(keeps), rule.is_met(breaks)) == (True, False)
+    if rule.constraint:
+        assert (matches(rule.constraint, keeps), matches(rule.constraint, breaks)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "none",
+        "words < 1",
+        "words >= 0",
+        "word_length >= 3",
+        'language("xx")',
+        'uses(" ")',
+        "colour == 3",
+        "jsonp",
+    ],
+)
+def test_a_test_that_makes_no_sense_gives_no_rule(line):
+    assert rules(line) == []
+
+
+def test_of_two_bounds_that_cannot_both_hold_the_later_stands():
+    assert [rule.text for rule in rules("words < 50; words >= 200")] == ["Write at least 200 words"]
+
+
+@pytest.mark.parametrize(("sentence", "line"), EXAMPLES)
+def test_every_example_that_the_model_is_shown_passes_our_own_checks(sentence, line):
+    tests = list(read_tests(line))
+    assert bool(tests) == (line != " none")
+    assert {test.name for test in tests} <= kinds_spoken_of(sentence)
+    assert list(verified(tests, sentence, sentence)) == tests
+
+
+@pytest.mark.parametrize(
+    ("quote", "line", "kept"),
+    [
+        ("Use under 200 words.", "words < 200; words == 4", ["words"]),
+        ("Не больше 1 000 слов.", "words <= 1000", ["words"]),
+        ("Use the word tea 3 times.", 'words >= 3; times("tea") >= 3', ["times"]),
+        ("Highlight two sections.", "sections == 2; highlights >= 2", ["highlights"]),
+        ("Open with the word Later.", 'uses("later"); starts_with("Later")', ["starts_with"]),
+        ("End with a joke.", 'ends_with("See you soon.")', []),
+    ],
+)
+def test_what_the_quote_does_not_say_is_dropped(quote, line, kept):
+    assert [test.name for test in verified(list(read_tests(line)), quote, quote)] == kept
+
+
+def test_a_message_is_cut_into_sentences_with_quotes_and_lists_kept_whole():
+    message = 'Say "Hi. Bye." now. Use e.g. verse\nand rhyme.\n```\nno commas\n```\nChoose from:\nYes.\nNo.'
+    assert sentences_of(message) == [
+        'Say "Hi. Bye." now.',
+        "Use e.g. verse and rhyme.",
+        "Choose from: Yes. | No.",
+    ]
+
+
+def test_the_middle_of_a_long_message_is_not_read():
+    found = sentences_of(" ".join(f"Line {number} ends." for number in range(1000)))
+    assert (len(found), found[0], found[-1]) == (20, "Line 0 ends.", "Line 999 ends.")
+
+
+def test_a_read_rule_that_the_mask_cannot_take_is_only_checked():
+    given_rules = Rules.of([Vocabulary("cat dog")]).with_stated(rules("json; lowercase"), may_shape=True)
+    assert [rule.text for rule in given_rules.masked][1:] == ["Write everything in lower-case letters"]
+    assert len(given_rules.requirements) == 3
+    assert Rules.of([Choice("a", "b")]).with_stated(rules("uppercase"), may_shape=True).constraint.choices
+
+
+PIECES = [
+    "words",
+    "times",
+    "uses",
+    "avoids",
+    "title",
+    "language",
+    "paragraph_starts",
+    "headings",
+    "(",
+    ")",
+    '"',
+]
+PIECES += [" < ", " == ", " ~ ", "0", "12", "; ", ", ", "]", "\\", "ß", " ", "en", "\n"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join) | st.text(), st.text())
+def test_no_reply_of_a_model_and_no_message_raises(line, message):
+    found = rules(line, message, message)
+    assert all(rule.is_met(message) in (True, False, None) for rule in found)
+    assert len(Rules().with_stated(found, may_shape=True).stated) == len(found)
+    assert all(sentence.strip() for sentence in sentences_of(message))
