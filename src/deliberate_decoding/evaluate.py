@@ -45,9 +45,17 @@ def read_prompts(path: Path = PROMPTS) -> list[Row]:
 
 
 def generate(
-    results: Results, prompts: Sequence[Row], names: Sequence[str], model: Model, redo: Sequence[str] = ()
+    results: Results,
+    prompts: Sequence[Row],
+    names: Sequence[str],
+    model: Model,
+    redo: Sequence[str] = (),
+    timed: int | None = None,
 ) -> None:
-    """Answer each prompt by each method that has not answered it, after forgetting the methods in `redo`."""
+    """Answer each prompt by each method that has not answered it, after forgetting the methods in `redo`.
+
+    Only the first `timed` prompts are answered one at a time, for their seconds.
+    """
     # Each method sets its own rounds.
     settings = {name: value for name, value in model.settings.items() if name != "rounds"}
     for row in results.rows:
@@ -59,7 +67,7 @@ def generate(
     if BEST_OF_N.name in wanted:
         wanted.add(THREE_ROUNDS.name)
     methods = [method for method in METHODS.values() if method.name in wanted]
-    _generate_timed(results, rows, [method for method in methods if method.timed], model)
+    _generate_timed(results, rows[:timed], [method for method in methods if method.timed], model)
     _generate_batched(results, rows, [method for method in methods if method is not BEST_OF_N], model)
     if BEST_OF_N in methods:
         _generate_best_of_n(results, rows, model)
@@ -84,9 +92,9 @@ def _generate_timed(results: Results, rows: list[Row], methods: list[Method], mo
 
 
 def _generate_batched(results: Results, rows: list[Row], methods: list[Method], model: Model) -> None:
-    """The longest go first, so that they do not end up running alone."""
-    longest_first = sorted(methods, key=lambda method: -method.max_tokens)
-    waiting = [(row, method) for method in longest_first for row in rows if method.name not in row["runs"]]
+    """The longest go first, so as not to end up alone. A prompt's methods go together, to share prefixes."""
+    waiting = [(row, method) for row in rows for method in methods if method.name not in row["runs"]]
+    waiting.sort(key=lambda job: -job[1].max_tokens)
     if not waiting:
         return
     runs = model.answer_all(method.job(row["prompt"]) for row, method in waiting)

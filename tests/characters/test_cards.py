@@ -132,6 +132,17 @@ def test_a_character_is_told_what_is_beyond_it_and_may_echo_the_word(abilities):
     assert heard(hodda, "What is iron?", abilities=abilities)[1][1] == "What is iron?"
 
 
+def test_a_model_that_finds_everything_strange_is_not_believed():
+    decoder = scripted_decoder(in_character(lambda _: "Aye.", strange=("",)))
+    result = decoder.run("What is iron?", character=Character.load("hodda"))
+    assert (result.plan, result.revisions, result.requirements[0].met) == (["Answer as Hodda"], [], None)
+
+
+def test_an_echo_of_the_users_line_is_left_out():
+    result, _ = heard(Character.load("hodda"), "Busy?", ("User: Busy?\n\nHodda: Aye.",))
+    assert (result.answer, result.revisions) == ("Aye.", [])
+
+
 def test_a_long_reply_ends_at_a_sentence_and_loses_its_label():
     said = "Hodda: Heat it red. Quench it in oil. Then draw the temper slowly over a low fire."
     result, _ = heard(Character.load("hodda"), replies=(said,))

@@ -14,7 +14,7 @@ import pytest
 # It holds the cluster for as long as its input is open.
 HEAD = """
 import ray, sys
-print(ray.init("local", num_cpus=2, num_gpus=0, include_dashboard=False, object_store_memory=10**8,
+print(ray.init("local", num_cpus=2, num_gpus=0, include_dashboard=False, object_store_memory=10**9,
                _temp_dir=sys.argv[1]).address_info["address"], flush=True)
 sys.stdin.read()
 """

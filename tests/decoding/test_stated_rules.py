@@ -29,6 +29,8 @@ class Reader(Author):
         if "After the arrow" in asked:
             sentence = request.prefix or asked.rpartition("\n")[2]
             return " " + "; ".join(line for key, line in self.tests.items() if key in sentence) + "\n"
+        if asked.startswith(rule_wording.ORDER_OR_TALK):
+            return {request.options[0]: 0.5, request.options[1]: 0.5}
         if "Earlier I said" in asked:
             return "B" if self.holds else "A"
         if isinstance(request, Choose) and request.options == wording.YES_OR_NO:
@@ -76,6 +78,14 @@ def test_reading_can_be_left_out(off):
 def test_a_rule_that_its_sentence_does_not_speak_of_is_not_taken():
     result, *_ = answer("Explain trees without commas.", {"commas": "no_commas; uppercase; json"})
     assert [rule.text for rule in result.requirements] == ["Use no commas"]
+
+
+@pytest.mark.parametrize(
+    ("asked", "count"),
+    [("When do I need commas?", 0), ("My boss said to drop commas.", 0), ("Can you drop the commas?", 1)],
+)
+def test_talk_of_a_rule_is_no_rule_unless_the_model_is_sure(asked, count):
+    assert len(answer(asked, {"commas": "no_commas"})[0].requirements) == count
 
 
 def test_masked_rules_are_joined_and_the_answer_still_streams():

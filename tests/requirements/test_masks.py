@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from driving import write
 from pydantic import BaseModel
 
 from deliberate_decoding import (
@@ -18,6 +19,7 @@ from deliberate_decoding import (
 )
 from deliberate_decoding.backends.closing import closing
 from deliberate_decoding.backends.grammar import matches
+from deliberate_decoding.core.constraints import Constraint
 
 
 class Pet(BaseModel):
@@ -125,3 +127,14 @@ def test_a_real_model_thinks_freely_and_answers_under_the_mask(small_model):
     assert [event.text for event in events if isinstance(event, Text)] == [last.result.answer]
     assert last.result.answer in ("Yes", "No")
     assert last.result.usage.reasoning_tokens > 1
+
+
+def test_a_real_model_neither_says_a_barred_word_nor_spells_around_it(small_decoder):
+    backend, asked = (
+        small_decoder.scheduler.backend,
+        {"prompt": "What is the capital of France?", "max_tokens": 14},
+    )
+    assert "Paris" in write(backend, **asked).text
+    barred = write(backend, **asked, constraint=Constraint(barred=("paris", "the"), whole=False)).text
+    assert barred.strip()
+    assert not re.search(r"(?i)\bparis|\bthe\b", barred)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from deliberate_decoding import Choice, Vocabulary
 from deliberate_decoding.backends.grammar import matches
-from deliberate_decoding.decoding import rule_wording
+from deliberate_decoding.decoding import rule_wording, wording
 from deliberate_decoding.decoding.rule_reading import sentences_of
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.requirements.stated.cues import kinds_spoken_of
@@ -14,7 +14,7 @@ from deliberate_decoding.requirements.stated.schema import Statement, merged, re
 from deliberate_decoding.requirements.stated.verifying import verified
 
 EXAMPLES = [
-    line.split(rule_wording.ARROW) for lesson in rule_wording.LESSONS for line in lesson.examples.splitlines()
+    line.split(wording.ARROW) for lesson in rule_wording.LESSONS for line in lesson.examples.splitlines()
 ]
 
 
@@ -112,6 +112,24 @@ def test_every_example_that_the_model_is_shown_passes_our_own_checks(sentence, l
 )
 def test_what_the_quote_does_not_say_is_dropped(quote, line, kept):
     assert [test.name for test in verified(list(read_tests(line)), quote, quote)] == kept
+
+
+@pytest.mark.parametrize(
+    ("sentence", "kind"),
+    [
+        ("No capital letters.", "lowercase"),
+        ("Never use any lowercase letters.", "uppercase"),
+        ("Пиши строчными буквами.", "lowercase"),
+        ("Use all caps.", "uppercase"),
+    ],
+)
+def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
+    assert kinds_spoken_of(sentence) & {"lowercase", "uppercase"} == {kind}
+
+
+@pytest.mark.parametrize(("quote", "relation"), [("Не более 50 слов.", "<="), ("Under 50 words.", "<")])
+def test_at_most_includes_its_number(quote, relation):
+    assert [test.relation for test in verified(list(read_tests("words < 50")), quote, quote)] == [relation]
 
 
 def test_a_message_is_cut_into_sentences_with_quotes_and_lists_kept_whole():

@@ -42,6 +42,12 @@ _METHOD = click.Choice(METHODS)
     metavar="OURS THEIRS",
     help=f"Methods to compare blind.  [default: {' '.join(evaluate.DEFAULT_PAIRS[0])}]",
 )
+@click.option(
+    "--timed",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Time only the first N prompts, and batch the rest.",
+)
 @limit_option
 @judge_options
 @model_options
@@ -52,6 +58,7 @@ def bench(
     methods: tuple[str, ...],
     redo: tuple[str, ...],
     pairs: tuple[tuple[str, str], ...],
+    timed: int | None,
     limit: int | None,
     judge_model: str | None,
     judge_base_url: str | None,
@@ -70,7 +77,7 @@ def bench(
     models = Models(choice)
     if "generate" in phases:
         chosen = evaluate.read_prompts(prompts or evaluate.PROMPTS)[:limit]
-        evaluate.generate(results, chosen, methods, models.main, redo)
+        evaluate.generate(results, chosen, methods, models.main, redo, timed)
     judge = models.judge(judge_model, judge_base_url)
     if "score" in phases:
         evaluate.score(results, judge)

@@ -30,9 +30,12 @@ def without_markers(piece: str, request: str) -> str:
     return piece if "<!--" in request else _COMMENT.sub("", piece)
 
 
-def without_label(piece: str, speaker: str | None) -> str:
-    """A card's example dialogue teaches a model to put the name before each line."""
-    return re.sub(rf"(?m)^\**{re.escape(speaker)}\**:\** ?", "", piece) if speaker else piece
+def without_labels(piece: str, speaker: str, request: str) -> str:
+    """A card's examples teach a model to write a script: the user's line, then a name and its own."""
+    label, colon, line = piece.partition(": ")
+    if colon and len(words(label)) == 1 and line.strip() in request:
+        return ""
+    return re.sub(rf"(?m)^\**{re.escape(speaker)}\**:\** ?", "", piece)
 
 
 def without_fresh_start(piece: str) -> str:

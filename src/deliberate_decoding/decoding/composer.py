@@ -106,7 +106,7 @@ class Composer:
         draft, writer, sentence = self._draft, self._writer, self._turn.language.tokens_per_sentence
         remaining = len(self.points) - self._done
         began, goal = draft.tokens, draft.tokens + self._pacing.share(remaining, writer.tokens_left)
-        reserve = sentence if remaining == 1 else 2 * sentence
+        reserve = sentence * (remaining - 1 if self._layout.parts else min(remaining, 2))
         writer.begin_part(last=remaining == 1)
         retried = False
         while True:
@@ -188,7 +188,8 @@ class Composer:
         if self._done >= len(self.points):
             return
         sentence = turn.language.tokens_per_sentence
-        if self._paced and writer.tokens_left < min(2.5 * sentence, writer.limit / 4):
+        crowded = writer.tokens_left < min(2.5 * sentence, writer.limit / 4)
+        if self._paced and crowded and not self._layout.parts:
             yield from self._change(self.points[-1:], "there is room only for the last step")
         elif self._reviews and (writer.findings or self._done >= self._reviews[0]) and self._draft.text:
             del self._reviews[0]

@@ -13,6 +13,7 @@ from deliberate_decoding.decoding.planning import Plan
 from deliberate_decoding.decoding.speaker import keeps_to_world
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.requirements.base import Criterion, Requirement, WithinWorld
+from deliberate_decoding.requirements.stated.counts import Count
 
 MOST_REWRITES = 2
 # A rewrite takes about as long as all that came before it.
@@ -63,7 +64,7 @@ def _broken(checked: Checked) -> int:
 def _is_seen_to(turn: Turn, rule: Requirement) -> bool:
     """Whether the rule is dealt with as the answer is written, so that its text can go out at once."""
     if rule.steered:
-        return turn.abilities.continues or isinstance(rule, Criterion)
+        return turn.abilities.continues or isinstance(rule, Criterion | Count)
     return turn.abilities.masks and rule in turn.rules.masked
 
 

@@ -18,7 +18,7 @@ _ENOUGH_TO_RECOGNISE = 24
 
 @dataclass(frozen=True)
 class Start:
-    """The `gap` follows the text so far. The `lead` is put in the model's mouth, and it goes on from there."""
+    """The `gap` follows the text so far. The model goes on from the `lead` as if it were its own."""
 
     gap: str = "\n\n"
     lead: str = ""

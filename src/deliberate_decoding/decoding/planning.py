@@ -104,8 +104,8 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     concludes = kind is Kind.PROBLEM or (kind is Kind.PROSE and budget.parts != 2)
     sized = kind is Kind.PROSE or (kind is Kind.FORM and (budget.parts or budget.is_long))
     fewest, most = (budget.fewest_points - concludes, budget.most_points - concludes) if sized else (2, 3)
-    fewest = max(fewest, 1)
-    messages = with_note(turn.messages, wording.ask_for_points(kind, fewest, most, turn.language))
+    fewest, listed = max(fewest, 1), bool(budget.parts and turn.rules.count("bullets"))
+    messages = with_note(turn.messages, wording.ask_for_points(kind, fewest, most, turn.language, listed))
     spent_before = turn.usage.completion_tokens
     points: list[str] = []
     while len(points) < most and turn.time_used < _DEADLINE_SHARE:

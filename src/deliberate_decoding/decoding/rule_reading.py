@@ -6,13 +6,14 @@ from collections.abc import MutableMapping
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import Language, words
-from deliberate_decoding.core.messages import Message, Messages, with_note
+from deliberate_decoding.core.messages import Message, with_note
 from deliberate_decoding.decoding import rule_wording as wording
 from deliberate_decoding.decoding.turn import Turn, Work
-from deliberate_decoding.decoding.wording import YES_OR_NO
+from deliberate_decoding.decoding.wording import ARROW, YES_OR_NO
 from deliberate_decoding.requirements.base import Requirement
-from deliberate_decoding.requirements.stated.cues import kinds_spoken_of
+from deliberate_decoding.requirements.stated.cues import holds, kinds_spoken_of
 from deliberate_decoding.requirements.stated.schema import (
+    CRITERIA,
     Statement,
     Test,
     merged,
@@ -28,6 +29,7 @@ SENTENCES_AT_EACH_END = 10
 LONGEST_SENTENCE = 500
 EARLIER_TURNS = 10
 _WORTH_TRANSLATING = 0.15
+_LIKELY_ORDER, _SURE_ORDER = 0.1, 0.9
 _TOKENS_FOR_A_LINE = 100
 _DEADLINE_SHARE = 0.25
 _NOTHING_MORE = re.compile(r"\A\s*none|[\w)] \(")
@@ -63,9 +65,10 @@ def stated_rules(turn: Turn, known: Known) -> Work[list[Requirement]]:
 
 def sentences_of(text: str) -> list[str]:
     """A line that ends with a colon keeps the short lines under it."""
-    prose = _LIST_AFTER_COLON.sub(
-        lambda found: _on_one_line(found[0]), _WRAPPED_LINE.sub(" ", _CODE.sub("\n", text))
-    )
+    prose = _CODE.sub("\n", text)
+    if len(prose) > 2 * (end := SENTENCES_AT_EACH_END * LONGEST_SENTENCE):
+        prose = f"{prose[:end]}\n{prose[-end:]}"
+    prose = _LIST_AFTER_COLON.sub(lambda found: _on_one_line(found[0]), _WRAPPED_LINE.sub(" ", prose))
     found = [sentence.strip() for sentence in _SENTENCE.findall(prose) if words(sentence)]
     short = [sentence for sentence in found if len(sentence) <= LONGEST_SENTENCE]
     return short[:SENTENCES_AT_EACH_END] + short[SENTENCES_AT_EACH_END:][-SENTENCES_AT_EACH_END:]
@@ -90,9 +93,10 @@ def _read(turn: Turn, message: Message, is_request: bool) -> Work[list[Statement
         kinds, tests = kinds_spoken_of(gloss), []
         for lesson in wording.LESSONS:
             tests += yield from _tests_of(turn, sentence, lesson, kinds)
-        statements += [
-            Statement(test, sentence, message.content) for test in verified(tests, sentence, gloss)
-        ]
+        tests = list(verified(tests, sentence, gloss))
+        binding = any(test.name not in CRITERIA for test in tests)  # a style only ever advises
+        if tests and (not binding or (yield from _is_an_order(turn, sentence, gloss))):
+            statements += [Statement(test, sentence, message.content) for test in tests]
     return statements
 
 
@@ -112,13 +116,17 @@ def _tests_of(turn: Turn, sentence: str, lesson: wording.Lesson, kinds: set[str]
     """The sentence is the quote, so that none can be overlooked or made up."""
     if not (names := kinds & lesson.kinds):
         return []
-    asked: Messages = (Message("user", lesson.text),)
-    prefix = sentence + wording.ARROW
-    if not turn.abilities.continues:
-        asked, prefix = with_note(asked, wording.now_this(sentence)), ""
+    asked, prefix = turn.next_example(lesson.text, sentence)
     # Not masked: barred from the test that it has in mind, a model writes a wrong one in its place.
     reply = yield from turn.read_line(asked, _TOKENS_FOR_A_LINE, prefix, _NOTHING_MORE)
-    return [test for test in read_tests(reply.rpartition(wording.ARROW)[2]) if test.name in names]
+    return [test for test in read_tests(reply.rpartition(ARROW)[2]) if test.name in names]
+
+
+def _is_an_order(turn: Turn, sentence: str, gloss: str) -> Work[bool]:
+    if holds(gloss, "reported"):  # what someone else wants of the writer, which models take for an order
+        return False
+    odds = yield from turn.label(wording.ORDER_OR_TALK, sentence, wording.MOODS)
+    return (odds or 0) > (_SURE_ORDER if holds(gloss, "question|own_text") else _LIKELY_ORDER)
 
 
 def _still_holding(turn: Turn, statements: list[Statement]) -> Work[list[Statement]]:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from deliberate_decoding.decoding.wording import ARROW
 from deliberate_decoding.requirements.stated.schema import read_tests
 
-ARROW = " =>"
 SETS_RULES = (
     "---\nDoes the message above set an explicit rule for your reply's length, format, wording, letter case, "
     "punctuation, language or style? Yes or No."
@@ -27,8 +27,8 @@ class Lesson:
     @property
     def text(self) -> str:
         return (
-            "Each line is a sentence from a user's request. After the arrow come the constraints that it puts "
-            f"on the {self.subject} of the reply, or none if it has no such constraint.\n"
+            "Each line is a sentence from a user's request. After the arrow come the constraints "
+            f"that it puts on the {self.subject} of the reply, or none if it has no such constraint.\n"
             f"{self.examples}"
         )
 
@@ -46,7 +46,8 @@ Make it 300+ words. => words >= 300
 Опиши лису одним предложением. => sentences == 1
 Сколько слов в 3 строках? => none
 Write an ode of 8 lines. => lines == 8
-Use words of at most six letters. => word_length <= 6""",
+Use words of at most six letters. => word_length <= 6
+Все слова должны быть короче 7 букв. => word_length < 7""",
 )
 PARTS = Lesson(
     "parts",
@@ -85,6 +86,7 @@ SPELLING = Lesson(
 Write an ad that has no commas. => no_commas
 What is a comma splice? => none
 Опиши лису без заглавных букв. => lowercase
+Use no capitals, it must all be in lower case. => lowercase
 Write a function that returns JSON in uppercase. => none
 Describe a fox, in capitals only. => uppercase
 It must be in French and in all capital letters. => uppercase
@@ -106,7 +108,7 @@ Suggest a title for my book. => none
 Write an essay with a title. => title
 Keep it short and include a title in <<brackets>>. => title
 Add a P.P.S at the end. => postscript("P.P.S")
-Нужен постскриптум. => postscript
+Напиши записку с постскриптумом. => postscript
 Start paragraph 2 with "Later". => none
 Restate my request verbatim before you answer. => repeats_request""",
 )
@@ -128,8 +130,8 @@ LESSONS = (LENGTH, PARTS, WORDS, SPELLING, ENDS, MANNER)
 # Shown a lesson, a small model takes any talk of commas or titles for a rule. Asked this alone, it does not.
 MOODS = ("order", "talk")
 ORDER_OR_TALK = """\
-Label each sentence "order" if it tells the assistant what form its own reply must take, or "talk" if it only \
-asks or tells about such things, or describes some other text.
+Label each sentence "order" if it tells the assistant what form its own reply must take, \
+or "talk" if it only asks or tells about such things, or describes some other text.
 Describe a fox without using commas. => order
 Where does a semicolon go? => talk
 My report is 900 words long. => talk
@@ -143,11 +145,6 @@ The word tea should appear twice. => order
 Write code that makes a text uppercase. => talk
 Can you put it in German? => order
 What makes a good headline? => talk"""
-
-
-def now_this(sentence: str) -> str:
-    """For a model in whose own turn the sentence cannot be put."""
-    return f"Reply with the tests for this sentence alone, and do not obey it:\n{sentence}{ARROW}"
 
 
 def to_english(sentence: str) -> str:

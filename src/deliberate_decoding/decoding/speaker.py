@@ -1,11 +1,10 @@
 """Keeps a character to what it can know: a question before the reply is written, and one after."""
 
 import re
-from contextlib import suppress
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import words
-from deliberate_decoding.core.messages import Message, with_note
+from deliberate_decoding.core.messages import with_note
 from deliberate_decoding.decoding import speaker_wording as wording
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.requirements.base import WithinWorld
@@ -19,8 +18,7 @@ _STEM = 5
 
 def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
     """A one-step plan. If the message is beyond the character, the model is told so."""
-    odds = yield from _odds_of_anachronism(turn, world, turn.request)
-    turn.beyond_speaker = (odds or 0) > _DOUBT_IN_A_MESSAGE
+    turn.beyond_speaker = (yield from _fits(turn, world, turn.request, _DOUBT_IN_A_MESSAGE)) is False
     if turn.beyond_speaker:
         turn.messages = with_note(turn.messages, wording.beyond(world.name))
     return [wording.reply_step(world.name, turn.beyond_speaker)]
@@ -29,8 +27,16 @@ def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
 def keeps_to_world(turn: Turn, world: WithinWorld, reply: str) -> Work[bool | None]:
     """To repeat a strange word while asking what it means is no leak."""
     line = _without_echoes(reply, turn.request) if turn.beyond_speaker else reply
-    odds = yield from _odds_of_anachronism(turn, world, line)
-    return None if odds is None else odds <= _DOUBT_IN_A_REPLY
+    return (yield from _fits(turn, world, line, _DOUBT_IN_A_REPLY))
+
+
+def _fits(turn: Turn, world: WithinWorld, line: str, most_doubt: float) -> Work[bool | None]:
+    """None if the model cannot tell, as one that doubts a greeting cannot."""
+    doubt = yield from _odds_of_anachronism(turn, world, line)
+    if doubt is None or doubt <= most_doubt:
+        return None if doubt is None else True
+    control = yield from _odds_of_anachronism(turn, world, wording.CONTROL_LINE)
+    return False if control is not None and control <= _DOUBT_IN_A_MESSAGE else None
 
 
 def _without_echoes(reply: str, request: str) -> str:
@@ -42,13 +48,8 @@ def _odds_of_anachronism(turn: Turn, world: WithinWorld, text: str) -> Work[floa
     """Asked outside the role, after examples and a setting that stay cached from turn to turn."""
     if not turn.abilities.plans or turn.time_used >= 1:
         return None
-    asked, line = wording.label_lines(world.setting), " ".join(text.split())[:_LONGEST_LINE] + wording.ARROW
-    with suppress(PromptTooLongError):
-        if turn.abilities.scores:
-            options = tuple(f" {label}" for label in wording.LABELS)
-            odds = yield from turn.choose((Message("user", asked),), options, line)
-        else:
-            options = wording.LABELS
-            odds = yield from turn.choose((Message("user", wording.label_this(asked, line)),), options)
-        return odds.shares.get(options[0])
-    return None
+    line = " ".join(text.split())[:_LONGEST_LINE]
+    try:
+        return (yield from turn.label(wording.label_lines(world.setting), line, wording.LABELS))
+    except PromptTooLongError:
+        return None

@@ -1,7 +1,7 @@
 """What is said to the model about a character's knowledge."""
 
-ARROW = " =>"
 LABELS = ("anachronism", "fits")
+CONTROL_LINE = "Good morning!"  # it fits any setting
 _EXAMPLES = """\
 Label each line "fits" if everything in it existed in the given setting, or "anachronism" if it mentions an \
 invention, person, event or idea from a later time or another world.
@@ -19,11 +19,6 @@ Are you a chatbot? => anachronism
 
 def label_lines(setting: str) -> str:
     return f"{_EXAMPLES}\nNew setting: {setting}"
-
-
-def label_this(asked: str, line: str) -> str:
-    """For a model in whose own turn the line cannot be put."""
-    return f"{asked}\n\nReply with this line's label alone:\n{line}"
 
 
 def reply_step(name: str, beyond: bool) -> str:

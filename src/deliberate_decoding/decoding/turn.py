@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.language import Language
-from deliberate_decoding.core.messages import Messages
+from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import (
     Abilities,
     Choose,
@@ -21,6 +21,7 @@ from deliberate_decoding.core.requests import (
     Sampling,
 )
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.options import Options
 
 T = TypeVar("T")
@@ -86,6 +87,19 @@ class Turn:
             chunk = yield from self.more()
             text += chunk.text
         return text.strip().partition("\n")[0]
+
+    def next_example(self, examples: str, line: str) -> tuple[Messages, str]:
+        """The messages and prefix that continue a list of examples. Those stay cached from line to line."""
+        asked = (Message("user", examples),)
+        if self.abilities.continues:
+            return asked, line + wording.ARROW
+        return with_note(asked, wording.label_this(line + wording.ARROW)), ""
+
+    def label(self, examples: str, line: str, labels: tuple[str, ...]) -> Work[float | None]:
+        """The odds of the first label, or None if a server's reply named none."""
+        asked, prefix = self.next_example(examples, line)
+        options = tuple(" " * self.abilities.scores * bool(prefix) + label for label in labels)
+        return (yield from self.choose(asked, options, prefix)).shares.get(options[0])
 
     def choose(self, messages: Messages, options: tuple[str, ...], prefix: str = "") -> Work[Odds]:
         odds: Odds = yield Choose(messages, options, prefix)

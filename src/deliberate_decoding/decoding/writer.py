@@ -179,7 +179,9 @@ class Writer:
             return Ending.REJECTED
         shown = checks.without_markers(slip.corrected(piece) if slip else piece, request)
         shown = checks.without_fresh_start(shown) if self._new_paragraph else shown
-        shown = self._layout.fitted(checks.without_label(shown, self._turn.options.speaker))
+        if speaker := self._turn.options.speaker:
+            shown = checks.without_labels(shown, speaker, request)
+        shown = self._layout.fitted(shown)
         if ending := self._check_script(shown) or self._check_ceilings(shown):
             return ending
         exactly = self._kind is not Kind.PROSE
@@ -232,7 +234,7 @@ class Writer:
         return Ending.REJECTED
 
     def _check_ceilings(self, piece: str) -> Ending | None:
-        """A piece that is one too many ends the answer. One that uses something too often is written again."""
+        """A piece too many ends the answer. One that uses something too often is written again."""
         text = self._draft.text
         if not (rule := self._turn.rules.passed_by(text + "\n" * self._new_paragraph, piece)):
             return None

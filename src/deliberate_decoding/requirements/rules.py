@@ -39,11 +39,12 @@ class Rules:
         given = {rule.text for rule in self.requirements}
         stated = tuple(rule for rule in found if rule.text not in given)[:MAX_REQUIREMENTS]
         constraint, masked = self.constraint, self.masked
-        shaping_first = sorted(stated, key=lambda rule: not (rule.constraint and rule.constraint.whole))
-        for rule in shaping_first:
-            if rule.constraint and (may_shape or not rule.constraint.whole):
-                with suppress(InvalidInputError):
-                    constraint, masked = _combine((*masked, rule)), (*masked, rule)
+        for whole in (True, False) if may_shape else (False,):
+            more = tuple(rule for rule in stated if rule.constraint and rule.constraint.whole is whole)
+            with suppress(InvalidInputError):
+                constraint, masked = (
+                    (_combine(masked + more), masked + more) if more else (constraint, masked)
+                )
         return Rules((*self.requirements, *stated), constraint, masked, stated)
 
     def find(self, kind: type[R]) -> R | None:

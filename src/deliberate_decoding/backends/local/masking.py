@@ -18,6 +18,7 @@ from deliberate_decoding.core.errors import InvalidInputError, ModelError, first
 from deliberate_decoding.core.requests import Chunk, Sampling
 
 _LIKELY_TOKENS, _TAIL = 16, 12
+_SHORTEST_STEM = 4
 
 
 def mask_tokenizer(tokenizer: Any, size: int, endings: Set[int]) -> LLTokenizer:
@@ -37,7 +38,9 @@ class Mask:
         if self.matcher.validate_tokens(begun) == len(begun):  # a forced heading need not keep the rule
             self.matcher.consume_tokens(begun)
         self.tokens: list[int] = []
-        self._ends_barred = re.compile(rf"(?i)(?<!\w)(?:{'|'.join(map(re.escape, constraint.barred))})\Z")
+        # Kept from "rock", a model reaches for "rocks" or "rocky".
+        stems = (re.escape(word) + r"\w{0,3}" * (len(word) >= _SHORTEST_STEM) for word in constraint.barred)
+        self._ends_barred = re.compile(rf"(?i)(?<!\w)(?:{'|'.join(stems)})\Z")
 
     def apply(self, logits: Tensor) -> Tensor:
         allowed = torch.frombuffer(bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8)

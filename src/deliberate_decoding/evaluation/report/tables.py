@@ -75,7 +75,11 @@ def cost(evidence: Evidence) -> Iterator[Section]:
         ]
         words = mean(len(answer.split()) for answer in results.column(method) if answer is not None)
         cut_off = sum(run.get("finish_reason") == "length" for run in runs)
-        timing = [f"{seconds:.1f}", f"{ratio:.2f}×" if ratio else ""] if seconds.count else ["batched", ""]
+        timing = (
+            [f"{seconds:.1f}, n = {seconds.count}", f"{ratio:.2f}×" if ratio else ""]
+            if seconds.count
+            else ["batched", ""]
+        )
         rows.append(
             [method, *timing, *(f"{n:.0f}" for n in (*tokens, words.value)), f"{cut_off} of {len(runs)}"]
         )

@@ -52,7 +52,7 @@ def decoder_targets(evidence: Evidence) -> Iterator[Target]:
         ratio = evidence.time_ratio(method)
         claim = f"Time of {method} is at most {MOST_TIME:g}× the baseline's"
         yield (
-            Target(claim, f"{ratio:.2f}×", ratio <= MOST_TIME)
+            Target(claim, f"{ratio:.2f}×, n = {mean(evidence.seconds(method)).count}", ratio <= MOST_TIME)
             if ratio
             else Target(claim, f"{_NOTHING}", None)
         )

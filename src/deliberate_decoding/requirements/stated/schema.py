@@ -18,7 +18,7 @@ _LONGEST_EXACT_LENGTH = 50
 
 _TEXT = r'"[^"\n]{1,200}"'
 _BOUND = r" (?:[<>]=?|==|~) [0-9]{1,5}"
-_CRITERIA = {
+CRITERIA = {
     "style": "Is it written in this style or tone: {}?",
     "audience": "Is it written for this audience: {}?",
     "only_about": "Does it keep to this subject: {}?",
@@ -29,7 +29,7 @@ _SIGNATURES = {
     **dict.fromkeys(
         ("no_commas", "lowercase", "uppercase", "json", "quoted", "title", "repeats_request"), ""
     ),
-    **dict.fromkeys(("starts_with", "ends_with", "separator", "headings", *_CRITERIA), rf"\({_TEXT}\)"),
+    **dict.fromkeys(("starts_with", "ends_with", "separator", "headings", *CRITERIA), rf"\({_TEXT}\)"),
     **dict.fromkeys(("uses", "avoids", "one_of"), rf"\({_TEXT}(?:, {_TEXT}){{0,19}}\)"),
     "times": rf"\({_TEXT}\){_BOUND}",
     "language": r'\("[a-z]{2,3}"\)',
@@ -105,7 +105,7 @@ def _times(said: Statement) -> list[Requirement]:
 def _criterion(said: Statement) -> list[Requirement]:
     if not re.search(r"[^\W\d]", said.test.texts[0]):
         return []
-    criterion = Criterion(_CRITERIA[said.test.name].format(said.test.texts[0]))
+    criterion = Criterion(CRITERIA[said.test.name].format(said.test.texts[0]))
     criterion.steered = True  # a small model's "no" is too unsure to hold an answer back for
     return [criterion]
 
@@ -131,7 +131,7 @@ def _each(build: Callable[[str], Requirement]) -> Callable[[Statement], list[Req
 
 
 _BUILDERS: dict[str, Callable[[Statement], list[Requirement]]] = {
-    **dict.fromkeys(_CRITERIA, _criterion),
+    **dict.fromkeys(CRITERIA, _criterion),
     "word_length": lambda said: [MaxWordLength(int(said.test.bounds.most))],
     "no_commas": lambda _: [Avoids(",")],
     "lowercase": lambda _: [shapes.LetterCase(upper=False)],

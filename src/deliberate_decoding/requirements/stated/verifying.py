@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from deliberate_decoding.core.language import words
-from deliberate_decoding.requirements.stated.cues import NOUNS, units_of_number
+from deliberate_decoding.requirements.stated.cues import SIZES, holds, units_of_number
 from deliberate_decoding.requirements.stated.schema import Test
 
 # "Highlight 2 sections" asks for no sections, and "5 words in capitals" sets no length.
@@ -18,21 +18,26 @@ def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
         if _has_its_number(test, f"{quote} {gloss}") and not any(_clash(test, kept) for kept in grounded):
             grounded.append(test)
     marked = {test.number for test in grounded if test.name in _COUNTED_IN_OTHER_UNITS}
-    grounded = [test for test in grounded if not (test.name in NOUNS and test.number in marked)]
+    grounded = [test for test in grounded if not (test.name in SIZES and test.number in marked)]
     placed = {text.casefold() for test in grounded if test.name != "uses" for text in test.texts}
     for test in grounded:
         texts = tuple(text for text in test.texts if _is_quoted(test, text, quote))
         if test.name == "uses":  # a word that must open a paragraph, say, is no keyword as well
             texts = tuple(text for text in texts if text.casefold() not in placed)
         if texts or not test.texts:
-            yield replace(test, texts=texts)
+            yield replace(test, texts=texts, relation=_relation(test, gloss))
+
+
+def _relation(test: Test, sentence: str) -> str:
+    """Models take "at most" for "under"."""
+    return test.relation + "=" * (test.relation in ("<", ">") and holds(sentence, "inclusive"))
 
 
 def _has_its_number(test: Test, sentence: str) -> bool:
     if test.number is None or test.name == "paragraph_starts":
         return True
     units = units_of_number(sentence, test.number)
-    return bool(units & {test.name, None} if test.name in NOUNS else units)
+    return bool(units & {test.name, None} if test.name in SIZES else units)
 
 
 def _clash(later: Test, first: Test) -> bool:

@@ -1,0 +1,165 @@
+"""What the server and batches cost, and whether they hold up. Takes the names of the parts to run."""
+
+import asyncio
+import json
+import random
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+import openai
+import psutil
+import uvicorn
+
+from deliberate_decoding import DeliberateDecoder
+from deliberate_decoding.backends.protocol import Progress
+from deliberate_decoding.batch.answering import answer_rows
+from deliberate_decoding.batch.run import run_batch
+from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.requests import Abilities, Chunk, ModelRequest
+from deliberate_decoding.core.results import Usage
+from deliberate_decoding.server.app import create_app
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+TOPICS = ("rivers", "bread", "glass", "owls", "trains", "salt", "maps", "clocks")
+CLIENTS = len(TOPICS)
+
+
+class InstantModel:
+    """It replies at once, so that all the time is our own."""
+
+    abilities = Abilities()
+
+    def __init__(self) -> None:
+        self._open: set[int] = set()
+
+    def start(self, key: int, request: ModelRequest) -> None:
+        self._open.add(key)
+
+    def cancel(self, key: int) -> None:
+        self._open.discard(key)
+
+    def step(self) -> Progress:
+        return [(key, Chunk("step_1: It is so.", Usage(1, 0, 5), "stop")) for key in self._open]
+
+
+@contextmanager
+def served(decoder: DeliberateDecoder) -> Iterator[openai.AsyncOpenAI]:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # as on a socket of uvicorn's own
+        server = uvicorn.Server(uvicorn.Config(create_app(decoder, "ours", None, 128), log_config=None))
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
+        yield openai.AsyncOpenAI(base_url=url, api_key="none", max_retries=0)
+        server.should_exit = True
+        thread.join()
+
+
+def said(text: str) -> Row:
+    return {"model": "ours", "messages": [{"role": "user", "content": text}]}
+
+
+def megabytes() -> int:
+    return round(psutil.Process().memory_info().rss / 1e6)
+
+
+async def overhead() -> Row:
+    """A whole round trip, the client's own work included."""
+    with served(DeliberateDecoder.from_backend(InstantModel())) as client:
+        seconds = []
+        for number in range(310):
+            started = time.perf_counter()
+            await client.chat.completions.create(**said(f"Explain fact {number}."))
+            seconds.append(time.perf_counter() - started)
+    timed = sorted(seconds[10:])
+    return {
+        "requests": len(timed),
+        "median_ms": 1000 * median(timed),
+        "p95_ms": 1000 * timed[len(timed) * 19 // 20],
+    }
+
+
+async def throughput() -> Row:
+    """Plain answers, so that every token counted is one that a client receives."""
+    with served(DeliberateDecoder.from_pretrained()) as client:
+
+        async def speed(topics: tuple[str, ...], tokens: int = 64) -> float:
+            ask = partial(
+                client.chat.completions.create, max_tokens=tokens, extra_body={"deliberate": {"plain": True}}
+            )
+            started = time.perf_counter()
+            replies = await asyncio.gather(*(ask(**said(f"Write an essay on {topic}.")) for topic in topics))
+            return sum(reply.usage.completion_tokens for reply in replies) / (time.perf_counter() - started)
+
+        await speed(("warming up",), 2)
+        one, many = await speed(("lamps",)), await speed(TOPICS)
+    return {"one_client": one, "eight_clients": many, "ratio": many / one}
+
+
+async def soak(total: int = 500) -> Row:
+    """Each request holds a mark of its own, which no other reply may show."""
+    outcomes: Counter[str] = Counter()
+    memory: list[int] = []
+    waiting = deque(range(total))
+
+    async def one(client: openai.AsyncOpenAI, number: int) -> str:
+        kind = random.Random(number).choice(["whole", "streamed", "choice", "hang-up", "bad"])
+        mark = f"zq{number:03}x"
+        request = said(f"Say {mark}") | {"max_tokens": -1 if kind == "bad" else 8}
+        own = {"choice": [mark]} if kind == "choice" else {}
+        request["extra_body"] = {"deliberate": own | {"plain": kind != "streamed"}}
+        if kind in ("streamed", "hang-up"):
+            async with await client.chat.completions.create(**request, stream=True) as stream:
+                if kind == "hang-up":
+                    return kind
+                text = "".join([chunk.choices[0].delta.content or "" async for chunk in stream])
+        else:
+            text = (await client.chat.completions.create(**request)).choices[0].message.content
+        strangers = [other for other in range(total) if other != number and f"zq{other:03}x" in text]
+        return "another's text" if strangers or (own and text != mark) else kind
+
+    async def keep_asking(client: openai.AsyncOpenAI) -> None:
+        while waiting:
+            try:
+                outcome = await one(client, waiting.popleft())
+            except openai.APIError as error:
+                outcome = f"status {getattr(error, 'status_code', 'in the stream')}"
+            outcomes[outcome] += 1
+            if outcomes.total() % 100 == 0:
+                memory.append(megabytes())
+
+    with served(DeliberateDecoder.from_pretrained(SMALL_MODEL)) as client:
+        await asyncio.gather(*(keep_asking(client) for _ in range(CLIENTS)))
+    return {"outcomes": outcomes, "megabytes_after_each_100": memory}
+
+
+async def batches() -> Row:
+    def run(rows: int) -> Row:
+        with tempfile.TemporaryDirectory() as folder:
+            source = Path(folder, "in.txt")
+            with source.open("w") as file:
+                file.writelines(f"Explain fact {number}.\n" for number in range(rows))
+            answer = partial(answer_rows, DeliberateDecoder.from_backend(InstantModel()), {})
+            started = time.perf_counter()
+            written = enumerate(run_batch(source, Path(folder, "out.jsonl"), None, answer, {}))
+            peak = max(megabytes() for number, _ in written if number % 500 == 0)
+            return {"rows": rows, "seconds": time.perf_counter() - started, "peak_megabytes": peak}
+
+    run(100)  # first calls pay one-off costs
+    small, large = run(10_000), run(100_000)
+    return {"runs": [small, large], "ratio": large["seconds"] / small["seconds"]}
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (overhead, batches, soak, throughput)}
+    for name in sys.argv[1:] or parts:
+        print(json.dumps({name: asyncio.run(parts[name]())}), flush=True)
