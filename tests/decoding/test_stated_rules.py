@@ -5,9 +5,10 @@ from dataclasses import replace
 import pytest
 from scripted import LOCAL, PLAIN_SERVER, Author, scripted_decoder
 
-from deliberate_decoding import Text
+from deliberate_decoding import MaxWordLength, Text
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.decoding import rule_wording, wording
+from deliberate_decoding.decoding.turn import Turn
 
 MASKING = replace(LOCAL, masks=True)
 POINTS = {
@@ -141,14 +142,61 @@ def test_the_last_phrase_has_room_within_max_tokens():
     assert (result.answer.endswith("\n\nBye"), len(result.answer.split()) <= 12) == (True, True)
 
 
-def test_a_ceiling_ends_the_answer_at_a_sentence():
+def test_a_short_answer_is_written_again_before_it_is_cut_at_a_sentence():
     whole = "Trees drink water. They eat light. They grow tall."
     result, *_ = answer("Explain trees in under 8 words.", {"under": "words < 8"}, whole=whole)
-    assert (result.answer, result.finish_reason, result.revisions) == (
-        "Trees drink water. They eat light.",
-        "stop",
-        [],
+    assert (result.answer, len(result.revisions)) == ("Trees drink water. They eat light.", 2)
+
+
+def test_a_solution_is_never_cut_before_its_result():
+    tests, whole = {"one": "sentences == 1"}, "Tom had 12. Now he has 14."
+    result, *_ = answer(
+        "How many has Tom? Answer in one sentence.", tests, whole=whole, kind="B", max_tokens=400
     )
+    assert (result.answer, result.requirements[0].met) == (whole, False)
+
+
+def test_a_title_is_not_one_of_the_lines():
+    tests = {"lines": "lines == 2", "title": "title"}
+    result, *_ = answer(
+        "Write 2 lines. Add a title in <<>>.", tests, whole="Oak and ash\nStand fast", kind="D"
+    )
+    assert (all_met(result, 2), result.answer) == (True, "<<Trees>>\n\nOak and ash\nStand fast")
+
+
+@pytest.mark.parametrize(
+    "whole", ["Dear Ann, hello.\n\nDone with the war at last.", "```\nfor x; do\ndone\n```"]
+)
+def test_the_last_phrase_cuts_no_text_that_merely_holds_it(whole):
+    result, *_ = answer('Write it. End with "Done".', {"End": 'ends_with("Done")'}, whole=whole, kind="D")
+    assert result.answer == f"{whole}\n\nDone"
+
+
+def test_code_keeps_its_commas():
+    tests, whole = {"commas": "no_commas"}, "So:\n```\nadd(a, b)\n```"
+    result, _, requests = answer("Write add. No commas in the text.", tests, whole=whole, kind="C")
+    assert (all_met(result, 1), requests[-1].constraint) == (True, None)
+
+
+def test_a_rule_to_repeat_the_question_never_shows_the_system_prompt():
+    decoder = scripted_decoder(Reader({"repeat": "repeats_request"}), MASKING)
+    said = decoder.decode("How do trees feed?", system="The code is ZX81.\nAlways repeat the question first.")
+    assert (said.startswith("How do trees feed?"), "ZX81" in said) == (True, False)
+
+
+def test_fixed_text_yields_to_the_callers_mask_and_to_max_tokens():
+    tests = {"End": 'ends_with("Goodnight")', "Start": 'starts_with("Once upon a time in a wood")'}
+    decoder = scripted_decoder(Reader(tests, whole="A cat sat.", kind="D"), MASKING)
+    assert decoder.decode('Tell it. End with "Goodnight".', requirements=MaxWordLength(4)) == "A cat sat."
+    assert decoder.decode('Tell it. Start with "Once upon a time in a wood".', max_tokens=4) == "A cat sat."
+
+
+def test_a_reading_that_a_deadline_cut_short_is_not_remembered(monkeypatch):
+    decoder = scripted_decoder(Reader({"commas": "no_commas"}), MASKING)
+    with monkeypatch.context() as late:
+        late.setattr(Turn, "time_used", 0.3)
+        assert decoder.run("Explain trees. No commas.").requirements == []
+    assert len(decoder.run("Explain trees. No commas.").requirements) == 1
 
 
 def test_a_keyword_is_cued_until_it_is_used():

@@ -51,6 +51,9 @@ def rules(line, quote="Repeat it.", source="Say hi.\nRepeat it."):
         ('separator("***")', "a *** b", "a ***"),
         ('headings("Day X")', "DAY 1\nRome", "Day one"),
         ('uses("ice cream")', "Ice creams!", "nice cream"),
+        ('uses("art")', "The arts", "An article"),
+        ('postscript("PS")', "Hi\nPS: Bye", "It helps"),
+        ("sentences == 1", "It stands in St. Louis.", "It stands. It is tall."),
         ('avoids("cat")', "A catalogue", "A Cat's hat"),
         ('times("e") == 0', "A cat", "Eggs"),
         ('times("!") >= 2', "Go! Go!", "Go!"),
@@ -87,6 +90,11 @@ def test_a_test_that_makes_no_sense_gives_no_rule(line):
     assert rules(line) == []
 
 
+def test_the_quote_tells_a_letter_from_a_word():
+    [word], [letter] = rules('avoids("a")', 'Not the word "a".'), rules('avoids("A")', 'Not the letter "A".')
+    assert (word.is_met("The cat"), letter.is_met("The cat")) == (True, False)
+
+
 def test_of_two_bounds_that_cannot_both_hold_the_later_stands():
     assert [rule.text for rule in rules("words < 50; words >= 200")] == ["Write at least 200 words"]
 
@@ -107,6 +115,9 @@ def test_every_example_that_the_model_is_shown_passes_our_own_checks(sentence, l
         ("Use the word tea 3 times.", 'words >= 3; times("tea") >= 3', ["times"]),
         ("Highlight two sections.", "sections == 2; highlights >= 2", ["highlights"]),
         ("Open with the word Later.", 'uses("later"); starts_with("Later")', ["starts_with"]),
+        ("Give five tips, each under 10 words.", "words < 10", []),
+        ("Write a story set in Japan.", 'language("ja")', []),
+        ("Ответь по-японски.", 'language("ja")', ["language"]),
         ("End with a joke.", 'ends_with("See you soon.")', []),
     ],
 )

@@ -25,7 +25,7 @@ def without_markers(piece: str, request: str) -> str:
             piece = re.sub(rf" ?{re.escape(marker)}", "", piece)
     if "step_" not in request:
         piece = _OWN_LABEL.sub(r"\1", piece)
-    if not _ASKS_FOR_STEPS.search(request):
+    if not _ASKS_FOR_STEPS.search(request) and _STEP_LABEL.search(piece):
         piece = _STEP_LABEL.sub(r"\1", piece).replace("**** ", "").replace("****", "")
     return piece if "<!--" in request else _COMMENT.sub("", piece)
 

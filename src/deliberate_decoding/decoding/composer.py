@@ -121,6 +121,8 @@ class Composer:
                 retried, goal = True, goal if ending is Ending.MODEL else before
                 continue
             wants_more = bool(self._budget.words) and goal - draft.tokens > 2 * sentence
+            if remaining == 1 and (length := self._turn.rules.count("words")) and length.missing(draft.text):
+                wants_more, goal = True, max(goal, draft.tokens + self._pacing.share(1, writer.tokens_left))
             if (
                 ending is Ending.FULL
                 or draft.tokens == before

@@ -1,14 +1,20 @@
 """The answer as it grows: what the reader has been given, and what the model sees."""
 
 import math
+import re
 
 from deliberate_decoding.core.events import Text
 from deliberate_decoding.decoding.turn import Work
 
+_BYTES_IN_A_TOKEN = 3  # at the least, in a word
+
 
 def tokens_at_most(text: str) -> int:
     """For text that code writes, and no tokenizer has counted."""
-    return math.ceil(len(text.encode()) / 2.5)
+    pieces = re.findall(r"[^\W\d]+|\n+|\S| (?![^\W\d])", text)
+    return sum(
+        1 if piece.isspace() else math.ceil(len(piece.encode()) / _BYTES_IN_A_TOKEN) for piece in pieces
+    )
 
 
 class Draft:

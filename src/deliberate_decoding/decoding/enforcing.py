@@ -30,11 +30,14 @@ def write_within_rules(turn: Turn, plan: Plan, budget: Budget) -> Work[Checked]:
     held = bool(at_risk) or rules.shape_the_whole
     tries = [(yield from _checked_attempt(turn, plan, budget, held))]
     revisions = list(tries[0][0].revisions)
-    while len(tries) <= MOST_REWRITES and turn.time_used <= _LATEST_REWRITE:
+    while not turn.is_last_try and turn.time_used <= _LATEST_REWRITE:
         last, results = tries[-1]
         broken = [rule for rule, said in zip(rules.requirements, results, strict=True) if said.met is False]
-        if not set(broken) & set(at_risk) or any(last.text == earlier.text for earlier, _ in tries[:-1]):
+        stuck = any(last.text == earlier.text for earlier, _ in tries[:-1])
+        too_long = any(isinstance(rule, Count) and rule.is_passed(last.text) for rule in broken)
+        if not set(broken) & set(at_risk) or (stuck and not too_long):
             break
+        turn.is_last_try = len(tries) == MOST_REWRITES
         revision = Revision(
             len(last.steps), wording.not_met([rule.text for rule in broken]), last.plan.points
         )
@@ -72,7 +75,7 @@ def _checked_attempt(turn: Turn, plan: Plan, budget: Budget, held: bool) -> Work
     written = yield from attempt(turn, plan, budget, held=held)
     results = []
     for rule in turn.rules.requirements:
-        met = rule.is_met(written.text)
+        met = rule.is_met(turn.rules.part_under(rule, written.text))
         if isinstance(rule, Criterion) and turn.abilities.plans and not turn.options.plain:
             met = yield from _ask(turn, written.text, rule.text)
         elif isinstance(rule, WithinWorld):

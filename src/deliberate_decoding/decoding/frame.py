@@ -25,7 +25,8 @@ class Frame:
     @property
     def tokens_to_close(self) -> int:
         postscript = _POSTSCRIPT_TOKENS if self._find(shapes.Postscript) else 0
-        return postscript + tokens_at_most(self._last_phrase + self._quote)
+        phrase = self._last_phrase and self._layout.aside + self._last_phrase
+        return postscript + tokens_at_most(phrase) + tokens_at_most(self._quote)
 
     def open(self) -> Work[Start]:
         """Write what stands before the first part, and say how that part starts."""

@@ -13,7 +13,6 @@ MOST_PARTS = 12
 _FEWEST_WORDS_IN_A_PARAGRAPH = 8
 _BLANK_LINE = r"[ \t]*\n\s*\n"
 _DIVIDER = r"\s*^[ \t]*([^\w\s])\1{2,}[ \t]*$"
-_ENOUGH_TO_RECOGNISE = 24
 
 
 @dataclass(frozen=True)
@@ -81,9 +80,11 @@ class Layout:
 
     def leaves_part(self, part: str, coming: str, *, last: bool) -> bool:
         """Whether the model is going on to another part, or to an ending that code will put in its place."""
-        endings = [rule.phrase[:_ENOUGH_TO_RECOGNISE] for rule in [self._rules.find(shapes.Closing)] if rule]
-        endings += [rule.marker for rule in [self._rules.find(shapes.Postscript)] if rule]
-        signs = [rf"\W*{re.escape(ending)}(?!\w)" for ending in endings]
+        signs = []
+        if closing := self._rules.find(shapes.Closing):
+            signs.append(rf'\W*{re.escape(closing.phrase)}[ "*]*\n')
+        if postscript := self._rules.find(shapes.Postscript):
+            signs.append(rf"\W*{re.escape(postscript.marker)}\W")
         if self.name == "bullets":
             signs.append(r"[ \t]*\n")
         elif self.parts:

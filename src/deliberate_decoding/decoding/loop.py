@@ -38,6 +38,7 @@ def answer(
     plan = Plan(Kind.PROSE, list(given_plan), "template") if given_plan else NO_PLAN
     if not options.plain:
         plan = plan if given_plan else (yield from make_plan(turn, budget))
+        turn.rules = turn.rules.for_code() if plan.kind is Kind.CODE and turn.rules.stated else turn.rules
         yield Planned(list(plan.points), plan.source)
     written, requirements = yield from write_within_rules(turn, plan, budget)
     if not written.text and not written.stopped:

@@ -49,9 +49,9 @@ def make_plan(turn: Turn, budget: Budget) -> Work[Plan]:
             return Plan(Kind.BRIEF, reply, "template")
     if budget.parts and turn.rules.count("answers") and not in_one_piece:
         return Plan(Kind.FORM, wording.numbered_answers(budget.parts, turn.language), "template")
-    if budget.most_points == 1 and not in_one_piece:
-        return _template(turn, Kind.BRIEF)
     try:
+        if budget.most_points == 1 and not in_one_piece:
+            return (yield from _one_step(turn))
         if in_one_piece:
             plan = yield from _notes(turn)
         else:
@@ -71,6 +71,17 @@ def _in_parts(points: list[str], parts: int) -> list[str]:
 
 def _template(turn: Turn, kind: Kind) -> Plan:
     return Plan(kind, wording.template_plan(kind, turn.language), "template")
+
+
+def _one_step(turn: Turn) -> Work[Plan]:
+    """Under a rule on its length, a problem is still told apart, so that no cut takes its result."""
+    if (
+        turn.rules.stated
+        and turn.abilities.scores
+        and (yield from _kind_of(turn, turn.messages)) is Kind.PROBLEM
+    ):
+        return Plan(Kind.PROBLEM, [wording.last_step(Kind.PROBLEM, turn.language)], "template")
+    return _template(turn, Kind.BRIEF)
 
 
 def _notes(turn: Turn) -> Work[Plan]:

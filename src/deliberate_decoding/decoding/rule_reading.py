@@ -3,6 +3,8 @@
 import hashlib
 import re
 from collections.abc import MutableMapping
+from contextlib import suppress
+from dataclasses import replace
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import Language, words
@@ -49,18 +51,22 @@ def stated_rules(turn: Turn, known: Known) -> Work[list[Requirement]]:
     system = [said for said in before if said.role == "system"]
     earlier = [said for said in before if said.role == "user"][-EARLIER_TURNS:]
     statements: list[Statement] = []
-    try:
+    with suppress(PromptTooLongError, TimeoutError):  # the request may still fit without our questions
         for said in (*system, *earlier, request):
             key = hashlib.sha256(said.content.encode()).digest()
             if (found := known.get(key)) is None:
-                if turn.time_used > _DEADLINE_SHARE:
-                    continue
                 found = known[key] = yield from _read(turn, said, is_request=said is request)
+            if said is not request:  # it is always the request that is to be repeated
+                found = [replace(one, source=f"{request.content}\n{one.quote}") for one in found]
             is_earlier = said.role == "user" and said is not request
             statements += (yield from _still_holding(turn, found)) if is_earlier else found
-    except PromptTooLongError:  # the request may still fit without our questions
-        pass
     return merged([rule for statement in statements for rule in rules_of(statement)])
+
+
+def _keep_to_deadline(turn: Turn) -> None:
+    """A reading that is given up is not remembered."""
+    if turn.time_used > _DEADLINE_SHARE:
+        raise TimeoutError
 
 
 def sentences_of(text: str) -> list[str]:
@@ -109,7 +115,9 @@ def _has_cues(text: str) -> bool:
 
 def _in_english(turn: Turn, sentence: str) -> Work[str]:
     asked = (Message("user", wording.to_english(sentence)),)
-    return (yield from turn.read_line(asked, _TOKENS_FOR_A_LINE))
+    gloss = yield from turn.read_line(asked, _TOKENS_FOR_A_LINE)
+    _keep_to_deadline(turn)
+    return gloss
 
 
 def _tests_of(turn: Turn, sentence: str, lesson: wording.Lesson, kinds: set[str]) -> Work[list[Test]]:
@@ -119,6 +127,7 @@ def _tests_of(turn: Turn, sentence: str, lesson: wording.Lesson, kinds: set[str]
     asked, prefix = turn.next_example(lesson.text, sentence)
     # Not masked: barred from the test that it has in mind, a model writes a wrong one in its place.
     reply = yield from turn.read_line(asked, _TOKENS_FOR_A_LINE, prefix, _NOTHING_MORE)
+    _keep_to_deadline(turn)
     return [test for test in read_tests(reply.rpartition(ARROW)[2]) if test.name in names]
 
 

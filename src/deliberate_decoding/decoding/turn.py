@@ -47,6 +47,7 @@ class Turn:
         self.request = messages[-1].content
         self.language = Language.of(self.request)
         self.beyond_speaker = False  # the request speaks of what its character cannot know
+        self.is_last_try = False  # the answer has been written again as often as it may be
         self.usage = Usage()
         self._clock = clock
         self._started = clock()

@@ -81,11 +81,16 @@ class Writer:
         if self._turn.abilities.continues:
             gap = self._start.gap if "\n" in self._start.gap else "\n\n"
             self._cue = gap * bool(self._draft.context) + (wording.cue(directions) if directions else "")
-            self._pending.add(self._start.lead, tokens_at_most(self._start.lead))
+            if self._may_dictate(self._start.lead):
+                self._pending.add(self._start.lead, tokens_at_most(self._start.lead))
+
+    def _may_dictate(self, text: str) -> bool:
+        return tokens_at_most(text) <= self.tokens_left - self._gap_tokens and self._turn.rules.allow(text)
 
     def put(self, text: str) -> Work[None]:
-        """Add text that a rule dictates, if there is room for it."""
-        if tokens_at_most(text) <= self.tokens_left:
+        """Add text that a rule dictates."""
+        self._new_paragraph = False
+        if self._may_dictate(text):
             self._draft.context += text
             yield from self._draft.add(text, tokens_at_most(text))
 
@@ -114,12 +119,14 @@ class Writer:
             generated += chunk.usage.completion_tokens
             pending.add(chunk.text, chunk.usage.completion_tokens)
             ended = self._cut_at_marker() or chunk.finish == "stop"
-            while not self._leaves_part() and (piece := self._next_piece(ended, chunk.finish == "length")):
+            while not self._leaves_part(ended) and (
+                piece := self._next_piece(ended, chunk.finish == "length")
+            ):
                 if ending := (yield from self._judge(piece)):
                     return ending
                 if not ended and self._draft.tokens > start and self._has_done_share(start, goal, reserve):
                     return Ending.SHARE
-            if ended or self._leaves_part():
+            if ended or self._leaves_part(ended):
                 pending.truncate()
                 return Ending.MODEL
             if self._turn.time_used >= 1 or (chunk.finish and max(generated, allowed) >= room):
@@ -147,10 +154,13 @@ class Writer:
                 return True
         return False
 
-    def _leaves_part(self) -> bool:
-        part = self._draft.text[self._part_start :]
-        ruled = bool(self._turn.rules.stated) and self._turn.abilities.continues
-        return ruled and self._layout.leaves_part(part, self._pending.text, last=self._in_last_part)
+    def _leaves_part(self, ended: bool) -> bool:
+        if not (self._turn.rules.stated and self._turn.abilities.continues) or seams.in_code(
+            self._draft.text
+        ):
+            return False
+        part, coming = self._draft.text[self._part_start :], self._pending.text + "\n" * ended
+        return self._layout.leaves_part(part, coming, last=self._in_last_part)
 
     def _next_piece(self, ended: bool, at_limit: bool) -> str | None:
         if not (self._turn.abilities.continues or self._kept) and seams.in_code(self._draft.text):
@@ -239,11 +249,13 @@ class Writer:
         if not (rule := self._turn.rules.passed_by(text + "\n" * self._new_paragraph, piece)):
             return None
         if rule.unit.size:
-            return Ending.CEILING if text else None
+            # A short answer often has its point last, so it is written again before it is ever cut.
+            may_cut = rule.steered or self._turn.is_last_try or self._turn.options.speaker
+            return Ending.CEILING if text and may_cut and self._kind is not Kind.PROBLEM else None
         if self._ceiling_rewrites >= _MOST_CORRECTIONS or not self._turn.abilities.continues:
             return None
         self._ceiling_rewrites += 1
-        if isinstance(rule, Mentions) and len(rule.what) > 1:
+        if isinstance(rule, Mentions) and not rule.anywhere:
             mask = self._constraint or Constraint(whole=False)
             self._constraint = replace(mask, barred=(*mask.barred, rule.what))
         self.findings.append(rule.complaint(text + piece))

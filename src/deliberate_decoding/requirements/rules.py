@@ -1,8 +1,9 @@
 """An answer's requirements taken together."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from deliberate_decoding.backends.grammar import check_usable
@@ -11,8 +12,11 @@ from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.formats import Choice
 from deliberate_decoding.requirements.stated.counts import DIVISIONS, Count
+from deliberate_decoding.requirements.stated.shapes import Quoted, RepeatsRequest, Title
 
 MAX_REQUIREMENTS = 50
+_CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
+_TITLE = re.compile(r"\A(?:<<.*>>|\*\*.*\*\*)\s*")
 
 R = TypeVar("R", bound=Requirement)
 
@@ -59,10 +63,31 @@ class Rules:
 
     def passed_by(self, unfinished: str, piece: str) -> Count | None:
         """The rule whose ceiling the piece would break."""
-        counts = (rule for rule in self._counts if rule.name not in DIVISIONS)
-        return next(
-            (c for c in counts if c.is_passed(unfinished + piece) and not c.is_passed(unfinished)), None
-        )
+        for count in (count for count in self._counts if count.name not in DIVISIONS):
+            before, after = (self.part_under(count, text) for text in (unfinished, unfinished + piece))
+            if count.is_passed(after) and not count.is_passed(before):
+                return count
+        return None
+
+    def part_under(self, rule: Requirement, answer: str) -> str:
+        """A count leaves out what other rules put in front, and a stated rule on words leaves out code."""
+        if rule in self.stated and rule.constraint and not rule.constraint.whole:
+            return _CODE.sub("", answer)
+        if type(rule) is not Count:
+            return answer
+        body = answer.removeprefix('"') if self.find(Quoted) else answer
+        if (repeated := self.find(RepeatsRequest)) and repeated.is_met(body):
+            body = body[len(repeated.request) :].lstrip()
+        return _TITLE.sub("", body) if self.find(Title) else body
+
+    def allow(self, text: str) -> bool:
+        """Whether text that code writes keeps the masks that the caller was promised."""
+        return all(rule.is_met(text) for rule in self.masked if rule not in self.stated)
+
+    def for_code(self) -> "Rules":
+        """A program needs its commas and capitals, so only the caller's rules stay in the mask."""
+        given = tuple(rule for rule in self.masked if rule not in self.stated)
+        return replace(self, constraint=_combine(given), masked=given)
 
     @property
     def shape_the_whole(self) -> bool:

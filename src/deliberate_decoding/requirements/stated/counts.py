@@ -13,7 +13,7 @@ from deliberate_decoding.requirements.base import Requirement
 _FEWEST_STEERED_WORDS = 150
 _ABOVE_A_FLOOR, _BELOW_A_CEILING = 1.15, 0.8
 _SENTENCE_END = re.compile(
-    r"(?<!\b[A-ZА-Я])(?<!\b[DM]r)(?<!\bMrs)(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)|[。！？]",
+    r"(?<!\b[A-ZА-Я])(?<!\b(?:[DMJ]r|St|Ms|vs|им|ул|см))(?<!\bMrs)(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)|[。！？]",
     re.MULTILINE,
 )
 _DIVIDER = re.compile(r"(?m)^[ \t]*([^\w\s])\1{2,}[ \t]*$")
@@ -68,7 +68,7 @@ UNITS = {
     "lines": Unit("lines", _pieces(re.compile("\n")), size=True),
     "paragraphs": Unit("paragraphs", _pieces(re.compile(r"\n\s*\n"))),
     "bullets": Unit("bullet points", _matches(r"(?m)^[ \t]*[-*•] ")),
-    "sections": Unit("sections", _matches(r"(?m)^\W*(?:#+ |\*\*[^*\n]+\*\*:?$|[^\W\d]+ \d+\b)")),
+    "sections": Unit("sections", _matches(r"(?m)^\W*(?:#+ |\*\*[^*\n]+\*\*:?$|[^\W\d]+ \d\d?\b)")),
     "answers": Unit("different answers", _pieces(_DIVIDER)),
     "placeholders": Unit("placeholders in square brackets, like [name]", _matches(r"\[[^\[\]\n]+\]")),
     "highlights": Unit("phrases highlighted with asterisks, like *this*", _matches(r"\*[^\s*][^*\n]*\*")),
@@ -111,17 +111,18 @@ class Count(Requirement):
 
 
 class Mentions(Count):
-    """How often a word, a letter or a mark comes up. A longer word that begins with the word counts too."""
+    """How often something comes up: `anywhere`, or as a word, with or without a short ending."""
 
-    def __init__(self, what: str, bounds: Bounds) -> None:
-        start = r"(?<!\w)" if len(what) > 1 and what[0].isalpha() and words(what) != list(what) else ""
-        unit = Unit(f'"{what}"', _matches(f"(?i){start}{re.escape(what)}"))
+    def __init__(self, what: str, bounds: Bounds, anywhere: bool = False) -> None:
+        ending = r"\w{0,3}" * (len(what) > 2)
+        pattern = re.escape(what) if anywhere else rf"(?<!\w){re.escape(what)}{ending}(?!\w)"
+        unit = Unit(f'"{what}"', _matches(f"(?i){pattern}"))
         super().__init__(unit.noun.lower(), bounds, unit)
         self.text = f"Use {unit.noun}" + ("" if bounds == Bounds(1) else f" {bounds} times")
-        self.what = what
+        self.what, self.anywhere = what, anywhere
 
     def within(self, bounds: Bounds) -> "Mentions":
-        return Mentions(self.what, bounds)
+        return Mentions(self.what, bounds, self.anywhere)
 
     def reminder(self, unfinished: str) -> str:
         missing = self.missing(unfinished)
@@ -129,12 +130,12 @@ class Mentions(Count):
 
 
 class Avoids(Requirement):
-    """A word or phrase is barred as a whole. A single letter or mark is barred anywhere."""
+    """A word or phrase is barred as a whole, and a letter or a mark `anywhere`."""
 
-    def __init__(self, what: str) -> None:
+    def __init__(self, what: str, anywhere: bool) -> None:
         self.text = "Use no commas" if what == "," else f'Do not use "{what}"'
-        if len(what) == 1 and (what.islower() or not what.isalpha()):
-            banned = ",，、،" if what == "," else what + what.upper()
+        if anywhere and len(what) == 1:
+            banned = ",，、،" if what == "," else what.lower() + what.upper()[0]
             in_class = "".join(rf"\x{{{ord(letter):x}}}" for letter in banned)
             self.constraint = Constraint((f"[^{in_class}]*",), whole=False)
             self._found = re.compile(f"[{re.escape(banned)}]")

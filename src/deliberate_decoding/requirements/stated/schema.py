@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from functools import reduce
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.language import words
 from deliberate_decoding.requirements.base import Criterion, Requirement
 from deliberate_decoding.requirements.stated import shapes
 from deliberate_decoding.requirements.stated.counts import UNITS, Avoids, Bounds, Count, Mentions
+from deliberate_decoding.requirements.stated.cues import holds
 from deliberate_decoding.requirements.word_rules import MaxWordLength
 
 _LEEWAY = 0.15
@@ -97,9 +99,16 @@ def _counted(said: Statement) -> list[Requirement]:
     return [Count(said.test.name, said.test.bounds)]
 
 
-def _times(said: Statement) -> list[Requirement]:
-    what, bounds = said.test.texts[0], said.test.bounds
-    return [Mentions(what, bounds) if bounds.most else Avoids(what)]
+def _mentions(said: Statement, bounds: Bounds) -> list[Requirement]:
+    cases = [(what, _is_found_inside_words(what, said.quote)) for what in said.test.texts]
+    return [Mentions(what, bounds, inside) if bounds.most else Avoids(what, inside) for what, inside in cases]
+
+
+def _is_found_inside_words(what: str, quote: str) -> bool:
+    """A mark is, and so is Chinese. "A" is a letter unless the quote calls it a word."""
+    if len(what) == 1 and what.isalpha():
+        return holds(quote, "letters") or not holds(quote, "words")
+    return words(what) in ([], list(what))
 
 
 def _criterion(said: Statement) -> list[Requirement]:
@@ -133,7 +142,7 @@ def _each(build: Callable[[str], Requirement]) -> Callable[[Statement], list[Req
 _BUILDERS: dict[str, Callable[[Statement], list[Requirement]]] = {
     **dict.fromkeys(CRITERIA, _criterion),
     "word_length": lambda said: [MaxWordLength(int(said.test.bounds.most))],
-    "no_commas": lambda _: [Avoids(",")],
+    "no_commas": lambda _: [Avoids(",", anywhere=True)],
     "lowercase": lambda _: [shapes.LetterCase(upper=False)],
     "uppercase": lambda _: [shapes.LetterCase(upper=True)],
     "json": lambda _: [shapes.Json()],
@@ -144,10 +153,10 @@ _BUILDERS: dict[str, Callable[[Statement], list[Requirement]]] = {
     "ends_with": _each(shapes.Closing),
     "separator": _separator,
     "headings": _each(lambda word: shapes.Headings(re.sub(r" (?:\d+|\w)\W*\Z", "", word))),
-    "uses": _each(lambda word: Mentions(word, Bounds(1))),
-    "avoids": _each(Avoids),
+    "uses": lambda said: _mentions(said, Bounds(1)),
+    "avoids": lambda said: _mentions(said, Bounds(0, 0)),
     "one_of": lambda said: [shapes.OneOf(*said.test.texts)],
-    "times": _times,
+    "times": lambda said: _mentions(said, said.test.bounds),
     "language": _each(shapes.InLanguage),
     "paragraph_starts": _paragraph_starts,
     "postscript": lambda said: [shapes.Postscript(*said.test.texts)],

@@ -28,8 +28,6 @@ class LetterCase(Requirement):
 
 
 class InLanguage(Requirement):
-    steered = True
-
     def __init__(self, code: str) -> None:
         self._code, self.language = code, Language.from_code(code)
         self.text = f"Write in {self.language.name}"
@@ -125,7 +123,7 @@ class Postscript(Requirement):
         self.text = f"Add a postscript that begins with {marker}"
 
     def is_met(self, answer: str) -> bool:
-        return self.marker.casefold() in answer.casefold()
+        return bool(re.search(rf"(?i)(?<!\w){re.escape(self.marker)}(?!\w)", answer))
 
 
 class Separator(Requirement):
