@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import openai
 import pytest
-from scripted import Author, scripted_decoder
+from scripted import Author, generations, in_character, scripted_decoder
 
 from deliberate_decoding import DeliberateDecoder, PromptTooLongError
 from deliberate_decoding.server.completions import MAX_BODY_BYTES
@@ -58,13 +58,13 @@ def test_a_small_cap_still_gives_an_answer_and_an_empty_one_is_no_success(serve)
 
 
 def test_a_format_and_a_character_for_one_request(serve):
-    decoder = scripted_decoder(lambda request: "{}")
+    decoder = scripted_decoder(in_character(lambda request: "{}"))
     [choice] = ask(
         serve(decoder),
         response_format={"type": "json_object"},
         extra_body={"deliberate": {"character": "hodda"}},
     ).choices
-    request = decoder.scheduler.backend.requests[-1]
+    request = generations(decoder.scheduler.backend)[-1]
     assert ("Hodda" in request.messages[0].content, request.constraint.schema) == (True, '{"type": "object"}')
     assert choice.deliberate["requirements"][0]["met"] is True
 
