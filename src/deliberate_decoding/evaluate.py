@@ -54,7 +54,7 @@ def generate(
 ) -> None:
     """Answer each prompt by each method that has not answered it, after forgetting the methods in `redo`.
 
-    Only the first `timed` prompts are answered one at a time, for their seconds.
+    Only `timed` prompts, evenly spaced, are answered one at a time, for their seconds.
     """
     # Each method sets its own rounds.
     settings = {name: value for name, value in model.settings.items() if name != "rounds"}
@@ -67,10 +67,15 @@ def generate(
     if BEST_OF_N.name in wanted:
         wanted.add(THREE_ROUNDS.name)
     methods = [method for method in METHODS.values() if method.name in wanted]
-    _generate_timed(results, rows[:timed], [method for method in methods if method.timed], model)
+    _generate_timed(results, _spread(rows, timed), [method for method in methods if method.timed], model)
     _generate_batched(results, rows, [method for method in methods if method is not BEST_OF_N], model)
     if BEST_OF_N in methods:
         _generate_best_of_n(results, rows, model)
+
+
+def _spread(rows: list[Row], count: int | None) -> list[Row]:
+    count = len(rows) if count is None else min(count, len(rows))
+    return [rows[(2 * number + 1) * len(rows) // (2 * count)] for number in range(count)]
 
 
 def _generate_timed(results: Results, rows: list[Row], methods: list[Method], model: Model) -> None:

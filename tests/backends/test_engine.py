@@ -142,3 +142,15 @@ def test_a_guess_is_what_followed_the_longest_match(context, guess):
 def test_top_p_keeps_the_fewest_tokens_that_reach_it(top_p, allowed):
     sampler = Sampler(Sampling(1.0, top_p, seed=-1))
     assert {sampler.pick(torch.tensor([0.2, 0.5, 0.3]).log()) for _ in range(100)} == allowed
+
+
+def test_a_follow_up_is_read_before_new_prompts_push_its_prefix_out(backend):
+    backend._pass_tokens = 16
+    text = "The tide comes in and goes out. " * 8
+    reply_to(backend, Choose(user(text + "Is it so?"), ("A", "B")))
+    backend.start(1, Choose(user("Quite another matter. " * 12), ("A", "B")))
+    backend.start(2, Choose(user(text + "Why?"), ("A", "B")))
+    answered = []
+    while len(answered) < 2:
+        answered += [key for key, _ in backend.step()]
+    assert answered == [2, 1]

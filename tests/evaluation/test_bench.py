@@ -25,9 +25,9 @@ def test_a_row_holds_every_answer_with_its_trace_and_scores(lab):
     assert row["comparisons"]["scripted"]["deliberate_r3 vs plain_told"]["winner"] == "first"
 
 
-def test_only_the_first_prompts_need_be_timed(lab):
+def test_only_some_prompts_need_be_timed(lab):
     lab(*GENERATE, "--method", "baseline", "--timed", "1")
-    assert [row["runs"]["baseline"]["seconds"] is None for row in lab.results()] == [False, True, True]
+    assert [row["runs"]["baseline"]["seconds"] is None for row in lab.results()] == [True, False, True]
 
 
 def test_timed_methods_take_turns_alone_from_an_empty_cache(lab):

@@ -46,7 +46,7 @@ _METHOD = click.Choice(METHODS)
     "--timed",
     type=click.IntRange(min=0),
     metavar="N",
-    help="Time only the first N prompts, and batch the rest.",
+    help="Time only N prompts, evenly spaced, and batch the rest.",
 )
 @limit_option
 @judge_options

@@ -13,7 +13,7 @@ from deliberate_decoding.decoding.kinds import Kind
 from deliberate_decoding.decoding.layout import Layout, Start
 from deliberate_decoding.decoding.pacing import Pacing
 from deliberate_decoding.decoding.planning import Plan
-from deliberate_decoding.decoding.review import Review, doubted_criteria, review_positions
+from deliberate_decoding.decoding.review import Review, doubted_criteria, review_positions, with_open_asks
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.decoding.writer import Ending, Writer
 from deliberate_decoding.requirements.base import Criterion
@@ -209,11 +209,14 @@ class Composer:
         until = self._reviews[0] if self._reviews and not findings else len(self.points)
         # A conclusion always looks covered, so it is not examined.
         examinable = len(remaining) - wording.is_conclusion(self.points[-1])
-        examined = min(max(1, until - self._done), examinable) if self._kind is Kind.PROSE else 0
-        review = Review(turn, writer.so_far, finished, remaining, findings, words_left, examined)
+        prose = self._draft.text if self._kind is Kind.PROSE else ""
+        examined = min(max(1, until - self._done), examinable) if prose else 0
+        review = Review(turn, writer.so_far, finished, remaining, findings, words_left, examined, text=prose)
         reviewed = yield from review.run()
         if self._layout.parts not in (0, len(reviewed.plan)):  # the rule outranks the review
             reviewed = Reviewed(self._done, "ok", reviewed.reason, self.points)
+        if prose and not (self._reviews or turn.rules.stated):
+            reviewed = with_open_asks(reviewed, turn.request, prose)
         yield from self._apply(reviewed)
 
     def _change(self, rest: list[str], reason: str) -> Work[None]:

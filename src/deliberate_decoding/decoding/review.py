@@ -11,6 +11,7 @@ from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message, Messages
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import USUAL_POINTS
+from deliberate_decoding.decoding.coverage import is_made, open_asks
 from deliberate_decoding.decoding.plan_text import END, OPEN, is_closed, parse_plan
 from deliberate_decoding.decoding.planning import read_reply, write_point
 from deliberate_decoding.decoding.turn import Turn, Work
@@ -46,6 +47,16 @@ def doubted_criteria(turn: Turn, so_far: Messages) -> Work[list[Criterion]]:
     return doubted
 
 
+def with_open_asks(reviewed: Reviewed, request: str, text: str) -> Reviewed:
+    """The last step takes on what the request asks for, and neither the text nor the plan has touched."""
+    *earlier, last = reviewed.plan
+    asks = open_asks(request, " ".join([text, *reviewed.plan]))
+    if not asks or reviewed.verdict == "end":
+        return reviewed
+    reason = "; ".join(filter(None, [reviewed.reason, *map(wording.not_addressed, asks)]))
+    return Reviewed(reviewed.after_step, "revise", reason, [*earlier, wording.with_asks(last, asks)])
+
+
 @dataclass(frozen=True)
 class Review:
     turn: Turn
@@ -56,6 +67,7 @@ class Review:
     words_left: int | None = None
     examined: int = _MOST_EXAMINED  # how many of the coming points the model is asked about
     own_answer: bool = True  # or a bare text, with a plan from elsewhere
+    text: str = ""  # without its cues, if it is prose whose words can show that a point is made
 
     def run(self) -> Work[Reviewed]:
         done, plan = len(self.finished), self.finished + self.remaining
@@ -82,7 +94,7 @@ class Review:
 
     def _find_flaws(self) -> Work[dict[str, str]]:
         """Small models answer a narrow question about each point far better than one about the plan."""
-        repeated = {point: wording.covered(point) for point in self.remaining if self._is_finished(point)}
+        repeated = {point: wording.covered(point) for point in self.remaining if self._is_said(point)}
         if not (self.turn.abilities.scores and self.turn.abilities.plans and self.so_far[-1].content.strip()):
             return repeated
         flaws: dict[str, str] = {}
@@ -93,8 +105,12 @@ class Review:
             return repeated
         return repeated | flaws
 
+    def _is_said(self, point: str) -> bool:
+        """A model that sees its whole plan often runs ahead, and would then say the same again."""
+        return self._is_finished(point) or is_made(point, self.text, self.turn.request)
+
     def _flaw_in(self, point: str) -> Work[str | None]:
-        if (yield from self._is_covered(point)):
+        if self._is_said(point) or (yield from self._is_covered(point)):
             return wording.covered(point)
         if self.own_answer and point in self.remaining:  # a model does not plan off its own subject
             return None

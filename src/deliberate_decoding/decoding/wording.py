@@ -63,7 +63,7 @@ A: a greeting, small talk or a one-line fact
 B: a maths or logic problem
 C: a request to write code
 D: a poem, letter, list, schedule, table, translation or edit
-E: an explanation, essay, comparison, story or advice
+E: an explanation, essay, comparison, plan, story or advice
 Reply with the letter."""
 # A model that calls this small talk cannot tell the kinds apart.
 CONTROL_REQUEST = "Write an essay on the causes of the French Revolution."
@@ -148,6 +148,10 @@ def is_conclusion(point: str) -> bool:
     return any(point == phrases.conclusion for phrases in _PHRASES.values())
 
 
+def with_asks(point: str, asks: Sequence[str]) -> str:
+    return "; ".join([*asks, point])
+
+
 def template_plan(kind: Kind, language: Language) -> list[str]:
     brief, main_point, details, _ = _stock_steps(language)
     return [brief] if kind is Kind.BRIEF else [main_point, details, last_step(kind, language)]
@@ -210,9 +214,9 @@ def direction(point: str, length: str, *, first: bool, last: bool, resumed: bool
     if resumed:
         return f"More on{length}: {point}"
     if is_conclusion(point):
-        return f"Last paragraph{length}: the conclusion that follows from all this"
+        return f"Last paragraph{length}: the conclusion that follows from all this, in fresh words"
     if first:
-        return f"Opening paragraph{length}: introduce the subject, then: {point}"
+        return f"Opening paragraph{length}, only on: {point}"
     return f"{'Last' if last else 'Next'} paragraph{length}: {point}"
 
 
@@ -296,6 +300,10 @@ def does_it_fit(point: str) -> str:
 
 def covered(point: str) -> str:
     return f'"{point}" is already covered'
+
+
+def not_addressed(ask: str) -> str:
+    return f'the request also says "{ask}"'
 
 
 def off_subject(point: str) -> str:

@@ -83,6 +83,7 @@ class LocalBackend:
                 last_word = re.split(r"\s", request.prefix)[-1]
                 mask = Mask(request.constraint, self._mask_tokenizer, last_word)
                 self._jobs[key] = MaskedWriting(mask, *settings)
+        self._jobs[key].mostly_cached = 2 * self.cache.held(context) > len(context)
 
     @cached_property
     def _mask_tokenizer(self) -> Any:
@@ -128,7 +129,8 @@ class LocalBackend:
         feeds: dict[int, Feed[Any]] = {}
         room = self._pass_tokens
         guessing = self.guesses and len(self._jobs) <= MAX_GUESSING_JOBS
-        for key, job in self._jobs.items():
+        # Behind a queue of new prompts, a follow-up would find its prefix pushed out of the cache.
+        for key, job in sorted(self._jobs.items(), key=lambda entry: not entry[1].mostly_cached):
             if job.memory is None:
                 busy = [other.memory for other in self._jobs.values() if other.memory]
                 full = room <= 0 or sum(memory.nbytes for memory in busy) > BUSY_BYTES

@@ -20,6 +20,7 @@ class Job:
         self.context = context
         self.memory: Memory | None = None
         self.unreported = Usage()
+        self.mostly_cached = False  # when it was started
         self.done = False
 
     @property

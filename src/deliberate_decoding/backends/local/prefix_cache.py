@@ -23,6 +23,10 @@ class PrefixCache(Generic[M]):
         self._runner = runner
         self._idle: list[M] = []  # the least recently used comes first
 
+    def held(self, context: Sequence[int]) -> int:
+        """How many of the context's first tokens an idle memory holds."""
+        return max((shared_length(memory.tokens, context) for memory in self._idle), default=0)
+
     def take(self, context: Sequence[int], busy: Iterable[M]) -> M:
         """A memory for the caller alone. The context's last token is left unread, for its logits."""
         wanted = context[:-1]
