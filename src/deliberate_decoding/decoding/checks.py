@@ -14,7 +14,7 @@ _FRESH_START = re.compile(
     r"|\s*(?:here is|here's|вот) (?:the )?(?:next|continuation|следующ|продолжение)[^:\n]*:\s*"
 )
 _CIRCLE = re.compile(r"(.{6,80}?)\1{4}")
-_REPEATED_SHARE = 0.55
+_REPEATED_SHARE = 0.6
 _FEWEST_WORDS = 5
 
 
