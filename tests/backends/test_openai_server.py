@@ -9,6 +9,7 @@ from deliberate_decoding import (
     DeliberateDecoder,
     EmptyReplyError,
     InvalidInputError,
+    JsonSchema,
     PromptTooLongError,
     ServerError,
 )
@@ -150,6 +151,16 @@ def test_a_refused_field_is_left_out_from_then_on(server, field):
     backend = backend_of(server)
     assert [write(backend, "Hi", sampling=Sampling(1, 0.5, 1)).text for _ in range(2)] == ["Fine."] * 2
     assert len(server.requests) == 3
+
+
+def test_one_faulty_schema_does_not_turn_structured_output_off(server):
+    decoder, rule = connect(server), JsonSchema({"type": "object"})
+    server.reply = lambda body: (400, "Invalid schema for response_format: no properties")
+    with pytest.raises(ServerError, match="Invalid schema"):
+        decoder.run("Hi", requirements=[rule], plain=True)
+    server.reply = lambda body: "{}"
+    decoder.run("Hi", requirements=[rule], plain=True)
+    assert "response_format" in server.requests[-1]
 
 
 def test_refused_logprobs_and_roles_are_worked_around(server):

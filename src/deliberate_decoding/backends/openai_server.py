@@ -4,6 +4,7 @@ import json
 import math
 import os
 import queue
+import re
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
@@ -30,6 +31,9 @@ from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Generate
 # A step returns this often with nothing new, so that deadlines and cancelling need not wait for the server.
 _HEARTBEAT_SECONDS = 0.1
 _CHOICE_TOKENS = 16
+_FAULTY_SCHEMA = re.compile(
+    r"invalid (?:json.)?schema|schema (?:error|conversion|contains)|features not supp"
+)
 _TOO_LONG = ("context length", "context_length", "context size", "context window")
 _NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
 
@@ -227,7 +231,9 @@ def _refusals(error: openai.APIStatusError) -> set[str]:
         "top_p": "top_p" in said and "support" in said,
         "seed": "seed" in said and "support" in said,
         "stream_options": "stream_options" in said,
-        "response_format": "response_format" in said or "json_schema" in said,
+        # A fault in one caller's schema says nothing of what the server takes from others.
+        "response_format": ("response_format" in said or "json_schema" in said)
+        and not _FAULTY_SCHEMA.search(said),
         "logprobs": "logprobs" in said,
         "top_logprobs": "logprobs" in said,
         "roles": "alternate" in said or "system role" in said or "roles are supported" in said,
