@@ -103,6 +103,17 @@ def test_lore_comes_in_by_keyword(entry, found):
     assert book.facts_for(["Where is the mill?"]) == ["Fact"] * found
 
 
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [(["(a{600}){600}"], "repeats too much"), (["m.ll"] * 501, "patterns"), (["mill"] * 20_001, "keys")],
+)
+def test_a_lorebook_that_would_stall_a_turn_is_refused(tmp_path, keys, cause):
+    book = {"entries": [{"keys": keys, "content": "Fact", "use_regex": True}]}
+    (tmp_path / "card.json").write_text(json.dumps({"name": "Ann", "character_book": book}))
+    with pytest.raises(InvalidInputError, match=cause):
+        Character.load(tmp_path / "card.json")
+
+
 def test_lore_keeps_to_its_budget_by_priority():
     entries = [
         {"constant": True, "content": text, "priority": rank} for rank, text in enumerate(["low", "top"])

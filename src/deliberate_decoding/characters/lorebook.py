@@ -1,12 +1,20 @@
 """A card's lorebook: facts that come into the prompt when the conversation touches on them."""
 
+import math
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple, Self
 
 import regex
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
+MAX_KEYS, MAX_PATTERNS = 20_000, 500
+SCANNED_CHARACTERS = 20_000
+# A pattern's repeats are unrolled when it is compiled, which no timeout covers.
+MAX_PATTERN_COST = 10_000
+
+_SYNTAX = re.compile(r"[][\\^$.|?*+(){}/]")
+_COUNTED_REPEAT = re.compile(r"\{\s*(\d[\d\s]*)")
 _DECORATOR = re.compile(r"(?m)^@@.*\n?")
 _SLASHED = re.compile(r"(?s)/(.+)/([a-z]*)")
 _SECONDS_FOR_A_PATTERN = 0.005
@@ -29,6 +37,11 @@ class CardPart(BaseModel):
         return {name: value for name, value in given.items() if value is not None}
 
 
+class _Scanned(NamedTuple):
+    text: str
+    folded: str
+
+
 class Entry(CardPart):
     keys: Keys = []
     secondary_keys: Keys = []
@@ -45,24 +58,36 @@ class Entry(CardPart):
     def fact(self) -> str:
         return _DECORATOR.sub("", self.content).strip()
 
-    def applies_to(self, text: str) -> bool:
+    def is_pattern(self, key: str) -> bool:
+        """Editors set `use_regex` on every entry, also where the keys are plain words."""
+        return self.use_regex and bool(_SYNTAX.search(key))
+
+    def applies_to(self, text: _Scanned) -> bool:
         if not (self.enabled and self.fact):
             return False
         seconded = not (self.selective and self.secondary_keys) or self._finds(self.secondary_keys, text)
         return self.constant or (self._finds(self.keys, text) and seconded)
 
-    def _finds(self, keys: list[str], text: str) -> bool:
+    def _finds(self, keys: list[str], text: _Scanned) -> bool:
         return any(self._matches(key.strip(), text) for key in keys if key.strip())
 
-    def _matches(self, key: str, text: str) -> bool:
-        if not self.use_regex:
-            return key in text if self.case_sensitive else key.casefold() in text.casefold()
+    def _matches(self, key: str, scanned: _Scanned) -> bool:
+        if not self.is_pattern(key):
+            return key in scanned.text if self.case_sensitive else key.casefold() in scanned.folded
         pattern, flags = found.groups() if (found := _SLASHED.fullmatch(key)) else (key, "")
         case = regex.IGNORECASE if "i" in flags or not self.case_sensitive else 0
         try:
-            return bool(regex.search(pattern, text, case, timeout=_SECONDS_FOR_A_PATTERN))
-        except (regex.error, TimeoutError):
+            return bool(regex.search(pattern, scanned.text, case, timeout=_SECONDS_FOR_A_PATTERN))
+        except (regex.error, TimeoutError, RecursionError):
             return False
+
+
+def _cost(pattern: str) -> int:
+    """At most this long when unrolled: as if every repeat held all the others."""
+    counts = (
+        int("".join(digits.split())[:9]) for digits in _COUNTED_REPEAT.findall(pattern[:MAX_PATTERN_COST])
+    )
+    return len(pattern) * math.prod(max(count, 1) for count in counts)
 
 
 class Lorebook(CardPart):
@@ -71,13 +96,24 @@ class Lorebook(CardPart):
     token_budget: float = 500
     recursive_scanning: bool = False
 
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        keys = [(entry, key) for entry in self.entries for key in (*entry.keys, *entry.secondary_keys)]
+        patterns = [key for entry, key in keys if entry.is_pattern(key)]
+        if len(keys) > MAX_KEYS or len(patterns) > MAX_PATTERNS:
+            raise ValueError(f"a lorebook takes {MAX_KEYS:,} keys, of which {MAX_PATTERNS} may be patterns")
+        if costly := next((key for key in patterns if _cost(key) > MAX_PATTERN_COST), None):
+            raise ValueError(f"the pattern {costly[:40]!r} is too long or repeats too much")
+        return self
+
     def facts_for(self, said: Sequence[str]) -> list[str]:
         """In their order of insertion. Past the budget, the least important go, but never all."""
-        text = "\n".join(said[-max(1, self.scan_depth) :])
+        text = "\n".join(said[-max(1, self.scan_depth) :])[-SCANNED_CHARACTERS:]
         found: list[Entry] = []
         for _ in range(_DEEPEST_RECURSION if self.recursive_scanning else 1):
-            found = [entry for entry in self.entries if entry.applies_to(text)]
-            text = "\n".join([text, *(entry.fact for entry in found)])
+            scanned = _Scanned(text, text.casefold())
+            found = [entry for entry in self.entries if entry.applies_to(scanned)]
+            text += "".join(f"\n{entry.fact}" for entry in found)[:SCANNED_CHARACTERS]
         kept: list[Entry] = []
         room = self.token_budget * _BYTES_PER_TOKEN
         for entry in sorted(found, key=lambda e: -(e.insertion_order if e.priority is None else e.priority)):
