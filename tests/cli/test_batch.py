@@ -29,6 +29,8 @@ def batch(deliberate, use_script, tmp_path):
         ("a.JSON", '[{"messages": [{"role": "user", "content": "One, two"}]},\n"Ёж"]'),
         ("a.csv", 'id,prompt\n1,"One, two"\n,\n2,Ёж\n'),
         ("a.csv", "My prompts;\r\n\r\nid; PROMPT \r\n1;One, two\r\n2;Ёж;\r\n"),
+        ("a.csv", "prompt\nOne, two\nЁж\n"),
+        ("a.csv", 'Prompts, draft; June\nprompt\n"One, two"\nЁж\n'),
         ("a.tsv", "question\tid\rOne, two\t1\rЁж\t2"),
     ],
 )
@@ -86,7 +88,12 @@ def test_a_table_without_a_prompt_column_says_so(batch):
 
 
 @pytest.mark.parametrize(
-    ("text", "cause"), [("text,type\nA,question\nB,praise", "no column"), ('prompt\n"A\nB\nC', "quotes")]
+    ("text", "cause"),
+    [
+        ("text,type\nA,question\nB,praise", "no column"),
+        ("id;text\n1;A,question\n2;B", "no column"),
+        ('prompt\n"A\nB\nC', "quotes"),
+    ],
 )
 def test_a_table_that_would_lose_rows_is_refused(batch, text, cause):
     assert cause in batch("a.csv", text).err

@@ -67,24 +67,35 @@ def _row(value: Any, line: int, names: tuple[str, ...]) -> InputRow:
 def _table(file: TextIO, path: Path, names: tuple[str, ...]) -> Iterator[InputRow]:
     """The header names the prompt's column, and it shows the separator too. Only titles may stand over it."""
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    for separator in reversed(SEPARATORS):
-        file.seek(0)
-        reader = csv.reader(file, delimiter=separator)
-        for cells in islice(reader, _HEADER_ROWS):
-            header = [cell.strip() for cell in cells]
-            named = [name.casefold() for name in header if name]
-            if set(named) & set(names):
-                if len(set(named)) < len(named):
-                    raise InvalidInputError(f"{path} names a column twice")
-                # Strict from here on: a quote that is never closed would swallow the rows after it.
-                rows = csv.reader(file, delimiter=separator, strict=True)
-                for row in rows:
-                    if "".join(row).strip():
-                        yield _table_row(header, row, reader.line_num + rows.line_num, names)
-                return
-            if len(named) > 1 and not any(cell.startswith(" ") for cell in cells):  # a title may hold ", "
-                break
-    raise InvalidInputError(f"{path} has no column named {' or '.join(names)}; name one with --field")
+    places = {separator: _first_table_row(file, separator, names) for separator in SEPARATORS}
+    # A lone column fits every separator. The first is a tab, which leaves commas in a prompt alone.
+    separator = min(places, key=places.__getitem__)
+    titles, unnamed = places[separator]
+    if unnamed:
+        raise InvalidInputError(f"{path} has no column named {' or '.join(names)}; name one with --field")
+    file.seek(0)
+    reader = csv.reader(file, delimiter=separator)
+    header = [cell.strip() for cell in next(islice(reader, titles, None))]
+    named = [name.casefold() for name in header if name]
+    if len(set(named)) < len(named):
+        raise InvalidInputError(f"{path} names a column twice")
+    # Strict from here on: a quote that is never closed would swallow the rows after it.
+    rows = csv.reader(file, delimiter=separator, strict=True)
+    for row in rows:
+        if "".join(row).strip():
+            yield _table_row(header, row, reader.line_num + rows.line_num, names)
+
+
+def _first_table_row(file: TextIO, separator: str, names: tuple[str, ...]) -> tuple[int, bool]:
+    """How many rows of titles stand over it, and whether it lacks the prompt's column."""
+    file.seek(0)
+    for titles, cells in enumerate(islice(csv.reader(file, delimiter=separator), _HEADER_ROWS)):
+        named = [cell.strip().casefold() for cell in cells if cell.strip()]
+        if set(named) & set(names):
+            return titles, False
+        if len(named) > 1 and not any(cell.startswith(" ") for cell in cells):  # a title may hold ", "
+            return titles, True
+    return _HEADER_ROWS, True
 
 
 def _table_row(header: list[str], cells: list[str], line: int, names: tuple[str, ...]) -> InputRow:
