@@ -19,8 +19,11 @@ TEXTS = {
     [
         (ASKED, "Tides follow the Moon.", ["say who profits from them"]),
         (ASKED, "Harbours profit from them.", []),
-        ("Объясни приливы и назови побочные эффекты.", "Луна тянет воду.", ["назови побочные эффекты"]),
-        ("Объясни приливы и назови побочные эффекты.", "Есть побочный эффект.", []),
+        ("Объясни приливы и приведи наглядные примеры.", "Луна тянет воду.", ["приведи наглядные примеры"]),
+        ("Объясни приливы и приведи наглядные примеры.", "Вот наглядный пример.", []),
+        ("Explain tides. I have an exam tomorrow. Thanks a million, friend!", "", []),
+        ("Explain tides, but do not mention gravity.", "", []),
+        ("Объясни приливы, только не упоминай Ньютона. Заранее большое спасибо!", "", []),
         ('Write about "salt, sea and the long road home" for me.', "", []),
         ("Compare cats, dogs, mice.", "", []),
         ("Summarise this.\n\nThe mill closed, and the town never recovered.", "", []),
@@ -44,12 +47,13 @@ def test_a_point_is_made_by_one_sentence_and_not_by_scattered_words():
     assert not is_made(point, "It has power. Coastal towns know it. Mills do too.", "tides")
 
 
-def test_the_last_review_hands_an_open_ask_to_the_last_step():
+def test_the_first_review_hands_an_open_ask_to_the_last_step():
     result = scripted_decoder(Author(TEXTS)).run(ASKED, read_rules=False)
     assert result.plan[-1] == "say who profits from them; Conclusion"
     assert [revision.reason for revision in result.revisions] == [
         'the request also says "say who profits from them"'
     ]
+    assert result.revisions[0].after_step == 1
     assert result.steps == list(TEXTS.values())
 
 

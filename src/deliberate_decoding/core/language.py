@@ -17,6 +17,7 @@ _NAMED = "ar de el en es fr he hi it ja ko nl pl pt ru tr uk vi zh".split()  # n
 _NEAR_MISSES, _FEWEST_TO_TELL = 2, 8
 _SAMPLE = 2000
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
+_STEM = 5
 _WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
 _NOT_PROSE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$|\\[A-Za-z]+|https?://\S+")
 # Tokens for a word and words for a sentence, as common tokenizers and chat models have them.
@@ -72,6 +73,16 @@ def is_in(text: str, code: str) -> bool | None:
 def words(text: str) -> list[str]:
     """Lower-case words. In Chinese and Japanese, each character counts as one."""
     return _WORD.findall(text.lower())
+
+
+def stem(word: str) -> str:
+    """A crude one that suits any language, since it is endings that vary."""
+    return word.lower()[:_STEM]
+
+
+def stems(text: str) -> set[str]:
+    """Of the words that carry meaning. Short ones are mostly grammar."""
+    return {stem(word) for word in words(text) if len(word) >= _STEM - 1}
 
 
 def script_of(text: str, at_least: int = 1) -> str | None:

@@ -82,7 +82,7 @@ class Composer:
                 ending = Ending.SHARE  # only a further sentence did not fit
             elif ending is Ending.MODEL and not self._paced:
                 if self._done < len(self.points) - 1:  # to end is to take the last step
-                    yield from self._change([], "the answer is complete")
+                    yield from self._change([], wording.COMPLETE)
                 break
             elif ending not in _FINAL:
                 yield from self._between_points()
@@ -105,7 +105,8 @@ class Composer:
         """Write a point to its share of the budget, in as many steps as that takes."""
         draft, writer, sentence = self._draft, self._writer, self._turn.language.tokens_per_sentence
         remaining = len(self.points) - self._done
-        began, goal = draft.tokens, draft.tokens + self._pacing.share(remaining, writer.tokens_left)
+        share = self._pacing.share(remaining, writer.tokens_left, len(wording.asks_in(self.points[-1])))
+        began, goal = draft.tokens, draft.tokens + share
         reserve = sentence * (remaining - 1 if self._layout.parts else min(remaining, 2))
         writer.begin_part(last=remaining == 1)
         retried = False
@@ -192,7 +193,7 @@ class Composer:
         sentence = turn.language.tokens_per_sentence
         crowded = writer.tokens_left < min(2.5 * sentence, writer.limit / 4)
         if self._paced and crowded and not self._layout.parts:
-            yield from self._change(self.points[-1:], "there is room only for the last step")
+            yield from self._change(self.points[-1:], wording.CROWDED)
         elif self._reviews and (writer.findings or self._done >= self._reviews[0]) and self._draft.text:
             del self._reviews[0]
             self._rounds_left -= 1
@@ -208,14 +209,16 @@ class Composer:
         # Each point is examined by the last review before it. An unled model keeps to no order of ours.
         until = self._reviews[0] if self._reviews and not findings else len(self.points)
         # A conclusion always looks covered, so it is not examined.
-        examinable = len(remaining) - wording.is_conclusion(self.points[-1])
+        asks = wording.asks_in(self.points[-1])
+        examinable = len(remaining) - bool(asks or wording.is_conclusion(self.points[-1]))
         prose = self._draft.text if self._kind is Kind.PROSE else ""
         examined = min(max(1, until - self._done), examinable) if prose else 0
         review = Review(turn, writer.so_far, finished, remaining, findings, words_left, examined, text=prose)
         reviewed = yield from review.run()
         if self._layout.parts not in (0, len(reviewed.plan)):  # the rule outranks the review
             reviewed = Reviewed(self._done, "ok", reviewed.reason, self.points)
-        if prose and not (self._reviews or turn.rules.stated):
+        # A short answer must keep room for asks from the first review on. A long one may come to them.
+        if prose and not (asks or turn.rules.stated or (self._reviews and self._budget.is_long)):
             reviewed = with_open_asks(reviewed, turn.request, prose)
         yield from self._apply(reviewed)
 
@@ -228,10 +231,12 @@ class Composer:
     def _apply(self, reviewed: Reviewed) -> Work[None]:
         yield reviewed
         if reviewed.verdict != "ok":
+            dropped = set(self.points[:-1]) - set(reviewed.plan)
             self.points, self._replanned = list(reviewed.plan), True
             ahead = review_positions(len(self.points) - self._done, self._rounds_left)
             self._reviews = [self._done + place for place in ahead]
             self.revisions.append(Revision(reviewed.after_step, reviewed.reason, reviewed.plan))
             self._writer.limit = max(self._writer.limit, self._limit())
-            if self._paced:  # worth reading the answer again: shown the old plan, a model goes back to it
+            # Worth reading the answer again: shown the old plan, a model goes back to it.
+            if self._paced and dropped:
                 self._writer.messages = self._instructed()

@@ -13,6 +13,8 @@ _STEP_FILL = 0.85
 # Figures, code and markup take more tokens than prose, and models overrun a stated length.
 _WORD_FILL = 0.7
 _TOKENS_TO_MEASURE_BY = 40
+# Against one for any other point.
+_CONCLUSION_WEIGHT, _ASK_WEIGHT = 0.7, 0.5
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,9 @@ class Pacing:
         fitting = max(1, round(_WORD_FILL * limit / self.turn.language.tokens_per_word))
         return None if told and told <= fitting else fitting
 
-    def share(self, remaining: int, tokens_left: float) -> float:
-        """Tokens for the next point: an even part of what is left, with less for a conclusion."""
-        parts = remaining if remaining == 1 else remaining - 0.3
+    def share(self, remaining: int, tokens_left: float, asks: int = 0) -> float:
+        """Tokens for the next point: an even part of what is left. The last has `asks` to answer too."""
+        parts = 1 if remaining == 1 else remaining - 1 + _CONCLUSION_WEIGHT + _ASK_WEIGHT * asks
         left = tokens_left - self.turn.language.tokens_per_sentence / 2
         if not self.budget.words:
             return min(left / parts, self.full_step)

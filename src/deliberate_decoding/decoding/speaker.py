@@ -3,7 +3,7 @@
 import re
 
 from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.language import words
+from deliberate_decoding.core.language import stem, stems
 from deliberate_decoding.core.messages import with_note
 from deliberate_decoding.decoding import speaker_wording as wording
 from deliberate_decoding.decoding.turn import Turn, Work
@@ -13,7 +13,6 @@ from deliberate_decoding.requirements.base import WithinWorld
 # adds a hint, but one about a reply has it written again.
 _DOUBT_IN_A_MESSAGE, _DOUBT_IN_A_REPLY = 0.1, 0.5
 _LONGEST_LINE = 600
-_STEM = 5
 
 
 def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
@@ -40,8 +39,8 @@ def _fits(turn: Turn, world: WithinWorld, line: str, most_doubt: float) -> Work[
 
 
 def _without_echoes(reply: str, request: str) -> str:
-    heard = {word[:_STEM] for word in words(request) if len(word) >= _STEM - 1}
-    return re.sub(r"\w+", lambda word: "…" if word[0].lower()[:_STEM] in heard else word[0], reply)
+    heard = stems(request)
+    return re.sub(r"\w+", lambda word: "…" if stem(word[0]) in heard else word[0], reply)
 
 
 def _odds_of_anachronism(turn: Turn, world: WithinWorld, text: str) -> Work[float | None]:

@@ -152,6 +152,12 @@ def with_asks(point: str, asks: Sequence[str]) -> str:
     return "; ".join([*asks, point])
 
 
+def asks_in(point: str) -> list[str]:
+    """What a review has put before the conclusion."""
+    *asks, last = point.split("; ")
+    return asks if is_conclusion(last) else []
+
+
 def template_plan(kind: Kind, language: Language) -> list[str]:
     brief, main_point, details, _ = _stock_steps(language)
     return [brief] if kind is Kind.BRIEF else [main_point, details, last_step(kind, language)]
@@ -215,6 +221,8 @@ def direction(point: str, length: str, *, first: bool, last: bool, resumed: bool
         return f"More on{length}: {point}"
     if is_conclusion(point):
         return f"Last paragraph{length}: the conclusion that follows from all this, in fresh words"
+    if asks := asks_in(point):
+        return f"Last paragraph{length}: {'; '.join(asks)}. End on the conclusion that follows from all this"
     if first:
         return f"Opening paragraph{length}, only on: {point}"
     return f"{'Last' if last else 'Next'} paragraph{length}: {point}"
@@ -281,6 +289,8 @@ TEXT_UNDER_REVIEW = "Write the first part of your text."
 # No answer covers this or needs it, so it shows whether a model's odds mean anything.
 CONTROL_POINT = "The migration of Arctic terns on Tuesdays"
 REPEATED = "the text began to repeat itself"
+COMPLETE = "the answer is complete"
+CROWDED = "there is room only for the last step"
 CHANGED_LANGUAGE = "the text slipped into another language"
 
 
