@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from deliberate_decoding.decoding.wording import COMPLETE
+
 HOSTILE = "<script>alert(1)</script> | ![x](http://example.com/x)\n\n# Title `code` **bold** _so_ &amp; and"
 
 
@@ -68,6 +70,28 @@ def test_summaries_join_the_report(lab):
     assert "Measured: math on math.jsonl" in markdown().text
     assert line_of("word problems").endswith("| not established |")
     assert "line 1: this is not the --json output" in lab("report", "results.json", problems).err
+
+
+def test_a_summary_keeps_its_kinds_bare_figures_and_note(lab):
+    lab("bench", "prompts.jsonl")
+    kinds = {"commas": 0.5, "commas_interval": [0.1, 0.9], "commas_count": 4}
+    summary = {"benchmark": "own", "ratio": 1.25, "plain": {"by_kind": kinds, "note": "Not comparable."}}
+    lab("report", "results.json", lab.write("own.json", [summary]))
+    assert "| 1.25 |" in line_of("| ratio")
+    assert "0.50 (0.10 to 0.90), n = 4" in line_of("| commas")
+    assert "Not comparable." in markdown().text
+
+
+def test_a_change_without_a_review_is_counted_apart(lab):
+    lab("bench", "prompts.jsonl", "--phase", "generate", "--method", "deliberate_r3")
+    rows = lab.results()
+    for row in rows:
+        row["runs"]["deliberate_r3"]["reviews"] = [
+            {"verdict": "end", "reason": COMPLETE, "after_step": 1, "plan": []}
+        ]
+    Path("results.json").write_text(json.dumps(rows))
+    lab("report")
+    assert f"| 0 | 0 | 0 | 0 | 0 of {len(rows)} | {len(rows)} |" in Path("REPORT.md").read_text()
 
 
 def test_traces_begin_with_a_revised_plan_and_an_end(lab):

@@ -79,7 +79,8 @@ def _checked(record: Record) -> Row:
     if not isinstance(summary.get("benchmark"), str):
         raise record.error("this is not the --json output of `deliberate eval` or `deliberate rate read`")
     try:
-        for part in (summary, *(value for value in summary.values() if isinstance(value, dict))):
+        parts = [summary, *(value for value in summary.values() if isinstance(value, dict))]
+        for part in (*parts, *(part.get("by_kind", {}) for part in parts)):
             for estimate in estimates_in(part).values():
                 format(estimate, "f")
     except (LookupError, TypeError, ValueError):

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator
 
+from deliberate_decoding.core.files import Row
+from deliberate_decoding.decoding import wording
 from deliberate_decoding.evaluation.methods import METHODS
 from deliberate_decoding.evaluation.pairwise import FIRST, SECOND, TIE
 from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
 from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
 from deliberate_decoding.evaluation.report.plots import dots_by_method
-from deliberate_decoding.evaluation.statistics import estimates_in, mean
+from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean
+
+_UNREVIEWED = (wording.COMPLETE, wording.CROWDED)
+_NO_FIGURES = ("settings", "agreement", "by_kind")
 
 
 def coherence(evidence: Evidence) -> Iterator[Section]:
@@ -96,13 +101,15 @@ def reviews(evidence: Evidence) -> Iterator[Section]:
     rows = []
     for method in evidence.results.methods:
         if (METHODS[method].rounds or 0) > 1:
+            traces = [run.get("reviews", ()) for run in evidence.results.runs(method)]
             by_answer = [
-                [r["verdict"] for r in run.get("reviews", ())] for run in evidence.results.runs(method)
+                [r["verdict"] for r in trace if r.get("reason") not in _UNREVIEWED] for trace in traces
             ]
             verdicts = [verdict for answer in by_answer for verdict in answer]
             changed = sum(any(verdict != "ok" for verdict in answer) for answer in by_answer)
             counts = [len(verdicts), *map(verdicts.count, ("ok", "revise", "end"))]
-            rows.append([method, *map(str, counts), f"{changed} of {len(by_answer)}"])
+            others = sum(map(len, traces)) - len(verdicts)
+            rows.append([method, *map(str, counts), f"{changed} of {len(by_answer)}", str(others)])
     if rows:
         header = [
             "method",
@@ -110,24 +117,55 @@ def reviews(evidence: Evidence) -> Iterator[Section]:
             "kept the plan",
             "revised it",
             "ended it",
-            "answers with a changed plan",
+            "answers changed",
+            "other changes",
         ]
-        yield Section("How often a review changed the plan", [Table(header, rows)])
+        note = "A plan also changes without a review, when the model ends early or the room runs out."
+        yield Section("How often a review changed the plan", [Table(header, rows), Paragraph(note)])
 
 
 def other_measurements(evidence: Evidence) -> Iterator[Section]:
-    """Whatever estimates each summary holds, so that a new benchmark needs no code here."""
+    """Whatever each summary holds, so that a new benchmark needs no code here."""
     for summary in evidence.summaries:
-        parts = {summary.get("judge", ""): estimates_in(summary)}
-        parts |= {part: estimates_of(summary, part) for part in summary}
-        rows = [
-            [name.replace("_", " "), str(part), f"{estimate:.2f}", str(estimate.count)]
-            for part, estimates in parts.items()
-            for name, estimate in estimates.items()
-        ]
+        parts = {summary.get("judge", ""): summary}
+        parts |= {
+            name: part for name, part in summary.items() if isinstance(part, dict) and name not in _NO_FIGURES
+        }
+        rows = [[name, str(of), *figure] for of, part in parts.items() for name, *figure in _figures(part)]
         for scale, alpha in summary.get("agreement", {}).items():
             figure = "not measured" if alpha is None else f"{alpha:.2f}"
             rows.append([f"Krippendorff's alpha, {scale}", f"{summary.get('raters')} raters", figure, ""])
         source = f" on {summary['data']}" if "data" in summary else ""
+        title = f"{summary['benchmark'].replace('_', ' ')}{source}"
+        notes = dict.fromkeys(str(part["note"]) for part in parts.values() if "note" in part)
         table = Table(["figure", "of", "mean (95% interval)", "cases"], rows)
-        yield Section(f"Measured: {summary['benchmark']}{source}", [table])
+        yield Section(f"Measured: {title}", [table, *map(Paragraph, notes)])
+        if kinds := {
+            str(of): estimates_of(part, "by_kind") for of, part in parts.items() if part.get("by_kind")
+        }:
+            yield Section(f"By kind: {title}", [_by_kind(kinds)])
+
+
+def _figures(part: Row) -> Iterator[tuple[str, str, str]]:
+    """Each one's name, value and cases. Of the bare numbers, the whole ones are counts and settings."""
+    estimates = estimates_in(part)
+    for name, value in part.items():
+        if name in estimates:
+            yield name.replace("_", " "), f"{estimates[name]:.2f}", str(estimates[name].count)
+        elif isinstance(value, float):
+            yield name.replace("_", " "), f"{value:.2f}", str(part.get("count", ""))
+
+
+def _by_kind(columns: dict[str, dict[str, Estimate]]) -> Table:
+    kinds = sorted({kind for column in columns.values() for kind in column})
+    rows = [
+        [
+            kind,
+            *(
+                f"{found:.2f}, n = {found.count}" if (found := column.get(kind)) else ""
+                for column in columns.values()
+            ),
+        ]
+        for kind in kinds
+    ]
+    return Table(["kind", *columns], rows)
