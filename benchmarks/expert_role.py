@@ -2,23 +2,42 @@
 
 import json
 import sys
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.language import Language
 from deliberate_decoding.deliberate_decoder import default_model
 from deliberate_decoding.evaluate import read_prompts
 from deliberate_decoding.evaluation import word_problems
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.harness import DELIBERATE, PLAIN, Task, generate
+from deliberate_decoding.evaluation.harness import DELIBERATE, PLAIN, Expected, Task, generate
 from deliberate_decoding.evaluation.judge import score_all
 from deliberate_decoding.evaluation.methods import BUDGET
 from deliberate_decoding.evaluation.row_log import RowLog
-from deliberate_decoding.evaluation.statistics import paired_gain
+from deliberate_decoding.evaluation.statistics import mean, paired_gain
 
-WRITER = "You are a leading expert on this subject, and an accomplished writer."
-MATHEMATICIAN = "You are an expert mathematician who teaches word problems."
+WRITER = (
+    "You are a leading expert on this subject, and an accomplished writer.",
+    "Ты ведущий специалист по этой теме и опытный автор.",
+)
+MATHEMATICIAN = (
+    "You are an expert mathematician who teaches word problems.",
+    "Ты опытный математик и учишь решать текстовые задачи.",
+)
 PROBLEMS = slice(50, 150)  # the first 50 rows of GSM8K and MGSM were used in tuning
+
+
+def in_role(tasks: Sequence[Task[Expected]], role: tuple[str, str] | None) -> list[Task[Expected]]:
+    """The role is given in the prompt's language, so that it changes nothing else."""
+    return [
+        replace(
+            task, options=task.options | {"system": role and role[Language.of(task.prompt).name == "Russian"]}
+        )
+        for task in tasks
+    ]
 
 
 def main(problems_file: Path, log_file: Path) -> Row:
@@ -28,20 +47,21 @@ def main(problems_file: Path, log_file: Path) -> Row:
     essays = [Task(row["prompt"], None, {"max_tokens": BUDGET}) for row in read_prompts()]
     problems = word_problems.read_problems(problems_file)[PROBLEMS]
 
-    def coherence(method: str, role: str | None) -> list[float]:
-        attempts = generate(essays, method, model, log, {"system": role})
+    def coherence(method: str, role: tuple[str, str] | None) -> list[float]:
+        attempts = generate(in_role(essays, role), method, model, log, {})
         answers = [(attempt.task.prompt, attempt.response) for attempt in attempts]
         return [scores["coherence"] for scores in score_all(answers, model, log)]
 
-    def accuracy(method: str, role: str | None) -> list[float]:
-        attempts = generate(problems, method, model, log, {"system": role})
+    def accuracy(method: str, role: tuple[str, str] | None) -> list[float]:
+        attempts = generate(in_role(problems, role), method, model, log, {})
         return [verdict["accuracy"] for verdict in word_problems.grade(attempts, model, log)]
 
     summary: Row = {"benchmark": "expert_role"}
     for method in (PLAIN, DELIBERATE):
         for measure, role in ((coherence, WRITER), (accuracy, MATHEMATICIAN)):
-            gain = paired_gain(measure(method, role), measure(method, None))
-            summary.setdefault(method, {}).update(gain.named(f"{measure.__name__}_gained_by_the_role"))
+            name, own, usual = measure.__name__, measure(method, role), measure(method, None)
+            figures = mean(own).named(f"{name}_with_the_role") | mean(usual).named(f"{name}_without")
+            summary.setdefault(method, {}).update(figures | paired_gain(own, usual).named(f"{name}_gained"))
     return summary
 
 

@@ -1,4 +1,7 @@
-"""Do masks hold over 200 varied runs, and what do they add to a token's time? Takes a model's name."""
+"""Do masks hold over 200 varied runs, and what do they add to a token's time?
+
+Takes a model's name, and then the parts to run, if not both: `validity` and `time_ratios`.
+"""
 
 import json
 import sys
@@ -6,9 +9,9 @@ from random import Random
 
 from deliberate_decoding import Choice, DeliberateDecoder, JsonSchema, MaxWordLength, Regex, Vocabulary
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.evaluation.statistics import share
+from deliberate_decoding.evaluation.statistics import mean, share
 
-RUNS, TIMED_TOKENS = 200, 24
+RUNS, TIMED_TOKENS, REPEATS = 200, 24, 4
 PROMPTS = (
     "Tell me about a cat.",
     "Расскажи о коте.",
@@ -36,15 +39,25 @@ RULES = (
 
 
 def validity(decoder: DeliberateDecoder) -> Row:
+    """Half are deliberated. A run that gives no answer is not valid."""
     random = Random(0)
-    runs = [
-        (rules, decoder.submit(random.choice(PROMPTS), requirements=rules, plain=True, seed=seed, **settings))
+    rules = [RULES[seed % len(RULES)] for seed in range(RUNS)]
+    tickets = (
+        decoder.submit(
+            random.choice(PROMPTS),
+            requirements=rules[seed],
+            plain=random.random() < 0.5,
+            seed=seed,
+            temperature=random.choice([0, 0.7, 1.5]),
+            max_tokens=random.randint(16, 30),
+        )
         for seed in range(RUNS)
-        for rules in [RULES[seed % len(RULES)]]
-        for settings in [{"temperature": random.choice([0, 0.7, 1.5]), "max_tokens": random.randint(16, 30)}]
+    )
+    outcomes = [
+        not ticket.error and all(rule.is_met(ticket.value.answer) for rule in rules[seed])
+        for seed, ticket in decoder.scheduler.as_they_end(tickets)
     ]
-    answers = ((rules, decoder.scheduler.finish(ticket).answer) for rules, ticket in runs)
-    return share(all(rule.is_met(answer) for rule in rules) for rules, answer in answers).named("valid")
+    return share(outcomes).named("valid")
 
 
 def seconds_a_token(decoder: DeliberateDecoder, rules: list[object]) -> float:
@@ -54,9 +67,22 @@ def seconds_a_token(decoder: DeliberateDecoder, rules: list[object]) -> float:
     return result.seconds / result.usage.completion_tokens
 
 
-if __name__ == "__main__":
-    decoder = DeliberateDecoder.from_pretrained(*sys.argv[1:2])
+def time_ratios(decoder: DeliberateDecoder) -> Row:
+    """Each masked token's time over that of a free one just before it."""
     decoder.scheduler.backend.guesses = False  # they would favour whichever text repeats itself more
-    free = seconds_a_token(decoder, [])
-    ratios = {type(rules[0]).__name__: seconds_a_token(decoder, rules) / free for rules in RULES[2:5]}
-    print(json.dumps({"seconds_a_free_token": free, "time_ratio": ratios} | validity(decoder)))
+    ratios: dict[str, list[float]] = {}
+    for _ in range(REPEATS):
+        free = seconds_a_token(decoder, [])
+        for rules in RULES[2:5]:
+            ratios.setdefault(type(rules[0]).__name__, []).append(seconds_a_token(decoder, rules) / free)
+    return {k: v for name, some in ratios.items() for k, v in mean(some).named(f"time_of_{name}").items()}
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (validity, time_ratios)}
+    model, *names = sys.argv[1:]
+    decoder = DeliberateDecoder.from_pretrained(model)
+    summary: Row = {"benchmark": "masks", "data": model}
+    for name in names or parts:
+        summary |= parts[name](decoder)
+    print(json.dumps(summary))

@@ -12,6 +12,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from statistics import median
 
@@ -26,6 +27,7 @@ from deliberate_decoding.batch.run import run_batch
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.requests import Abilities, Chunk, ModelRequest
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.decoding.plan_text import format_plan
 from deliberate_decoding.server.app import create_app
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -34,21 +36,26 @@ CLIENTS = len(TOPICS)
 
 
 class InstantModel:
-    """It replies at once, so that all the time is our own."""
+    """It gives a plan of three steps, the steps and two reviews at once, so that all the time is our own."""
 
     abilities = Abilities()
 
     def __init__(self) -> None:
-        self._open: set[int] = set()
+        self._open: dict[int, str] = {}
+        self._topics = cycle(TOPICS)
 
     def start(self, key: int, request: ModelRequest) -> None:
-        self._open.add(key)
+        asked = request.messages[-1].content
+        if "Do not answer yet" in asked:
+            self._open[key] = format_plan(["The cause", "The effect", "Conclusion"])
+        else:
+            self._open[key] = "OK" if "Steps left" in asked else f"Consider {next(self._topics)}."
 
     def cancel(self, key: int) -> None:
-        self._open.discard(key)
+        self._open.pop(key, None)
 
     def step(self) -> Progress:
-        return [(key, Chunk("step_1: It is so.", Usage(1, 0, 5), "stop")) for key in self._open]
+        return [(key, Chunk(text, Usage(1, 0, 12), "stop")) for key, text in self._open.items()]
 
 
 @contextmanager
@@ -112,12 +119,13 @@ async def soak(total: int = 500) -> Row:
     waiting = deque(range(total))
 
     async def one(client: openai.AsyncOpenAI, number: int) -> str:
-        kind = random.Random(number).choice(["whole", "streamed", "choice", "hang-up", "bad"])
+        kind = random.Random(number).choice(["whole", "streamed", "choice", "marked", "hang-up", "bad"])
         mark = f"zq{number:03}x"
-        request = said(f"Say {mark}") | {"max_tokens": -1 if kind == "bad" else 8}
-        own = {"choice": [mark]} if kind == "choice" else {}
+        request = said(f"Say {mark}") | {"max_tokens": -1 if kind == "bad" else 20 if kind == "marked" else 8}
+        # A small model seldom repeats a mark unless a mask makes it, and then no mix-up would show.
+        own = {"choice": {"choice": [mark]}, "marked": {"regex": f"{mark} [a-z ]{{1,9}}"}}.get(kind, {})
         request["extra_body"] = {"deliberate": own | {"plain": kind != "streamed"}}
-        if kind in ("streamed", "hang-up"):
+        if kind in ("streamed", "marked", "hang-up"):
             async with await client.chat.completions.create(**request, stream=True) as stream:
                 if kind == "hang-up":
                     return kind
@@ -125,7 +133,7 @@ async def soak(total: int = 500) -> Row:
         else:
             text = (await client.chat.completions.create(**request)).choices[0].message.content
         strangers = [other for other in range(total) if other != number and f"zq{other:03}x" in text]
-        return "another's text" if strangers or (own and text != mark) else kind
+        return "another's text" if strangers or (own and not text.startswith(mark)) else kind
 
     async def keep_asking(client: openai.AsyncOpenAI) -> None:
         while waiting:
@@ -161,5 +169,5 @@ async def batches() -> Row:
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (overhead, batches, soak, throughput)}
-    for name in sys.argv[1:] or parts:
-        print(json.dumps({name: asyncio.run(parts[name]())}), flush=True)
+    figures = {name: asyncio.run(parts[name]()) for name in sys.argv[1:] or parts}
+    print(json.dumps({"benchmark": "pipelines"} | figures))

@@ -2,8 +2,8 @@
 
 import json
 import sys
-from itertools import cycle, islice
 from pathlib import Path
+from random import Random
 
 from deliberate_decoding import Conversation, DeliberateDecoder
 from deliberate_decoding.core.files import Row
@@ -13,16 +13,16 @@ from deliberate_decoding.evaluation.roleplay.scenes import read_scenes
 from deliberate_decoding.evaluation.statistics import mean, share
 
 QUESTIONS = read_scenes(Path(__file__).parent / "characters" / "questions.jsonl")
+TALKER = "Nefru"  # a taciturn character would hold more easily, and have less to time
 TRIALS, TURNS, TIMED = 20, 40, 12
 
 
 def judge_trial(decoder: DeliberateDecoder, rolebench: Path) -> Row:
     """A reference reply meets another character's, and a bare assistant's. The question is hidden."""
     tasks = read_scenes(rolebench)
-    chosen = tasks[:: len(tasks) // TRIALS][:TRIALS]
-    others = [
-        next(one for one in tasks[at:] + tasks if one.role != task.role) for at, task in enumerate(chosen)
-    ]
+    random = Random(0)
+    chosen = random.sample(tasks, TRIALS)
+    others = [random.choice([one for one in tasks if one.role != task.role]) for task in chosen]
     answers = decoder.run_many([task.prompt for task in chosen], plain=True, max_tokens=60)
     rivals = {
         "tells_from_another": [other.expected.references[0] for other in others],
@@ -46,10 +46,13 @@ def judge_trial(decoder: DeliberateDecoder, rolebench: Path) -> Row:
 
 
 def long_conversation(decoder: DeliberateDecoder) -> Row:
-    """The last ten turns ask what the first ten did."""
-    own = [task for task in QUESTIONS if task.role == QUESTIONS[0].role]
-    asked = [*islice(cycle(own), TURNS - 10), *own[:10]]
+    """Half of a character's questions open it and half close it. A repeated one would be copied."""
+    own = [task for task in QUESTIONS if task.role == TALKER]
+    between = [task for task in QUESTIONS if task.role != own[0].role and task.prompt.isascii()][
+        : TURNS - len(own)
+    ]
     conversation = Conversation(decoder, own[0].expected.character)
+    asked = [*own[:10], *between, *own[10:]]
     turns = [plain_rules.examine(task.expected, conversation.say(task.prompt).answer) for task in asked]
     summary: Row = {}
     for label, some in (("turns_1_to_10", turns[:10]), ("turns_31_to_40", turns[-10:])):
@@ -60,15 +63,14 @@ def long_conversation(decoder: DeliberateDecoder) -> Row:
 
 
 def time_ratio(decoder: DeliberateDecoder) -> Row:
-    """With the card already read, as it is after a conversation's first turn."""
-    for task in QUESTIONS[-6::2]:
-        decoder.run("Hello.", **task.options)
-    seconds = [
-        [decoder.run(task.prompt, plain=plain, **task.options).seconds for plain in (False, True)]
-        for task in QUESTIONS[:TIMED]
-    ]
-    ours, plain = map(sum, zip(*seconds, strict=True))
-    return {"time_ratio": ours / plain, "replies_timed": TIMED}
+    """Each method starts from a cache that holds the card and no question, as after a first turn."""
+    own = [task for task in QUESTIONS if task.role == TALKER][:TIMED]
+    seconds = {}
+    for plain in (True, False):
+        decoder.scheduler.backend.cache.clear()
+        decoder.run("Hello.", plain=plain, **own[0].options)
+        seconds[plain] = sum(decoder.run(task.prompt, plain=plain, **task.options).seconds for task in own)
+    return {"time_ratio": seconds[False] / seconds[True], "count": len(own)}
 
 
 if __name__ == "__main__":

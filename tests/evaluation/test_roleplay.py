@@ -6,7 +6,7 @@ import pytest
 from scripted import in_character
 
 from deliberate_decoding.core.requests import Choose
-from deliberate_decoding.evaluation.roleplay.plain_rules import rouge_l
+from deliberate_decoding.evaluation.roleplay.plain_rules import examine, rouge_l
 from deliberate_decoding.evaluation.roleplay.scenes import read_scenes
 
 PROBES = Path(__file__).parents[2] / "benchmarks" / "characters" / "questions.jsonl"
@@ -114,3 +114,10 @@ def test_no_question_of_ours_gives_its_own_tell_away():
     assert [
         task.prompt for task in tasks for tell in task.expected.tells if f" {tell}" in task.prompt.lower()
     ] == []
+
+
+@pytest.mark.parametrize(("reply", "known"), [("Ra, who else?", True), ("I would rather not say.", False)])
+def test_a_tell_can_be_a_whole_word(lab, reply, known):
+    row = {"character": "hodda", "question": "Who?", "knows": True, "tells": ["ra$"]}
+    (task,) = read_scenes(Path(lab.write("scenes.jsonl", [row])))
+    assert examine(task.expected, reply)["answers_known"] is known

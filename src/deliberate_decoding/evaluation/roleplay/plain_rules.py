@@ -43,9 +43,15 @@ def examine(scene: Scene, reply: str) -> Row:
 
 
 def _holds_any(reply: str, beginnings: Sequence[str]) -> bool:
-    """At the start of a word, so that a stem finds every form. Chinese has no such starts."""
-    starts = (r"(?<!\w)" * (words(text) != list(text)) + re.escape(text) for text in beginnings)
-    return bool(re.search("|".join(starts), reply.replace("’", "'"), re.IGNORECASE))
+    return bool(re.search("|".join(map(_pattern, beginnings)), reply.replace("’", "'"), re.IGNORECASE))
+
+
+def _pattern(text: str) -> str:
+    """The start of a word, so that a stem finds every form, or with `$` the whole word."""
+    if words(text) == list(text):  # Chinese has no such starts
+        return re.escape(text)
+    stem = text.removesuffix("$") or text
+    return rf"(?<!\w){re.escape(stem)}" + r"(?!\w)" * (stem != text)
 
 
 def rouge_l(reply: str, reference: str) -> float:
