@@ -6,6 +6,7 @@ from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Row, check_resumable, read_records, read_text
+from deliberate_decoding.core.progress import with_progress
 from deliberate_decoding.evaluation import judge as judging
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.methods import (
@@ -18,7 +19,6 @@ from deliberate_decoding.evaluation.methods import (
 )
 from deliberate_decoding.evaluation.pairwise import compare
 from deliberate_decoding.evaluation.results_file import FORMAT, Results, forget, pair_name
-from deliberate_decoding.evaluation.row_log import with_progress
 
 PROMPTS = Path(__file__).parent / "evaluation" / "prompts.json"
 # The whole of the results is written again after every answer.
@@ -92,7 +92,7 @@ def _generate_timed(results: Results, rows: list[Row], methods: list[Method], mo
     for row, method in with_progress(turns, "timed answers", len(turns)):
         model.forget_prefixes()
         started = time.perf_counter()
-        (run,) = model.answer_all([method.job(row["prompt"])])
+        [(_, run)] = model.answer_all([method.job(row["prompt"])])
         _keep(results, row, method, run, None if run["error"] else time.perf_counter() - started)
 
 
@@ -103,20 +103,20 @@ def _generate_batched(results: Results, rows: list[Row], methods: list[Method], 
     if not waiting:
         return
     runs = model.answer_all(method.job(row["prompt"]) for row, method in waiting)
-    for (row, method), run in zip(waiting, with_progress(runs, "answers", len(waiting)), strict=True):
-        _keep(results, row, method, run, seconds=None)
+    for number, run in with_progress(runs, "answers", len(waiting)):
+        _keep(results, *waiting[number], run, seconds=None)
 
 
 def _generate_best_of_n(results: Results, rows: list[Row], model: Model) -> None:
     waiting = [row for row in rows if BEST_OF_N.name not in row["runs"]]
     if not waiting:
         return
-    runs = model.finish_in_order(
+    runs = model.finish_all(
         best_of_n(row["prompt"], row["runs"][THREE_ROUNDS.name]["usage"]["completion_tokens"])
         for row in waiting
     )
-    for row, run in zip(waiting, with_progress(runs, BEST_OF_N.name, len(waiting)), strict=True):
-        _keep(results, row, BEST_OF_N, run, seconds=None)
+    for number, run in with_progress(runs, BEST_OF_N.name, len(waiting)):
+        _keep(results, waiting[number], BEST_OF_N, run, seconds=None)
 
 
 def _keep(results: Results, row: Row, method: Method, run: Row, seconds: float | None) -> None:
@@ -135,9 +135,10 @@ def score(results: Results, judge: Model) -> None:
                 waiting.setdefault((row["prompt"], row[method]), []).append((row, method))
     if not waiting:
         return
-    readings = judge.finish_in_order(judging.examine(*answer) for answer in waiting)
-    for places, read in zip(waiting.values(), with_progress(readings, "scores", len(waiting)), strict=True):
-        for row, method in places:
+    readings = judge.finish_all(judging.examine(*answer) for answer in waiting)
+    places = list(waiting.values())
+    for number, read in with_progress(readings, "scores", len(waiting)):
+        for row, method in places[number]:
             row["scores"].setdefault(judge.name, {})[method] = judging.to_scores(read, judge.name)
         results.save()
 
@@ -153,7 +154,8 @@ def compare_pairs(results: Results, judge: Model, pairs: Sequence[tuple[str, str
     ]
     if not waiting:
         return
-    verdicts = judge.finish_in_order(compare(row["prompt"], row[a], row[b]) for row, a, b in waiting)
-    for (row, *pair), verdict in zip(waiting, with_progress(verdicts, "pairs", len(waiting)), strict=True):
+    verdicts = judge.finish_all(compare(row["prompt"], row[a], row[b]) for row, a, b in waiting)
+    for number, verdict in with_progress(verdicts, "pairs", len(waiting)):
+        row, *pair = waiting[number]
         row["comparisons"].setdefault(judge.name, {})[pair_name(*pair)] = verdict
         results.save()

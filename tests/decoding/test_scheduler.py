@@ -19,6 +19,17 @@ def test_results_keep_their_order_and_the_batch_its_size():
     assert decoder.scheduler.backend.most_open == 3
 
 
+def test_tickets_come_as_they_end_but_a_failure_waits_its_turn():
+    decoder = scripted_decoder(
+        lambda request: ModelError("no") if parrot(request) == "bad" else parrot(request)
+    )
+    tickets = (decoder.submit(prompt, plain=True) for prompt in ("word " * 30, "bad", "short", "word " * 60))
+    ended = decoder.scheduler.as_they_end(tickets)
+    assert [number for number, _ in islice(ended, 3)] == [2, 0, 1]
+    ended.close()
+    assert not decoder.scheduler.backend.open
+
+
 def test_one_bad_prompt_gives_one_error():
     decoder = scripted_decoder(lambda request: ModelError("broken") if parrot(request) == "bad" else "Fine.")
     results = decoder.run_many(["good", "", "bad", None, "good"], plain=True)

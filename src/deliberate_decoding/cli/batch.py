@@ -7,13 +7,13 @@ import click
 
 from deliberate_decoding.batch.answering import Numbered, answer_rows
 from deliberate_decoding.batch.rows import PROMPT_FIELDS
-from deliberate_decoding.cli.measuring import OUTPUT_FILE, Models, needs_extra, refuse_overwriting
+from deliberate_decoding.cli.extras import needs_extra
+from deliberate_decoding.cli.measuring import OUTPUT_FILE, Models, refuse_overwriting
 from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options, run_options
 from deliberate_decoding.cli.rules import FILE
-from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.files import Row, digest
 from deliberate_decoding.decoding.options import Options
 from deliberate_decoding.deliberate_decoder import RunOptions
-from deliberate_decoding.evaluation.row_log import digest
 
 # A worker's batch thins out at the end of each block, and a worker that dies loses its block.
 _BATCHES_IN_A_BLOCK = 4

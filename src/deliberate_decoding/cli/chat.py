@@ -59,11 +59,13 @@ class _Session:
             case ["/new"] if self._saved:
                 click.echo("That would erase the saved chat. Start again with another --save.", err=True)
             case ["/new"]:
-                conversation.exchanges, conversation.pinned, conversation.dropped = [], [], 0
+                self._conversation = Conversation(
+                    conversation.decoder, conversation.character, conversation.system
+                )
             case ["/undo"]:
                 conversation.undo()
             case ["/retry"]:
-                Display(quiet=self._quiet).show(conversation.stream_again(**self._options))
+                Display(quiet=self._quiet).show(conversation.stream_again(**self._options | {"seed": None}))
             case ["/pin", fact]:
                 conversation.pin(fact)
             case ["/context", facts]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.measuring import (
     INPUT_FILE,
     OUTPUT_FILE,
@@ -16,7 +17,6 @@ from deliberate_decoding.cli.measuring import (
     judge_options,
     limit_option,
     log_option,
-    needs_extra,
     refuse_overwriting,
     resumable,
     show_summary,

@@ -10,15 +10,13 @@ from pathlib import Path
 import click
 
 from deliberate_decoding.cli.options import COUNT, Command, ModelChoice
-from deliberate_decoding.core.errors import DeliberateError
-from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.files import Row, digest
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, default_model
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.row_log import RowLog, digest
+from deliberate_decoding.evaluation.row_log import RowLog
 
 INPUT_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 OUTPUT_FILE = click.Path(dir_okay=False, path_type=Path)
-_EXTRAS = {"eval": ("langdetect", "matplotlib", "rapidfuzz", "scipy"), "ray": ("pandas", "pyarrow", "ray")}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 limit_option = click.option("--limit", type=COUNT, help="Take only the first this many rows.")
@@ -76,17 +74,6 @@ def resumable(path: Path | None, name: str, settings: Row, source: Path) -> Iter
     yield log
     if path is None:
         log.path.unlink(missing_ok=True)
-
-
-@contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    """Around imports that need the extra, so that its absence is told before any work is done."""
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRAS[extra]:
-            raise
-        raise DeliberateError(f"{error.name} is missing: install the `{extra}` extra") from None
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path | None) -> None:

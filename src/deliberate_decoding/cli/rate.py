@@ -5,7 +5,8 @@ from random import Random
 
 import click
 
-from deliberate_decoding.cli.measuring import INPUT_FILE, json_option, needs_extra, show_summary
+from deliberate_decoding.cli.extras import needs_extra
+from deliberate_decoding.cli.measuring import INPUT_FILE, json_option, show_summary
 from deliberate_decoding.cli.options import COUNT
 from deliberate_decoding.evaluation.sheets import item_id
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, needs_extra, refuse_overwriting
+from deliberate_decoding.cli.extras import needs_extra
+from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, refuse_overwriting
 from deliberate_decoding.core.files import write_whole
 from deliberate_decoding.evaluation.results_file import Results
 

@@ -2,8 +2,8 @@
 
 import click
 
+from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options
-from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.deliberate_decoder import default_model
 
 
@@ -17,12 +17,10 @@ from deliberate_decoding.deliberate_decoder import default_model
 @model_options
 def serve(host: str, port: int, api_key: str | None, max_requests: int, choice: ModelChoice) -> None:
     """Serve /v1/chat/completions over a local model or another server, with a page at /."""
-    try:
+    with needs_extra("server"):
         import uvicorn
 
         from deliberate_decoding.server.app import create_app
-    except ModuleNotFoundError as error:
-        raise DeliberateError(f"{error.name} is missing: install the `server` extra") from None
 
     decoder = choice.load()
     name = getattr(decoder.scheduler.backend, "model_name", None) or choice.model or default_model()

@@ -1,6 +1,7 @@
 """Reading rows from files, each with the place to name when it is wrong."""
 
 import csv
+import hashlib
 import io
 import json
 import math
@@ -148,6 +149,10 @@ def write_whole(path: Path, text: str) -> None:
     unfinished = path.with_name(f"{path.name}.tmp")
     unfinished.write_text(text, encoding="utf-8")
     unfinished.replace(path)
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def check_resumable(path: Path, saved: Row, current: Row) -> None:

@@ -2,9 +2,9 @@
 
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, islice
 from typing import Any, Generic
 
 from deliberate_decoding.backends.protocol import Backend
@@ -26,6 +26,10 @@ class Ticket(Generic[T]):
     done: bool = False
     value: T = field(init=False)
     error: Exception | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.done or self.cancelled
 
 
 class Scheduler:
@@ -61,7 +65,7 @@ class Scheduler:
                 if ticket.events:
                     yield ticket.events.popleft()
                 else:
-                    self._step_or_wait(ticket)
+                    self._step_or_wait(until=lambda: bool(ticket.events) or ticket.ended)
         except KeyboardInterrupt:
             yield from list(ticket.events)  # what the interrupted step had already written
             raise
@@ -90,9 +94,31 @@ class Scheduler:
             for ticket in tickets:
                 self.cancel(ticket)
 
-    def _step_or_wait(self, ticket: Ticket[Any]) -> None:
+    def as_they_end(self, tickets: Iterable[Ticket[T]]) -> Generator[tuple[int, Ticket[T]], None, None]:
+        """Each ticket with its position, once it has ended. They are drawn only as there is room for them."""
+        numbered = enumerate(tickets)
+        drawn: dict[int, Ticket[T]] = {}
+
+        def ready() -> list[int]:
+            """A failure may stop the caller, so it waits for the tickets before it."""
+            first = min(drawn)
+            return [at for at, ticket in drawn.items() if ticket.ended and (at == first or not ticket.error)]
+
+        try:
+            while True:
+                drawn.update(islice(numbered, _BATCHES_AHEAD * self.batch_size - len(drawn)))
+                if not drawn:
+                    return
+                self._step_or_wait(until=lambda: bool(ready()))
+                for number in ready():
+                    yield number, drawn.pop(number)
+        finally:
+            for ticket in drawn.values():
+                self.cancel(ticket)
+
+    def _step_or_wait(self, until: Callable[[], bool]) -> None:
         with self._changed:
-            if ticket.events or ticket.done or ticket.cancelled:
+            if until():
                 return
             if self._stepping:
                 self._changed.wait()

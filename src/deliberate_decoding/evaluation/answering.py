@@ -21,23 +21,23 @@ class Model:
     settings: Row
     load: Callable[[], DeliberateDecoder]
 
-    def finish_in_order(self, works: Iterable[Work[T]]) -> Iterator[T]:
-        return self.load().scheduler.finish_in_order(works)
+    def finish_all(self, works: Iterable[Work[T]]) -> Iterator[tuple[int, T]]:
+        """Each work's position and value, as soon as it has one."""
+        scheduler = self.load().scheduler
+        for number, ticket in scheduler.as_they_end(map(scheduler.submit, works)):
+            yield number, scheduler.finish(ticket)
 
     def forget_prefixes(self) -> None:
         """Empty a local model's cache. A server's is out of reach."""
         if cache := getattr(self.load().scheduler.backend, "cache", None):
             cache.clear()
 
-    def answer_all(self, jobs: Iterable[tuple[str, RunOptions]]) -> Iterator[Row]:
-        """Each result in order, with its `first_plan` and `reviews`. They are written in shared batches."""
+    def answer_all(self, jobs: Iterable[tuple[str, RunOptions]]) -> Iterator[tuple[int, Row]]:
+        """Each job's position and result, with its `first_plan` and `reviews`, as soon as it is written."""
         decoder = self.load()
-        tickets = [decoder.submit(prompt, **options) for prompt, options in jobs]
-        try:
-            yield from (_traced(decoder, ticket) for ticket in tickets)
-        finally:
-            for ticket in tickets:
-                decoder.scheduler.cancel(ticket)
+        tickets = (decoder.submit(prompt, **options) for prompt, options in jobs)
+        for number, ticket in decoder.scheduler.as_they_end(tickets):
+            yield number, _traced(decoder, ticket)
 
 
 def _traced(decoder: DeliberateDecoder, ticket: Ticket[Result]) -> Row:

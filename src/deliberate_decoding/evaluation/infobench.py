@@ -62,7 +62,7 @@ def grade(attempts: Sequence[Attempt[Criteria]], judge: Model, log: RowLog) -> l
         "criteria",
         attempts,
         lambda attempt: (judge.name, ROLE.content, repr(attempt.task.expected), attempt.response),
-        lambda missing: judge.finish_in_order(_examine(one.task.expected, one.response) for one in missing),
+        lambda missing: judge.finish_all(_examine(one.task.expected, one.response) for one in missing),
     )
     return [
         row

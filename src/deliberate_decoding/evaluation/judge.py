@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.files import Row, digest
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Choose, Odds
 from deliberate_decoding.decoding.turn import Work
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.calibration import calibration_for
-from deliberate_decoding.evaluation.row_log import RowLog, digest
+from deliberate_decoding.evaluation.row_log import RowLog
 
 ROLE = Message(
     "system",
@@ -92,6 +92,6 @@ def score_all(answers: Sequence[tuple[str, str]], judge: Model, log: RowLog) -> 
         "scores",
         answers,
         lambda answer: (judge.name, _WORDING, answer),
-        lambda missing: judge.finish_in_order(examine(*answer) for answer in missing),
+        lambda missing: judge.finish_all(examine(*answer) for answer in missing),
     )
     return [to_scores(row, judge.name) for row in examined]

@@ -62,7 +62,7 @@ def compare_all(pairs: Sequence[Pair], judge: Model, log: RowLog) -> list[Row]:
         "comparisons",
         pairs,
         lambda pair: (judge.name, pair.brief.role.content, pair.brief.question, pair[:3]),
-        lambda missing: judge.finish_in_order(compare(*pair) for pair in missing),
+        lambda missing: judge.finish_all(compare(*pair) for pair in missing),
     )
 
 

@@ -1,20 +1,16 @@
 """Work that is saved row by row, so that a run can be killed, resumed, extended or judged again."""
 
-import hashlib
 import json
 import os
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from tqdm import tqdm
-
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row, check_resumable, place, to_line
+from deliberate_decoding.core.files import Row, check_resumable, digest, place, to_line
+from deliberate_decoding.core.progress import with_progress
 
 FORMAT = 1
-_SECONDS_BETWEEN_LOGGED_UPDATES = 30
 
 T = TypeVar("T")
 
@@ -34,15 +30,18 @@ class RowLog:
         label: str,
         items: Sequence[T],
         key: Callable[[T], object],
-        work: Callable[[list[T]], Iterable[Row]],
+        work: Callable[[list[T]], Iterable[tuple[int, Row]]],
     ) -> list[Row]:
-        """A row for each item. `work` is given only those that the log lacks, and is not called for none."""
+        """A row for each item.
+
+        `work` is given only those that the log lacks, if there are any, and yields their rows by position.
+        """
         keys = [digest(label, key(item)) for item in items]
         missing = {name: item for name, item in zip(keys, items, strict=True) if name not in self._rows}
         if missing:
-            rows = with_progress(work(list(missing.values())), label, len(missing))
-            for name, row in zip(missing, rows, strict=True):
-                self._append(name, row)
+            names = list(missing)
+            for number, row in with_progress(work(list(missing.values())), label, len(missing)):
+                self._append(names[number], row)
         return [self._rows[name] for name in keys]
 
     def _append(self, key: str, row: Row) -> None:
@@ -70,12 +69,3 @@ class RowLog:
         if not (isinstance(entry, dict) and isinstance(entry.get(needed), dict)):
             raise InvalidInputError(f"{place(self.path, number)}: this is not a line of a run's log")
         return entry
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def with_progress(items: Iterable[T], label: str, total: int) -> Iterable[T]:
-    pause = 0.1 if sys.stderr.isatty() else _SECONDS_BETWEEN_LOGGED_UPDATES
-    return tqdm(items, desc=label, total=total, unit="row", mininterval=pause, disable=not total)

@@ -9,8 +9,7 @@ from pathlib import Path
 from random import Random
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import SEPARATORS, Record, read_text, table_rows
-from deliberate_decoding.evaluation.row_log import digest
+from deliberate_decoding.core.files import SEPARATORS, Record, digest, read_text, table_rows
 
 logger = logging.getLogger(__name__)
 

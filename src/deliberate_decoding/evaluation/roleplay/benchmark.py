@@ -61,7 +61,7 @@ def _rate(graded: list[tuple[Attempt[Scene], Row]], judge: Model, log: RowLog) -
         "aspects",
         [(attempt.task.expected, attempt.task.prompt, attempt.response) for attempt, _ in rated],
         lambda case: (judge.name, judging.ASPECTS, repr(case)),
-        lambda missing: judge.finish_in_order(judging.rate_aspects(*case) for case in missing),
+        lambda missing: judge.finish_all(judging.rate_aspects(*case) for case in missing),
     )
     for (_, verdict), grades in zip(rated, rows, strict=True):
         verdict["aspects"] = grades
