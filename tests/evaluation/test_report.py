@@ -94,6 +94,13 @@ def test_a_change_without_a_review_is_counted_apart(lab):
     assert f"| 0 | 0 | 0 | 0 | 0 of {len(rows)} | {len(rows)} |" in Path("REPORT.md").read_text()
 
 
+def test_notes_come_before_the_conclusions_and_stay_text(lab):
+    lab("bench", "prompts.jsonl")
+    Path("notes.md").write_bytes(b"First.\r\n\r\n# Limits\r\n\r\nOne <b>bold</b>\r\nline.\r\n\r\nTwo.")
+    lab("report", "--notes", "notes.md")
+    assert "Notes\nFirst.\nLimits\nOne <b>bold</b> line.\nTwo.\nConclusions" in markdown().text
+
+
 def test_traces_begin_with_a_revised_plan_and_an_end(lab):
     lab("bench", "prompts.jsonl", "--phase", "generate")
     rows = lab.results()

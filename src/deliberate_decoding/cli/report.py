@@ -6,7 +6,7 @@ import click
 
 from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, refuse_overwriting
-from deliberate_decoding.core.files import write_whole
+from deliberate_decoding.core.files import read_text, write_whole
 from deliberate_decoding.evaluation.results_file import Results
 
 
@@ -15,7 +15,10 @@ from deliberate_decoding.evaluation.results_file import Results
 @click.argument("summaries", type=INPUT_FILE, nargs=-1)
 @click.option("-o", "--output", type=OUTPUT_FILE, default="REPORT.md", show_default=True)
 @click.option("--traces", type=OUTPUT_FILE, help="Also write four answers, step by step, to this page.")
-def report(results_path: Path, summaries: tuple[Path, ...], output: Path, traces: Path | None) -> None:
+@click.option("--notes", type=INPUT_FILE, help="Your own findings, in paragraphs under `# ` headings.")
+def report(
+    results_path: Path, summaries: tuple[Path, ...], output: Path, traces: Path | None, notes: Path | None
+) -> None:
     """Report on RESULTS, and on SUMMARIES that `eval --json` or `rate read --json` printed.
 
     Beside the Markdown go its plots, in a folder, and one HTML page that can be shown as slides.
@@ -29,9 +32,11 @@ def report(results_path: Path, summaries: tuple[Path, ...], output: Path, traces
     if page == output:
         raise click.UsageError("--output names the Markdown file; the HTML page is written beside it")
     for path in (output, page, traces):
-        refuse_overwriting(path, results_path, *summaries)
+        refuse_overwriting(path, results_path, notes, *summaries)
     results = Results.read(results_path)
-    sections = outline.sections(Evidence(results, read_summaries(summaries)))
+    sections = outline.sections(
+        Evidence(results, read_summaries(summaries)), read_text(notes) if notes else ""
+    )
     files = {
         output: render.to_markdown(outline.TITLE, sections, plots.name),
         page: render.to_slides(outline.TITLE, sections),

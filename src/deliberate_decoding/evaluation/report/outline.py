@@ -1,5 +1,6 @@
 """The report from top to bottom, with the parts that are prose."""
 
+import re
 from collections.abc import Iterator
 
 from deliberate_decoding.evaluation.methods import METHODS, PLAIN_TOLD
@@ -24,7 +25,7 @@ _LOSSES_SHOWN = 3
 _PROMPT_SHOWN = 90
 
 
-def sections(evidence: Evidence) -> list[Section]:
+def sections(evidence: Evidence, notes: str = "") -> list[Section]:
     parts = (
         _approach,
         _targets,
@@ -36,9 +37,17 @@ def sections(evidence: Evidence) -> list[Section]:
         tables.other_measurements,
         examples.side_by_side,
         _where_it_does_not_help,
-        _conclusions,
     )
-    return [section for part in parts for section in part(evidence)]
+    measured = [section for part in parts for section in part(evidence)]
+    return [*measured, *_notes(notes), *_conclusions(evidence)]
+
+
+def _notes(text: str) -> Iterator[Section]:
+    """What no figure shows, in the author's own words."""
+    untitled, *titled = re.split(r"(?m)^#+ ", text)
+    for title, _, body in (part.partition("\n") for part in (f"Notes\n{untitled}", *titled)):
+        if paragraphs := list(filter(None, (" ".join(part.split()) for part in re.split(r"\n\s*\n", body)))):
+            yield Section(title.strip(), list(map(Paragraph, paragraphs)))
 
 
 def _approach(evidence: Evidence) -> Iterator[Section]:
