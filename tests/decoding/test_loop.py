@@ -196,6 +196,32 @@ def test_a_sentence_that_goes_in_circles_is_dropped():
     assert scripted_decoder(author).decode("What is x?") == "It is ten."
 
 
+@pytest.mark.parametrize(
+    ("request_", "last_step"),
+    [
+        ("Ann bakes 3 trays of twelve, and sells half. How many are left?", "Answer"),
+        ("У Ани 12 яблок, и три она съела. Сколько осталось?", "Ответ"),
+        ("Why did prices rise in 2021 and 2022?", "Conclusion"),
+        ("How much does culture shape a language?", "Conclusion"),
+    ],
+)
+def test_a_story_that_asks_for_a_quantity_is_a_problem_whatever_the_model_calls_it(request_, last_step):
+    author = Author(
+        {"Всего": "Их много.", "Остаток": "Их меньше."} if last_step == "Ответ" else TEXTS, kind="E"
+    )
+    planned = next(scripted_decoder(author).stream(request_, read_rules=False))
+    assert planned.plan[-1] == last_step
+
+
+def test_a_solution_may_name_its_listed_steps_again():
+    steps = "First add up all the cards.\nThen take away the lost ones.\n"
+    solution = (
+        f"{steps}First add up all the cards.\nThat is 90.\nThen take away the lost ones.\nThat leaves 82."
+    )
+    author = Author({"Sum": "", "Check": ""}, kind="B", whole=solution)
+    assert scripted_decoder(author).decode("What is x?").endswith("That leaves 82.")
+
+
 def test_a_problem_with_room_is_put_to_the_writer_as_it_was_asked():
     decoder = scripted_decoder(Author({"Sum": "", "Check": ""}, kind="B"))
     decoder.run("What is x?", max_tokens=400)

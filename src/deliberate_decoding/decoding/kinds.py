@@ -1,6 +1,17 @@
 """Kinds of request, which are planned and paced differently."""
 
+import re
 from enum import Enum
+
+_FIGURE = re.compile(
+    r"(?i)\d+(?:[.,:]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice|half"
+    r"|дв[ае]|три|четыре|пять|шесть|семь|восемь|девять|десять|вдвое|половин\w+)\b"
+)
+_QUANTITY_ASKED = re.compile(
+    r"(?i)\b(?:how (?:many|much|long|far|old)|what(?: is|['’]s)? (?:the )?(?:sum|total|percent\w*|average)"
+    r"|скольк\w+|как\w+ (?:процент|сумм\w+))\b[^?\n]{0,300}\?\s*\Z"
+)
+_LONGEST_PROBLEM = 1000
 
 
 class Kind(Enum):
@@ -9,3 +20,12 @@ class Kind(Enum):
     CODE = "code"
     FORM = "form"  # a poem, list, table or translation, whose shape is not ours to choose
     PROSE = "prose"  # the one kind that can be cut to size, point by point
+
+
+def asks_for_a_sum(request: str) -> bool:
+    """Whether it is short, gives figures and ends by asking for a quantity, in English or Russian."""
+    return (
+        len(request) <= _LONGEST_PROBLEM
+        and len(_FIGURE.findall(request)) >= 2
+        and bool(_QUANTITY_ASKED.search(request))
+    )

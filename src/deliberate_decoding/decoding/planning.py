@@ -11,7 +11,7 @@ from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget, requested_words
-from deliberate_decoding.decoding.kinds import Kind
+from deliberate_decoding.decoding.kinds import Kind, asks_for_a_sum
 from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
 from deliberate_decoding.decoding.speaker import plan_reply
 from deliberate_decoding.decoding.turn import Turn, Work
@@ -151,7 +151,9 @@ def _classify(turn: Turn, budget: Budget) -> Work[Kind]:
 def _kind_of(turn: Turn, messages: Messages) -> Work[Kind]:
     odds = yield from turn.choose(with_note(messages, wording.WHICH_KIND), tuple(wording.KIND_LABELS))
     clear = odds.best is not None and odds.shares[odds.best] >= _CLEAR_CHOICE
-    return wording.KIND_LABELS[odds.best] if odds.best and clear else Kind.PROSE
+    kind = wording.KIND_LABELS[odds.best] if odds.best and clear else Kind.PROSE
+    # Told as a story, a word problem looks to a small model like prose or a schedule.
+    return Kind.PROBLEM if kind in (Kind.PROSE, Kind.FORM) and asks_for_a_sum(messages[-1].content) else kind
 
 
 def write_point(turn: Turn, messages: Messages, before: Sequence[str], most_tokens: int) -> Work[str | None]:

@@ -269,6 +269,8 @@ class Writer:
         if self._new_paragraph:
             shown, tokens = self._start.gap + shown.lstrip(), tokens + self._gap_tokens
         self._kept += 1
+        if self._kind is Kind.PROBLEM:  # a solution may list its steps and then name each again
+            self._skipped = 0
         draft.context += self._cue + (piece if self._turn.abilities.continues else shown)
         self._cue, self._new_paragraph = "", False
         yield from draft.add(shown, tokens)
