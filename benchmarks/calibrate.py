@@ -21,6 +21,8 @@ CURVES = {
 
 def fit(questions: tuple[str, ...], sides: list[list[Row]], scores: tuple[float, float]) -> Curve:
     good, bad = (fmean(sum(log_odds(row[name]) for name in questions) for row in side) for side in sides)
+    if (good - bad) * (scores[0] - scores[1]) <= 0:
+        sys.exit(f"this judge does not see the damage that {' and '.join(questions)} should show")
     weight = (log_odds(scores[0]) - log_odds(scores[1])) / (good - bad)
     return Curve(dict.fromkeys(questions, round(weight, 2)), round(log_odds(scores[0]) - weight * good, 2))
 
