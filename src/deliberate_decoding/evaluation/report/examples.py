@@ -26,14 +26,15 @@ def side_by_side(evidence: Evidence) -> Iterator[Section]:
 
 
 def traces(results: Results) -> Iterator[Section]:
-    """First a revised plan and an ended one, where the results have them. Each is of another prompt."""
+    """First a revised plan and an ended one, where there are any. Prompts differ, and languages take turns."""
     deliberate = [name for name in reversed(results.methods) if METHODS[name].rounds]
     runs = [
         (row, name) for name in deliberate for row in results.rows if row["runs"].get(name, {}).get("plan")
     ]
     picked: dict[str, tuple[Row, str]] = {}
     for verdict in ("revise", "end", *[None] * TRACES):
-        for row, method in runs:
+        shown = [row.get("language") for row, _ in picked.values()]
+        for row, method in sorted(runs, key=lambda run: shown.count(run[0].get("language"))):
             verdicts = [review["verdict"] for review in row["runs"][method]["reviews"]]
             if row["prompt"] not in picked and verdict in (None, *verdicts):
                 picked[row["prompt"]] = (row, method)
