@@ -112,7 +112,7 @@ async def throughput() -> Row:
     return {"one_client": one, "eight_clients": many, "ratio": many / one}
 
 
-async def soak(total: int = 500) -> Row:
+async def soak(total: int = 2000) -> Row:
     """Each request holds a mark of its own, which no other reply may show."""
     outcomes: Counter[str] = Counter()
     memory: list[int] = []
@@ -120,7 +120,7 @@ async def soak(total: int = 500) -> Row:
 
     async def one(client: openai.AsyncOpenAI, number: int) -> str:
         kind = random.Random(number).choice(["whole", "streamed", "choice", "marked", "hang-up", "bad"])
-        mark = f"zq{number:03}x"
+        mark = f"zq{number:04}x"
         request = said(f"Say {mark}") | {"max_tokens": -1 if kind == "bad" else 20 if kind == "marked" else 8}
         # A small model seldom repeats a mark unless a mask makes it, and then no mix-up would show.
         own = {"choice": {"choice": [mark]}, "marked": {"regex": f"{mark} [a-z ]{{1,9}}"}}.get(kind, {})
@@ -132,7 +132,7 @@ async def soak(total: int = 500) -> Row:
                 text = "".join([chunk.choices[0].delta.content or "" async for chunk in stream])
         else:
             text = (await client.chat.completions.create(**request)).choices[0].message.content
-        strangers = [other for other in range(total) if other != number and f"zq{other:03}x" in text]
+        strangers = [other for other in range(total) if other != number and f"zq{other:04}x" in text]
         return "another's text" if strangers or (own and not text.startswith(mark)) else kind
 
     async def keep_asking(client: openai.AsyncOpenAI) -> None:

@@ -26,7 +26,7 @@ def side_by_side(evidence: Evidence) -> Iterator[Section]:
 
 
 def traces(results: Results) -> Iterator[Section]:
-    """First a revised plan and an ended one, where there are any. Prompts differ, and languages take turns."""
+    """First a revised plan and an ended one, where there are any. Prompts and languages vary."""
     deliberate = [name for name in reversed(results.methods) if METHODS[name].rounds]
     runs = [
         (row, name) for name in deliberate for row in results.rows if row["runs"].get(name, {}).get("plan")
