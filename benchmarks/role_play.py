@@ -14,6 +14,7 @@ from deliberate_decoding.evaluation.statistics import mean, share
 
 QUESTIONS = read_scenes(Path(__file__).parent / "characters" / "questions.jsonl")
 TALKER = "Nefru"  # a taciturn character would hold more easily, and have less to time
+OWN = [task for task in QUESTIONS if task.role == TALKER]
 TRIALS, TURNS, TIMED = 20, 40, 12
 
 
@@ -47,12 +48,9 @@ def judge_trial(decoder: DeliberateDecoder, rolebench: Path) -> Row:
 
 def long_conversation(decoder: DeliberateDecoder) -> Row:
     """Half of a character's questions open it and half close it. A repeated one would be copied."""
-    own = [task for task in QUESTIONS if task.role == TALKER]
-    between = [task for task in QUESTIONS if task.role != own[0].role and task.prompt.isascii()][
-        : TURNS - len(own)
-    ]
-    conversation = Conversation(decoder, own[0].expected.character)
-    asked = [*own[:10], *between, *own[10:]]
+    others = [task for task in QUESTIONS if task.role != TALKER and task.prompt.isascii()]
+    conversation = Conversation(decoder, OWN[0].expected.character)
+    asked = [*OWN[:10], *others[: TURNS - len(OWN)], *OWN[10:]]
     turns = [plain_rules.examine(task.expected, conversation.say(task.prompt).answer) for task in asked]
     summary: Row = {}
     for label, some in (("turns_1_to_10", turns[:10]), ("turns_31_to_40", turns[-10:])):
@@ -64,7 +62,7 @@ def long_conversation(decoder: DeliberateDecoder) -> Row:
 
 def time_ratio(decoder: DeliberateDecoder) -> Row:
     """Each method starts from a cache that holds the card and no question, as after a first turn."""
-    own = [task for task in QUESTIONS if task.role == TALKER][:TIMED]
+    own = OWN[:TIMED]
     seconds = {}
     for plain in (True, False):
         decoder.scheduler.backend.cache.clear()

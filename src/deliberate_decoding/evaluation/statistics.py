@@ -26,6 +26,9 @@ class Estimate:
     def from_row(cls, row: Row, name: str) -> "Estimate":
         return cls(row[name], row[f"{name}_interval"], row[f"{name}_count"])
 
+    def counted(self, spec: str) -> str:
+        return f"{self:{spec}}" + (f", n = {self.count}" if self.count else "")
+
     def __format__(self, spec: str) -> str:
         if self.value is None:
             return "not measured"

@@ -159,13 +159,7 @@ def _figures(part: Row) -> Iterator[tuple[str, str, str]]:
 def _by_kind(columns: dict[str, dict[str, Estimate]]) -> Table:
     kinds = sorted({kind for column in columns.values() for kind in column})
     rows = [
-        [
-            kind,
-            *(
-                f"{found:.2f}, n = {found.count}" if (found := column.get(kind)) else ""
-                for column in columns.values()
-            ),
-        ]
+        [kind, *(column[kind].counted(".2f") if kind in column else "" for column in columns.values())]
         for kind in kinds
     ]
     return Table(["kind", *columns], rows)

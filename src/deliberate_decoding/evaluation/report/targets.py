@@ -72,7 +72,7 @@ def judge_targets(evidence: Evidence) -> Iterator[Target]:
             if name in found:
                 yield _at_least(f"{judge}: {description}", found[name], threshold)
         if (gain := found.get("gain_from_padding", _NOTHING)).value is not None:
-            yield Target(f"{judge}: padding earns nothing", _counted(gain, "+.2f"), gain.value <= 0)
+            yield Target(f"{judge}: padding earns nothing", gain.counted("+.2f"), gain.value <= 0)
 
 
 def is_above_zero(gain: Estimate) -> bool | None:
@@ -82,11 +82,7 @@ def is_above_zero(gain: Estimate) -> bool | None:
 
 def _at_least(subject: str, estimate: Estimate, threshold: float) -> Target:
     met = None if estimate.value is None else estimate.value >= threshold
-    return Target(f"{subject} is at least {threshold:g}", _counted(estimate, ".2f"), met)
-
-
-def _counted(estimate: Estimate, spec: str) -> str:
-    return f"{estimate:{spec}}" + (f", n = {estimate.count}" if estimate.count else "")
+    return Target(f"{subject} is at least {threshold:g}", estimate.counted(".2f"), met)
 
 
 def _baseline(evidence: Evidence) -> Target:
@@ -107,7 +103,7 @@ def _word_problems(evidence: Evidence) -> Iterator[Target]:
     ]
     count = sum(gain.count for _, gain in gains)
     pooled = sum((gain.value or 0) * gain.count for _, gain in gains)
-    figure = "; ".join(f"{data}: {_counted(gain, '+.2f')}" for data, gain in gains) or f"{_NOTHING}"
+    figure = "; ".join(f"{data}: {gain.counted('+.2f')}" for data, gain in gains) or f"{_NOTHING}"
     yield Target(claim, figure, round(pooled, 6) >= 0 if count >= LEAST_PROBLEMS else None)
 
 
@@ -118,8 +114,8 @@ def _long_form(evidence: Evidence) -> Iterator[Target]:
         enough = score.count >= LEAST_LONG_TASKS
         yield Target(
             f"The length score on at least {LEAST_LONG_TASKS} long tasks is at least {LEAST_LENGTH_SCORE}",
-            _counted(score, ".1f"),
+            score.counted(".1f"),
             (score.value or 0) >= LEAST_LENGTH_SCORE if enough else None,
         )
         no_lower = gain.value >= 0 if enough and gain.value is not None else None
-        yield Target("Their coherence is no lower than plain", _counted(gain, "+.2f"), no_lower)
+        yield Target("Their coherence is no lower than plain", gain.counted("+.2f"), no_lower)
