@@ -68,7 +68,9 @@ class Character(CardPart):
         """Open a card as JSON or PNG, a text file whose first line is a name, or a built-in character."""
         file = Path(path) if Path(path).is_file() else BUILT_IN.get(str(path).lower(), Path(path))
         try:
-            return cls.from_card(read_card(file))
+            character = cls.from_card(read_card(file))
+            character.character_book.check_limits()
+            return character
         except InvalidInputError as error:
             raise InvalidInputError(f"cannot open the character {path}: {error}") from None
 

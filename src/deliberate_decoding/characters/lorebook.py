@@ -3,10 +3,12 @@
 import math
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple
 
 import regex
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from deliberate_decoding.core.errors import InvalidInputError
 
 MAX_KEYS, MAX_PATTERNS = 20_000, 500
 SCANNED_CHARACTERS = 20_000
@@ -96,18 +98,20 @@ class Lorebook(CardPart):
     token_budget: float = 500
     recursive_scanning: bool = False
 
-    @model_validator(mode="after")
-    def _within_limits(self) -> Self:
+    def check_limits(self) -> None:
+        """Apart from building one, so that a saved conversation opens whatever its card holds."""
         keys = [(entry, key) for entry in self.entries for key in (*entry.keys, *entry.secondary_keys)]
         patterns = [key for entry, key in keys if entry.is_pattern(key)]
         if len(keys) > MAX_KEYS or len(patterns) > MAX_PATTERNS:
-            raise ValueError(f"a lorebook takes {MAX_KEYS:,} keys, of which {MAX_PATTERNS} may be patterns")
+            raise InvalidInputError(
+                f"a lorebook takes {MAX_KEYS:,} keys, of which {MAX_PATTERNS} may be patterns"
+            )
         if costly := next((key for key in patterns if _cost(key) > MAX_PATTERN_COST), None):
-            raise ValueError(f"the pattern {costly[:40]!r} is too long or repeats too much")
-        return self
+            raise InvalidInputError(f"the pattern {costly[:40]!r} is too long or repeats too much")
 
     def facts_for(self, said: Sequence[str]) -> list[str]:
         """In their order of insertion. Past the budget, the least important go, but never all."""
+        self.check_limits()
         text = "\n".join(said[-max(1, self.scan_depth) :])[-SCANNED_CHARACTERS:]
         found: list[Entry] = []
         for _ in range(_DEEPEST_RECURSION if self.recursive_scanning else 1):
