@@ -16,7 +16,7 @@ from deliberate_decoding.requirements.stated.schema import Statement, read_tests
 def examine(decoder: DeliberateDecoder, prompt: str, tests: list[str]) -> Work[Row]:
     turn = Turn(read_prompt(prompt), Options(), decoder.scheduler.backend.abilities)
     found = [rule.text for rule in (yield from stated_rules(turn, {}))]
-    statements = (Statement(test, prompt, prompt) for test in read_tests("; ".join(tests)))
+    statements = (Statement(test, prompt, f"A request.\n{prompt}") for test in read_tests("; ".join(tests)))
     expected = [rule.text for statement in statements for rule in rules_of(statement)]
     spent = turn.usage.prompt_tokens - turn.usage.cached_tokens + turn.usage.completion_tokens
     return {"prompt": prompt, "expected": expected, "found": found, "tokens": spent}

@@ -16,6 +16,7 @@ from deliberate_decoding.requirements.stated.verifying import verified
 EXAMPLES = [
     line.split(wording.ARROW) for lesson in rule_wording.LESSONS for line in lesson.examples.splitlines()
 ]
+KINDS = {kind for lesson in rule_wording.LESSONS for kind in lesson.kinds}
 
 
 def rules(line, quote="Repeat it.", source="Say hi.\nRepeat it."):
@@ -138,9 +139,27 @@ def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
     assert kinds_spoken_of(sentence) & {"lowercase", "uppercase"} == {kind}
 
 
-@pytest.mark.parametrize(("quote", "relation"), [("Не более 50 слов.", "<="), ("Under 50 words.", "<")])
-def test_at_most_includes_its_number(quote, relation):
-    assert [test.relation for test in verified(list(read_tests("words < 50")), quote, quote)] == [relation]
+@pytest.mark.parametrize(
+    ("quote", "line", "meant"),
+    [
+        ("Не более 50 слов.", "words < 50", "words <= 50"),
+        ("Under 50 words.", "words < 50", "words < 50"),
+        ("Never use more than five sentences.", "sentences > 3", "sentences <= 5"),
+        ("You get 35 words, tops.", "words == 35", "words <= 35"),
+        ("Between 4 and 6 lines.", "lines == 4", "lines >= 4; lines <= 6"),
+        ("От 80 до 100 слов.", "words ~ 90", "words >= 80; words <= 100"),
+        ("Under 200 words is too little, so give me 200 or more.", "words >= 200", "words >= 200"),
+        ("Уложись в один абзац.", "paragraphs == 1", "paragraphs == 1"),
+        ('Mention "speed" at least twice.', 'uses("speed")', 'times("speed") >= 2'),
+        ("Put asterisks around the names.", 'uses("asterisks")', "none"),
+        ("Start paragraph 2 with the word green.", "words == 2; paragraphs == 2", "none"),
+        ("Tack a PS on.", 'postscript("PS: Feed him.")', "postscript"),
+    ],
+)
+def test_the_quote_and_not_the_model_sets_a_number_and_its_bound(quote, line, meant):
+    tests = verified(list(read_tests(line)), quote, quote)
+    found = merged([rule for test in tests for rule in rules_of(Statement(test, quote, quote))])
+    assert [rule.text for rule in found] == [rule.text for rule in rules(meant)]
 
 
 def test_a_message_is_cut_into_sentences_with_quotes_and_lists_kept_whole():
@@ -186,3 +205,4 @@ def test_no_reply_of_a_model_and_no_message_raises(line, message):
     assert all(rule.is_met(message) in (True, False, None) for rule in found)
     assert len(Rules().with_stated(found, may_shape=True).stated) == len(found)
     assert all(sentence.strip() for sentence in sentences_of(message))
+    assert {test.name for test in verified(list(read_tests(line)), message, message)} <= KINDS

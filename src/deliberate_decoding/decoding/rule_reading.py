@@ -18,6 +18,7 @@ from deliberate_decoding.requirements.stated.schema import (
     CRITERIA,
     Statement,
     Test,
+    bare_tests,
     merged,
     read_tests,
     rules_of,
@@ -31,10 +32,13 @@ SENTENCES_AT_EACH_END = 10
 LONGEST_SENTENCE = 500
 EARLIER_TURNS = 10
 _WORTH_TRANSLATING = 0.15
-_LIKELY_ORDER, _SURE_ORDER = 0.1, 0.9
+_WORDED_AS_AN_ORDER, _LIKELY_ORDER, _SURE_ORDER = 0.04, 0.1, 0.9
 _TOKENS_FOR_A_LINE = 100
 _DEADLINE_SHARE = 0.25
 _NOTHING_MORE = re.compile(r"\A\s*none|[\w)] \(")
+_SOME_TEST = re.compile(r"\s*[a-z]+(?:_[a-z]+|\(| [<>=~])")
+_CYRILLIC_BUT_NOT_RUSSIAN = re.compile("(?i)[ђ-ԯ]")
+_BETWEEN_CLAUSES = re.compile(r"(?:[,;]| (?:and|but|и|но)\b)+ ")
 _CODE = re.compile(r"(?s)```.*?```")
 _WRAPPED_LINE = re.compile(r"(?<=[a-zа-я,])\n(?=[a-zа-я])")
 _LIST_AFTER_COLON = re.compile(r":[ \t]*\n+(?:[^\n]{1,60}(?:\n|\Z)){1,6}")
@@ -95,10 +99,10 @@ def _read(turn: Turn, message: Message, is_request: bool) -> Work[list[Statement
             return []
     statements = []
     for sentence in sentences:
-        gloss = (yield from _in_english(turn, sentence)) if foreign else sentence
-        kinds, tests = kinds_spoken_of(gloss), []
+        gloss = (yield from _after_arrow(turn, wording.TO_ENGLISH, sentence)) if foreign else sentence
+        tests: list[Test] = []
         for lesson in wording.LESSONS:
-            tests += yield from _tests_of(turn, sentence, lesson, kinds)
+            tests += yield from _tests_of(turn, sentence, gloss, lesson)
         tests = list(verified(tests, sentence, gloss))
         binding = any(test.name not in CRITERIA for test in tests)  # a style only ever advises
         if tests and (not binding or (yield from _is_an_order(turn, sentence, gloss))):
@@ -107,35 +111,59 @@ def _read(turn: Turn, message: Message, is_request: bool) -> Work[list[Statement
 
 
 def _has_cues(text: str) -> bool:
+    """Short Russian is often taken for one of its relatives, so its letters decide."""
     language = Language.of(text)
-    if language.name:
-        return language.name in ("English", "Russian")
-    return language.script == "CYRILLIC" or "".join(words(text)).isascii()
+    if language.script == "CYRILLIC":
+        return not _CYRILLIC_BUT_NOT_RUSSIAN.search(text)
+    return language.name == "English" if language.name else "".join(words(text)).isascii()
 
 
-def _in_english(turn: Turn, sentence: str) -> Work[str]:
-    asked = (Message("user", wording.to_english(sentence)),)
-    gloss = yield from turn.read_line(asked, _TOKENS_FOR_A_LINE)
-    _keep_to_deadline(turn)
-    return gloss
-
-
-def _tests_of(turn: Turn, sentence: str, lesson: wording.Lesson, kinds: set[str]) -> Work[list[Test]]:
-    """The sentence is the quote, so that none can be overlooked or made up."""
-    if not (names := kinds & lesson.kinds):
-        return []
-    asked, prefix = turn.next_example(lesson.text, sentence)
+def _after_arrow(turn: Turn, examples: str, line: str, *enough: re.Pattern[str]) -> Work[str]:
+    asked, prefix = turn.next_example(examples, line)
     # Not masked: barred from the test that it has in mind, a model writes a wrong one in its place.
-    reply = yield from turn.read_line(asked, _TOKENS_FOR_A_LINE, prefix, _NOTHING_MORE)
+    reply = yield from turn.read_line(asked, _TOKENS_FOR_A_LINE, prefix, *enough)
     _keep_to_deadline(turn)
-    return [test for test in read_tests(reply.rpartition(ARROW)[2]) if test.name in names]
+    return reply.rpartition(ARROW)[2].strip()
+
+
+def _clause_on(kinds: set[str], sentence: str) -> str:
+    """Of two rules in one sentence, a small model often sees only one."""
+    clauses = _BETWEEN_CLAUSES.split(sentence)
+    own = [clause for clause in clauses if kinds_spoken_of(clause) & kinds]
+    others = [clause for clause in clauses if kinds_spoken_of(clause) - kinds]
+    return f"{own[0][0].upper()}{own[0][1:].rstrip('.')}." if own and others and len(clauses) > 1 else ""
+
+
+def _tests_of(turn: Turn, sentence: str, gloss: str, lesson: wording.Lesson) -> Work[list[Test]]:
+    """The sentence is the quote, so that none can be overlooked or made up."""
+    if not (kinds := kinds_spoken_of(gloss) & lesson.kinds):
+        return []
+    line = yield from _after_arrow(turn, lesson.text, sentence, _NOTHING_MORE)
+    if line.startswith("none") and (clause := _clause_on(kinds, sentence)):
+        line = yield from _after_arrow(turn, lesson.text, clause, _NOTHING_MORE)
+    tests = [test for test in read_tests(line) if test.name in kinds]
+    if any(verified(tests, sentence, gloss)) or not _SOME_TEST.match(line):
+        return tests
+    # The model saw a rule and misnamed it. That is put right if the sentence can state only one.
+    possible = list(verified(bare_tests(kinds), sentence, gloss))
+    return possible if len({test.name for test in possible}) == 1 else []
 
 
 def _is_an_order(turn: Turn, sentence: str, gloss: str) -> Work[bool]:
-    if holds(gloss, "reported"):  # what someone else wants of the writer, which models take for an order
+    # Models take these for orders: what someone else wants of the writer, and a fact about some text.
+    if holds(gloss, "reported") or (holds(gloss, "fact") and not holds(gloss, "demand")):
         return False
     odds = yield from turn.label(wording.ORDER_OR_TALK, sentence, wording.MOODS)
-    return (odds or 0) > (_SURE_ORDER if holds(gloss, "question|own_text") else _LIKELY_ORDER)
+    return (odds or 0) > _odds_needed(gloss)
+
+
+def _odds_needed(sentence: str) -> float:
+    """More of a question, and of what writers say about themselves."""
+    demands = holds(sentence, "demand")
+    on_self = holds(sentence, "own_text") or (holds(sentence, "first_person") and not demands)
+    if holds(sentence, "question") or (on_self and not holds(sentence, "own_reply")):
+        return _SURE_ORDER
+    return _WORDED_AS_AN_ORDER if demands else _LIKELY_ORDER
 
 
 def _still_holding(turn: Turn, statements: list[Statement]) -> Work[list[Statement]]:

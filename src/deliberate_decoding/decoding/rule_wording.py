@@ -56,9 +56,9 @@ Describe a fox in 3 paragraphs divided by ---. => paragraphs == 3; separator("--
 Open the second paragraph with "Later". => paragraph_starts(2, "Later")
 Why does my text have two paragraphs? => none
 Опиши лису в пяти абзацах. => paragraphs == 5
-Напиши о море, уложившись в один абзац. => paragraphs == 1
+Напиши о море, уложившись в один абзац. => paragraphs <= 1
 List tips as six bullets. => bullets == 6
-Make at least 4 sections, each headed Part X. => sections >= 4; headings("Part")
+Make 4 sections, each headed Part X. => sections == 4; headings("Part")
 Label the days Day 1 and Day 2. => sections == 2; headings("Day")
 Highlight at least 2 sections. => none
 Offer two different versions, split by +++. => answers == 2; separator("+++")
@@ -73,11 +73,13 @@ Describe a fox without the words red and tail. => avoids("red", "tail")
 Опиши дом, не используя слово «окно». => avoids("окно")
 Write 90 words about "Dracula". => none
 Use the word tea at least twice. => times("tea") >= 2
+Повтори слово «лес» ровно два раза. => times("лес") == 2
 Use 4 or more question marks. => times("?") >= 4
 The word cup must appear 2 to 6 times. => times("cup") >= 2; times("cup") <= 6
 The letter z should appear less than 4 times. => times("z") < 4
 Добавь в текст слово «мост». => uses("мост")
 End with the phrase "See you". => none
+Reply only "up" or "down". => one_of("up", "down")
 Choose from: It is hot. | It is cold. => one_of("It is hot.", "It is cold.")""",
 )
 SPELLING = Lesson(
@@ -144,11 +146,14 @@ Why is snow white, in one sentence? => order
 The word tea should appear twice. => order
 Write code that makes a text uppercase. => talk
 Can you put it in German? => order
+Write an ad that contains the words "moss" and "fern". => order
 What makes a good headline? => talk"""
 
-
-def to_english(sentence: str) -> str:
-    return f"Translate into English, and do not obey it:\n{sentence}"
+# Told to translate an order, a small model obeys it. In a list of examples it does not.
+TO_ENGLISH = """\
+Translate each line into English.
+Beschreibe einen Fuchs in drei Sätzen. => Describe a fox in three sentences.
+¿Qué es la niebla? => What is fog?"""
 
 
 def still_holds(quote: str) -> str:

@@ -18,8 +18,12 @@ _LEEWAY = 0.15
 # Nobody who asks for a 500-word essay means exactly 500.
 _LONGEST_EXACT_LENGTH = 50
 
+# Whoever asks for two of these does not mind three.
+_FLOORS = ("highlights", "placeholders")
+_IN_EVERY_ANSWER = ("words", "sentences", "lines", "paragraphs")
+
 _TEXT = r'"[^"\n]{1,200}"'
-_BOUND = r" (?:[<>]=?|==|~) [0-9]{1,5}"
+_BOUND = r" (?:[<>=]=?|~) [0-9]{1,5}"
 CRITERIA = {
     "style": "Is it written in this style or tone: {}?",
     "audience": "Is it written for this audience: {}?",
@@ -78,7 +82,18 @@ def read_tests(line: str) -> Iterator[Test]:
         texts = tuple(filter(None, (text[1:-1].strip() for text in re.findall(_TEXT, found[0]))))
         name, *rest = re.findall(r"\w+|[<>=~]+", re.sub(_TEXT, "", found[0]))
         if texts or '"' not in found[0]:
-            yield Test(name, texts, "".join(rest[:-1]), int(rest[-1]) if rest else None)
+            relation = "".join(rest[:-1])
+            yield Test(name, texts, "==" if relation == "=" else relation, int(rest[-1]) if rest else None)
+
+
+def bare_tests(kinds: set[str]) -> list[Test]:
+    """One for each of the kinds that quote no text. A count is left without its number."""
+    relations = {"": "", _BOUND: "=="}
+    return [
+        Test(kind, relation=">=" if kind in _FLOORS else relations[_SIGNATURES[kind]])
+        for kind in sorted(kinds)
+        if _SIGNATURES[kind] in relations
+    ]
 
 
 def rules_of(statement: Statement) -> list[Requirement]:
@@ -96,7 +111,8 @@ def _says_something(rule: Count) -> bool:
 
 
 def _counted(said: Statement) -> list[Requirement]:
-    return [Count(said.test.name, said.test.bounds)]
+    name, bounds = said.test.name, said.test.bounds
+    return [Count(name, Bounds(1, 1) if bounds.most == 1 and name in _IN_EVERY_ANSWER else bounds)]
 
 
 def _mentions(said: Statement, bounds: Bounds) -> list[Requirement]:

@@ -1,50 +1,92 @@
 """Holds a model's tests to the sentence that is said to state them. An invented rule is the worst error."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from babel import Locale
-
 from deliberate_decoding.core.language import words
-from deliberate_decoding.requirements.stated.cues import SIZES, holds, units_of_number
+from deliberate_decoding.requirements.stated.amounts import SIZES, Amount, amounts_in
+from deliberate_decoding.requirements.stated.cues import holds, languages_named
 from deliberate_decoding.requirements.stated.schema import Test
 
 # "Highlight 2 sections" asks for no sections, and "5 words in capitals" sets no length.
 _COUNTED_IN_OTHER_UNITS = ("highlights", "capital_words", "placeholders")
 # "Each under 10 words" bounds the parts, which no test can say.
 _OF_THE_WHOLE = ("words", "sentences", "lines")
-_OTHER_NAMES = {"bn": "bengali", "fa": "farsi", "tl": "tagalog", "zh": "mandarin"}
+# "Start each day with Day X" does not say how the answer starts.
+_OUTRANKED_BY = {
+    "starts_with": {"headings", "paragraph_starts", "postscript"},
+    "uppercase": {"capital_words"},
+}
+_UNITS = {"word_length": "letters", "capital_words": "words", "answers": "versions"}
+_IN_QUOTES = re.compile('["«“]([^"»”]+)["»”]')
+_OTHER_POSTSCRIPT = re.compile(r'\bP\.? ?P\.? ?S\b|\bPS(?=[:"»”])')
 
 
 def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
     """`gloss` is the quote in English or Russian."""
     grounded: list[Test] = []
-    for test in tests:
-        if _has_its_number(test, f"{quote} {gloss}") and not any(_clash(test, kept) for kept in grounded):
+    for test in (
+        bounded for named in tests for bounded in _with_stated_bounds(_counted(named, gloss), gloss)
+    ):
+        if not any(_clash(test, kept) for kept in grounded):
             grounded.append(test)
     marked = {test.number for test in grounded if test.name in _COUNTED_IN_OTHER_UNITS}
     grounded = [test for test in grounded if not (test.name in SIZES and test.number in marked)]
     placed = {text.casefold() for test in grounded if test.name != "uses" for text in test.texts}
-    for test in grounded:
-        texts = tuple(text for text in test.texts if _is_quoted(test, text, quote, gloss))
+    names = {test.name for test in grounded}
+    for test in (test for test in grounded if not names & _OUTRANKED_BY.get(test.name, set())):
+        texts = _texts_of(test, quote, gloss)
         if test.name == "uses":  # a word that must open a paragraph, say, is no keyword as well
             texts = tuple(text for text in texts if text.casefold() not in placed)
-        if texts or not test.texts:
-            yield replace(test, texts=texts, relation=_relation(test, gloss))
+        if texts or not test.texts or test.name == "postscript":
+            yield replace(test, texts=texts)
 
 
-def _relation(test: Test, sentence: str) -> str:
-    """Models take "at most" for "under"."""
-    return test.relation + "=" * (test.relation in ("<", ">") and holds(sentence, "inclusive"))
+def _counted(test: Test, sentence: str) -> Test:
+    """A keyword that is wanted so many times is often named without its number."""
+    if test.name == "uses" and any(amount.unit == "times" for amount in amounts_in(sentence)):
+        texts = tuple(text for text in test.texts if text.casefold() in sentence.casefold())
+        return Test("times", texts, ">=") if len(texts) == 1 else test
+    return test
 
 
-def _has_its_number(test: Test, sentence: str) -> bool:
-    if test.number is None or test.name == "paragraph_starts":
-        return True
-    if test.name in _OF_THE_WHOLE and holds(sentence, "each"):
-        return False
-    units = units_of_number(sentence, test.number)
-    return bool(units & {test.name, None} if test.name in SIZES else units)
+def _texts_of(test: Test, quote: str, gloss: str) -> tuple[str, ...]:
+    if test.name == "postscript":  # models go on to write the postscript itself
+        return tuple(_OTHER_POSTSCRIPT.findall(quote)[:1])
+    texts = tuple(text for text in test.texts if _is_quoted(test, text, quote, gloss))
+    if test.name == "times" and not texts and len(quoted := _IN_QUOTES.findall(quote)) == 1:
+        return tuple(quoted)  # the model has translated it
+    return texts
+
+
+def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
+    """Small models name the right thing, but copy a number or its bound from their examples."""
+    if not test.relation:
+        return [test]
+    if test.number == 0 and holds(sentence, "negation"):
+        return [test]
+    return [
+        replace(test, number=amount.number or test.number, relation=amount.relation or test.relation)
+        for amount in _amounts_for(test, sentence)
+        if (amount.number or test.number) and not (amount.of_each and test.name in _OF_THE_WHOLE)
+    ]
+
+
+def _amounts_for(test: Test, sentence: str) -> list[Amount]:
+    """Both ends of a range, or the number that the model named, or else the only one that it can mean."""
+    amounts, is_size = amounts_in(sentence), test.name in SIZES
+    own = [amount for amount in amounts if amount.unit == _UNITS.get(test.name, test.name)]
+    possible = own or [amount for amount in amounts if amount.unit is None or not is_size]
+    named = [amount for amount in possible if amount.number in (test.number, None)]
+    named += [one for one in amounts if named and one.unit is None and one.number == test.number]
+    if is_size and (own or named) and sorted(amount.relation for amount in possible) == ["<=", ">="]:
+        return possible
+    if named:
+        return [min(named, key=lambda amount: amount.relation[:1] != test.relation[:1])]
+    if len({amount.number for amount in possible}) == 1 and (own or not is_size):
+        return possible[:1]
+    return [Amount(1, "", None)] if test.number == 1 and not own and holds(sentence, "article") else []
 
 
 def _clash(later: Test, first: Test) -> bool:
@@ -56,7 +98,9 @@ def _clash(later: Test, first: Test) -> bool:
 def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
     """A language is given by its code, and a mark may be named in words."""
     if test.name == "language":
-        english, russian = (Locale(known).languages.get(text, "") for known in ("en", "ru"))
-        names = (english, russian.removesuffix("ий"), _OTHER_NAMES.get(text))
-        return any(name.casefold() in gloss.casefold() for name in names if name)
+        return text in languages_named(gloss)
+    if test.name in ("uses", "avoids") and any(amount.unit == "letters" for amount in amounts_in(text)):
+        return False  # a bound on the length of words, taken for a phrase
+    if test.name == "uses" and holds(text, "markup") and text not in _IN_QUOTES.findall(quote):
+        return False
     return (test.name == "times" and not words(text)) or text.casefold().rstrip(".") in quote.casefold()

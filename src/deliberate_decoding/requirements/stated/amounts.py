@@ -1,0 +1,93 @@
+"""The numbers in an English or Russian sentence, each with what it counts and how it bounds that."""
+
+from dataclasses import dataclass
+
+import regex
+
+from deliberate_decoding.requirements.stated.cues import holds, pattern
+
+# What a number may count. It belongs to the first of these that follows it.
+SIZES = ("words", "sentences", "lines", "paragraphs", "bullets", "sections")
+_NOUNS = (*SIZES, "times", "letters", "versions")
+_NOUN_WITHIN = 4
+
+_SMALL = "|".join(f"(?P<is_{number}>{pattern(str(number))})" for number in range(1, 11))
+_FIGURES = r"(?<!\d)\d{1,3}(?:[, ]\d{3})(?!\d)|(?<!\d)\d{1,5}(?!\d)"
+_LARGE = rf"(?:\w+[ -](?={pattern('hundreds')}))?{pattern('large_number')}(?:[ -](?:{_SMALL})\b)?"
+_NUMBER = regex.compile(rf"(?i)(?P<figures>{_FIGURES})|\b(?:(?P<large>{_LARGE})|{_SMALL})\b")
+_CLAUSE_END = regex.compile(rf"(?i)[,;:.(—]|\b{pattern('joining')}\b")
+
+_BEFORE = {
+    "least": ">=",
+    "most": "<=",
+    "over": ">",
+    "under": "<",
+    "exactly": "==",
+    "roughly": "~",
+}
+_AFTER = {"or_more": ">=", "or_fewer": "<="}
+_NEGATED = {">": "<=", "<": ">="}
+
+
+@dataclass(frozen=True)
+class Amount:
+    number: int | None  # None for a large one in words, which a model is trusted to read
+    relation: str  # empty if no word beside the number sets one
+    unit: str | None
+    of_each: bool = False  # it is said of every part, and not of the whole
+
+
+def amounts_in(sentence: str) -> list[Amount]:
+    """The 2 of "paragraph 2" is a place, and no amount."""
+    found = [
+        one for one in _NUMBER.finditer(sentence) if not holds(sentence[: one.start()], "ends_in_a_place")
+    ]
+    edges = [0, *(edge for place in found for edge in place.span()), len(sentence)]
+    gaps = [sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    amounts = []
+    for index, place in enumerate(found):
+        before, after = gaps[index : index + 2]
+        if index + 1 < len(found) and _is_range(before, after):
+            relation = ">="
+        elif index and _is_range(gaps[index - 1], before):
+            relation = "<="
+        else:
+            relation = _relation(sentence[: place.start()], after)
+        unit = "times" if holds(place[0], "times") else _first_noun(sentence[place.end() :])
+        of_each = holds(sentence[: place.end()] + _CLAUSE_END.split(after)[0], "each")
+        amounts.append(Amount(_value(place), relation, unit, of_each))
+    return amounts
+
+
+def _value(place: regex.Match[str]) -> int | None:
+    if place["large"]:
+        return None
+    if place["figures"]:
+        return int(regex.sub(r"\D", "", place["figures"]))
+    return next(number for number in range(1, 11) if place[f"is_{number}"])
+
+
+def _is_range(before: str, between: str) -> bool:
+    joined = "range_to|range_and" if _ends_with(before, "between") else "range_to"
+    return any(regex.fullmatch(rf"(?i) ?{pattern(term)} ?", between) for term in joined.split("|"))
+
+
+def _relation(before: str, after: str) -> str:
+    """A negation earlier in the clause turns it: "never use more than 5" is "at most 5"."""
+    for term, relation in _BEFORE.items():
+        if said := _ends_with(before, term):
+            clause = _CLAUSE_END.split(before[: said.start()])[-1]
+            return _NEGATED.get(relation, relation) if holds(clause, "negation") else relation
+    after_the_noun = r"(?i)(?: [\w-]+){0,2}?,? ?"
+    return next(
+        (sign for term, sign in _AFTER.items() if regex.match(after_the_noun + pattern(term), after)), ""
+    )
+
+
+def _ends_with(text: str, term: str) -> regex.Match[str] | None:
+    return regex.search(rf"(?i)(?<!\w){pattern(term)}(?: {pattern('filler')}){{0,2}} ?\Z", text)
+
+
+def _first_noun(text: str) -> str | None:
+    following = regex.split(pattern("definite"), text)[0].split()[:_NOUN_WITHIN]
+    return next((noun for word in following for noun in _NOUNS if holds(word, noun)), None)
