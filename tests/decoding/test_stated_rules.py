@@ -36,7 +36,7 @@ class Reader(Author):
             return "B" if self.holds else "A"
         if isinstance(request, Choose) and request.options == wording.YES_OR_NO:
             return "Yes"
-        if asked.startswith("Translate into English"):
+        if asked.startswith(rule_wording.TO_ENGLISH):
             return "Without any commas."
         cue, _, written = request.prefix.rpartition("-->\n")
         if cue.endswith(f"{wording.A_TITLE} "):
@@ -89,6 +89,27 @@ def test_talk_of_a_rule_is_no_rule_unless_the_model_is_sure(asked, count):
     assert len(answer(asked, {"commas": "no_commas"})[0].requirements) == count
 
 
+@pytest.mark.parametrize(
+    ("asked", "tests", "found"),
+    [
+        ("Explain trees in 20 words at most.", {"20": "length <= 20"}, ["Write at most 20 words"]),
+        ("The essay has 20 words.", {"20": "words == 20"}, []),
+        ("I type 40 words a minute.", {"40": "words < 40"}, []),
+        ("My aunt hates commas, so keep them out of your reply.", {"aunt": "no_commas"}, ["Use no commas"]),
+        (
+            "Stay below 9 words and use no commas.",
+            {"and": "none", "words.": "words < 9"},
+            ["Write at most 8 words"],
+        ),
+        ("Ответь без запятых.", {"запятых": "no_commas"}, ["Use no commas"]),
+    ],
+)
+def test_a_reading_is_put_right_where_the_sentence_leaves_no_doubt(asked, tests, found):
+    result, _, requests = answer(asked, tests)
+    assert [rule.text for rule in result.requirements] == found
+    assert not any(request.messages[-1].content.startswith(rule_wording.TO_ENGLISH) for request in requests)
+
+
 def test_masked_rules_are_joined_and_the_answer_still_streams():
     tests = {"commas": "no_commas", "bark": 'avoids("bark")'}
     _, pieces, requests = answer("Explain trees. No commas. Never use the word bark.", tests)
@@ -107,9 +128,28 @@ def test_paragraphs_shape_the_plan_and_a_model_cannot_add_one():
     assert result.answer.split("\n\n***\n\n")[1] == "Green Leaves turn light into sugar for the whole tree."
 
 
-def test_a_plan_that_is_too_short_for_its_bullets_is_filled_up():
-    result, *_ = answer("Explain trees in 4 bullets.", {"bullets": "bullets == 4"}, whole=" Bark guards it.")
-    assert (len(result.plan), result.answer.count("\n- "), all_met(result, 1)) == (4, 3, True)
+def test_a_plan_that_is_too_short_for_its_parts_is_filled_up():
+    request, tests = "Explain trees in 4 sections.", {"sections": "sections == 4"}
+    result, *_ = answer(request, tests, whole=" Bark guards it.")
+    assert (result.plan[2], result.answer.count("## "), all_met(result, 1)) == ("Point 3", 4, True)
+
+
+def test_a_list_is_written_without_cues_and_ends_at_its_last_bullet():
+    items = [" Roots drink.", " Leaves eat light.", " Bark guards.", " Seeds fly."]
+
+    class Lister(Reader):
+        def __call__(self, request):
+            if isinstance(request, Choose) or not request.prefix.endswith("-"):
+                return super().__call__(request)
+            return "\n-".join(items[request.prefix.count("\n") :])
+
+    decoder = scripted_decoder(Lister({"bullets": "bullets == 3"}, kind="D"), MASKING)
+    result = decoder.run("List what trees do in 3 bullets.")
+    assert (result.answer, all_met(result, 1)) == (
+        "- Roots drink.\n- Leaves eat light.\n- Bark guards.",
+        True,
+    )
+    assert wording.CUE_OPEN not in decoder.scheduler.backend.requests[-1].prefix
 
 
 def test_sections_get_their_headings():

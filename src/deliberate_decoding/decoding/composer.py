@@ -40,6 +40,8 @@ class Composer:
         # Anything else is cued when the plan changes, and not otherwise.
         long_form = plan.kind is Kind.FORM and budget.is_long and turn.abilities.continues
         self._paced = plan.kind is Kind.PROSE or divided or long_form
+        # Broken up by cues, a list loses its thread and repeats its items.
+        self._unplanned_list = self._layout.name == "bullets" and plan.source == "template"
         self._replanned = False
         self._doubted: list[Criterion] = []
         self._writer = Writer(turn, draft, plan.kind, self._layout, self._instructed(), self._limit())
@@ -47,7 +49,7 @@ class Composer:
     def _instructed(self) -> Messages:
         if self._turn.options.speaker and self._kind is Kind.BRIEF:  # the card sets length and language
             return self._turn.messages
-        if self._kind is Kind.PROBLEM and self._limit() >= _ROOM_FOR_A_SOLUTION:
+        if self._unplanned_list or (self._kind is Kind.PROBLEM and self._limit() >= _ROOM_FOR_A_SOLUTION):
             return self._turn.messages
         most_words = None if self._paced else self._pacing.most_words()
         note = wording.how_to_write(self._kind, self.points, most_words, self._turn.language)
@@ -114,7 +116,8 @@ class Composer:
             before = draft.tokens
             aim = min(goal, before + self._pacing.full_step)
             said = [self._direction(aim - before, resumed=before > began), *self._reminders()]
-            writer.direct(said + [wording.SAY_SOMETHING_NEW] * retried, None if before > began else start)
+            said += [wording.SAY_SOMETHING_NEW] * retried
+            writer.direct(list(filter(None, said)), None if before > began else start)
             ending = yield from self._write_through(aim, reserve)
             if ending is Ending.CEILING:
                 return ending
@@ -135,6 +138,8 @@ class Composer:
     def _direction(self, tokens: float, *, resumed: bool) -> str:
         language, point, number = self._turn.language, self.points[self._done], self._done + 1
         in_words = wording.in_words(round(tokens / language.tokens_per_word)) if self._budget.words else ""
+        if self._unplanned_list and not in_words:
+            return ""
         if self._kind is not Kind.PROSE and not resumed:
             return wording.part_of_form(point, in_words, number, len(self.points))
         sentences = round(tokens / language.tokens_per_sentence)

@@ -12,6 +12,7 @@ from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget, requested_words
 from deliberate_decoding.decoding.kinds import Kind, asks_for_a_sum
+from deliberate_decoding.decoding.layout import division_of
 from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
 from deliberate_decoding.decoding.speaker import plan_reply
 from deliberate_decoding.decoding.turn import Turn, Work
@@ -112,11 +113,14 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     kind = yield from _classify(turn, budget)
     if kind is Kind.BRIEF:
         return _template(turn, kind)
+    if kind is Kind.FORM and _is_a_list(turn, budget):
+        return Plan(kind, [wording.unplanned_part(item + 1) for item in range(budget.parts)], "template")
     concludes = kind is Kind.PROBLEM or (kind is Kind.PROSE and budget.parts != 2)
     sized = kind is Kind.PROSE or (kind is Kind.FORM and (budget.parts or budget.is_long))
     fewest, most = (budget.fewest_points - concludes, budget.most_points - concludes) if sized else (2, 3)
-    fewest, listed = max(fewest, 1), bool(budget.parts and turn.rules.count("bullets"))
-    messages = with_note(turn.messages, wording.ask_for_points(kind, fewest, most, turn.language, listed))
+    fewest = max(fewest, 1)
+    asked = wording.ask_for_points(kind, fewest, most, turn.language, has_rules=bool(turn.rules.stated))
+    messages = with_note(turn.messages, asked)
     spent_before = turn.usage.completion_tokens
     points: list[str] = []
     while len(points) < most and turn.time_used < _DEADLINE_SHARE:
@@ -132,6 +136,12 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     if concludes and points and last.lower()[:6] not in points[-1].lower():
         points.append(last)
     return Plan(kind, points, "model")
+
+
+def _is_a_list(turn: Turn, budget: Budget) -> bool:
+    """Asked to plan one, a small model lists the steps of making it, and then writes those as its items."""
+    division = division_of(turn.rules)
+    return bool(budget.parts and division and division.name == "bullets")
 
 
 def _so_far(turn: Turn, points: Sequence[str]) -> str:

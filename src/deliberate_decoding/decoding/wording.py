@@ -84,9 +84,9 @@ def _count(fewest: int, most: int) -> str:
     return f"{most}" if fewest == most else f"{fewest} to {most}"
 
 
-def ask_for_points(kind: Kind, fewest: int, most: int, language: Language, listed: bool) -> str:
+def ask_for_points(kind: Kind, fewest: int, most: int, language: Language, *, has_rules: bool) -> str:
     """For a model that is led through the plan line by line, and so needs no word on the format."""
-    what = "items themselves" if listed else _WHAT_TO_LIST[kind]
+    what = _WHAT_TO_LIST[kind] + ". Name topics only, and leave the rules on form for later" * has_rules
     return (
         f"---\nDo not answer yet. List {_in_language(language)} the {_count(fewest, most)} "
         f"{what}. At most 7 words each. {_phrases(language).use_this_language}"

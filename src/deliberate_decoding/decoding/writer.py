@@ -195,8 +195,9 @@ class Writer:
         if ending := self._check_script(shown) or self._check_ceilings(shown):
             return ending
         exactly = self._kind is not Kind.PROSE
+        may_have_a_refrain = self._kind is Kind.FORM and self._layout.name != "bullets"
         if self._restates(shown) or (
-            self._kind is not Kind.FORM and checks.repeats(shown, draft.text, exactly=exactly)
+            not may_have_a_refrain and checks.repeats(shown, draft.text, exactly=exactly)
         ):
             self.findings += [wording.REPEATED] * (wording.REPEATED not in self.findings)
             return self._skip(piece)
