@@ -43,6 +43,21 @@ def test_ifeval_is_strict_and_loose_and_names_a_row_without_a_task(lab):
     assert scores["by_kind"]["punctuation:no_comma"] == 0
 
 
+def test_ifeval_loads_a_judge_only_to_score_coherence(lab):
+    data = lab.write("data.jsonl", [ifeval_task("punctuation:no_comma")])
+    rows = [{"method": "plain", "response": "Because the"}, {"method": "deliberate", "response": "Because."}]
+    scoring = (
+        "eval",
+        "ifeval",
+        data,
+        "--json",
+        "--responses",
+        lab.write("r.jsonl", [row | {"key": 7} for row in rows]),
+    )
+    assert ("coherence" in lab(*scoring).rows[0]["gain"], lab.loaded) == (False, [])
+    assert lab(*scoring, "--coherence").rows[0]["gain"]["coherence"] > 0
+
+
 def test_the_decoder_never_sees_the_answer_key(lab):
     lab("eval", "ifeval", lab.write("data.jsonl", [ifeval_task("keywords:existence", keywords=["zebra"])]))
     assert lab.backend.requests

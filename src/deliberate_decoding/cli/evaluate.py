@@ -104,11 +104,12 @@ def benchmark_command(build: "Callable[..., Benchmark[Any]]") -> Command:
 
 
 @benchmark_command
-def ifeval() -> "Benchmark[Any]":
+@click.option("--coherence", is_flag=True, help="Also have the judge score each answer's coherence.")
+def ifeval(coherence: bool) -> "Benchmark[Any]":
     """Instructions that code can verify, from IFEval's input_data.jsonl."""
-    from deliberate_decoding.evaluation.ifeval import BENCHMARK
+    from deliberate_decoding.evaluation.ifeval import benchmark
 
-    return BENCHMARK
+    return benchmark(coherence)
 
 
 @benchmark_command

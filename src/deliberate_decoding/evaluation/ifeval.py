@@ -11,9 +11,11 @@ from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task, shares_by_kind
 from deliberate_decoding.evaluation.ifeval_checks import CHECKS
+from deliberate_decoding.evaluation.judge import score_all
 from deliberate_decoding.evaluation.row_log import RowLog
 
 BUDGET = 1280
+FIGURES = ("prompt_strict", "instruction_strict", "prompt_loose", "instruction_loose", "coherence")
 
 
 @dataclass(frozen=True)
@@ -75,8 +77,14 @@ def _verdict(attempt: Attempt[list[Instruction]]) -> Row:
     }
 
 
-def grade(attempts: Sequence[Attempt[list[Instruction]]], _judge: Model, _log: RowLog) -> list[Row]:
-    return list(map(_verdict, attempts))
+def grade(
+    coherence: bool, attempts: Sequence[Attempt[list[Instruction]]], judge: Model, log: RowLog
+) -> list[Row]:
+    verdicts = list(map(_verdict, attempts))
+    if not coherence:
+        return verdicts
+    judged = score_all([(attempt.task.prompt, attempt.response) for attempt in attempts], judge, log)
+    return [verdict | scores for verdict, scores in zip(verdicts, judged, strict=True)]
 
 
 def by_kind(verdicts: Sequence[Row]) -> Row:
@@ -84,5 +92,5 @@ def by_kind(verdicts: Sequence[Row]) -> Row:
     return shares_by_kind(pair for some in pairs for pair in some)
 
 
-FIGURES = ("prompt_strict", "instruction_strict", "prompt_loose", "instruction_loose")
-BENCHMARK = Benchmark("ifeval", FIGURES, read_tasks, grade, by_kind)
+def benchmark(coherence: bool) -> Benchmark[list[Instruction]]:
+    return Benchmark("ifeval", FIGURES, read_tasks, partial(grade, coherence), by_kind)
