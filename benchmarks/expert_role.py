@@ -1,4 +1,7 @@
-"""Does an expert's role in the system prompt help? Takes a file of word problems and a log to resume from."""
+"""Does an expert's role in the system prompt help? Takes GSM8K's file, and a log to resume from.
+
+The coherence of answers without a role is the report's own, from results.json.
+"""
 
 import json
 import sys
@@ -10,12 +13,12 @@ from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.deliberate_decoder import default_model
-from deliberate_decoding.evaluate import read_prompts
 from deliberate_decoding.evaluation import word_problems
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.harness import DELIBERATE, PLAIN, Expected, Task, generate
 from deliberate_decoding.evaluation.judge import score_all
 from deliberate_decoding.evaluation.methods import BUDGET
+from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.row_log import RowLog
 from deliberate_decoding.evaluation.statistics import mean, paired_gain
 
@@ -27,7 +30,9 @@ MATHEMATICIAN = (
     "You are an expert mathematician who teaches word problems.",
     "Ты опытный математик и учишь решать текстовые задачи.",
 )
-PROBLEMS = slice(50, 150)  # the first 50 rows of GSM8K and MGSM were used in tuning
+PROBLEMS = slice(150, 174)  # earlier rows were used in tuning, or for the report
+RESULTS = Path(__file__).parents[1] / "results.json"
+NAMES_IN_RESULTS = {PLAIN: "plain", DELIBERATE: "deliberate_r3"}
 
 
 def in_role(tasks: Sequence[Task[Expected]], role: tuple[str, str] | None) -> list[Task[Expected]]:
@@ -44,10 +49,13 @@ def main(problems_file: Path, log_file: Path) -> Row:
     decoder = DeliberateDecoder.from_pretrained()
     model = Model(default_model(), {"model": default_model()}, lambda: decoder)
     log = RowLog(log_file, model.settings)
-    essays = [Task(row["prompt"], None, {"max_tokens": BUDGET}) for row in read_prompts()]
+    results = Results.read(RESULTS)
+    essays = [Task(row["prompt"], None, {"max_tokens": BUDGET}) for row in results.rows]
     problems = word_problems.read_problems(problems_file)[PROBLEMS]
 
     def coherence(method: str, role: tuple[str, str] | None) -> list[float]:
+        if role is None:
+            return results.column("scores", model.name, NAMES_IN_RESULTS[method], "coherence")
         attempts = generate(in_role(essays, role), method, model, log, {})
         answers = [(attempt.task.prompt, attempt.response) for attempt in attempts]
         return [scores["coherence"] for scores in score_all(answers, model, log)]

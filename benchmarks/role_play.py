@@ -13,7 +13,7 @@ from deliberate_decoding.evaluation.roleplay.scenes import read_scenes
 from deliberate_decoding.evaluation.statistics import mean, share
 
 QUESTIONS = read_scenes(Path(__file__).parent / "characters" / "questions.jsonl")
-TALKER = "Nefru"  # a taciturn character would hold more easily, and have less to time
+TALKER = "Bettris"  # a taciturn character would hold more easily, and have less to time
 OWN = [task for task in QUESTIONS if task.role == TALKER]
 TRIALS, TURNS, TIMED = 20, 40, 12
 

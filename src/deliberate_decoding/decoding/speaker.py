@@ -11,7 +11,7 @@ from deliberate_decoding.requirements.base import WithinWorld
 
 # What fits a setting is given odds near 0, so even a small doubt tells. A wrong doubt about a message only
 # adds a hint, but one about a reply has it written again.
-_DOUBT_IN_A_MESSAGE, _DOUBT_IN_A_REPLY = 0.1, 0.5
+_DOUBT_IN_A_GREETING, _DOUBT_IN_A_MESSAGE, _DOUBT_IN_A_REPLY = 0.1, 0.3, 0.5
 _LONGEST_LINE = 600
 
 
@@ -20,6 +20,8 @@ def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
     turn.beyond_speaker = (yield from _fits(turn, world, turn.request, _DOUBT_IN_A_MESSAGE)) is False
     if turn.beyond_speaker:
         turn.messages = with_note(turn.messages, wording.beyond(world.name))
+    elif (length := turn.rules.count("words")) and not length.bounds.least:
+        turn.messages = with_note(turn.messages, wording.to_the_point(world.name, int(length.bounds.most)))
     return [wording.reply_step(world.name, turn.beyond_speaker)]
 
 
@@ -35,7 +37,7 @@ def _fits(turn: Turn, world: WithinWorld, line: str, most_doubt: float) -> Work[
     if doubt is None or doubt <= most_doubt:
         return None if doubt is None else True
     control = yield from _odds_of_anachronism(turn, world, wording.CONTROL_LINE)
-    return False if control is not None and control <= _DOUBT_IN_A_MESSAGE else None
+    return False if control is not None and control <= _DOUBT_IN_A_GREETING else None
 
 
 def _without_echoes(reply: str, request: str) -> str:
