@@ -101,6 +101,14 @@ def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
         return text in languages_named(gloss)
     if test.name in ("uses", "avoids") and any(amount.unit == "letters" for amount in amounts_in(text)):
         return False  # a bound on the length of words, taken for a phrase
-    if test.name == "uses" and holds(text, "markup") and text not in _IN_QUOTES.findall(quote):
+    if test.name == "uses" and _only_shows_a_format(text, quote):
         return False
     return (test.name == "times" and not words(text)) or text.casefold().rstrip(".") in quote.casefold()
+
+
+def _only_shows_a_format(text: str, quote: str) -> bool:
+    """Neither the stars of "a list like * this" nor the name in "such as <<Rain>>" is a keyword."""
+    if text in _IN_QUOTES.findall(quote):
+        return False
+    is_example = holds(quote.casefold().partition(text.casefold())[0], "ends_in_an_example")
+    return is_example or not words(text) or holds(text, "markup")
