@@ -155,6 +155,8 @@ def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
         ('Use "oak" and a name such as <<Rain>>.', 'uses("oak", "<<Rain>>")', 'uses("oak")'),
         ("Use bullets like: * one", 'uses("*")', "none"),
         ('Include "!" and "Sam".', 'uses("!", "Sam")', 'uses("!", "Sam")'),
+        ("Each version must have 7 sections.", "sections == 7", "none"),
+        ("Write 4 paragraphs each set apart.", "paragraphs == 4", "paragraphs == 4"),
         ("Start paragraph 2 with the word green.", "words == 2; paragraphs == 2", "none"),
         ("Tack a PS on.", 'postscript("PS: Feed him.")', "postscript"),
     ],

@@ -7,7 +7,8 @@ import regex
 from deliberate_decoding.requirements.stated.cues import holds, pattern
 
 # What a number may count. It belongs to the first of these that follows it.
-SIZES = ("words", "sentences", "lines", "paragraphs", "bullets", "sections")
+_PARTS = ("paragraphs", "bullets", "sections")
+SIZES = ("words", "sentences", "lines", *_PARTS)
 _NOUNS = (*SIZES, "times", "letters", "versions")
 _NOUN_WITHIN = 4
 
@@ -54,9 +55,16 @@ def amounts_in(sentence: str) -> list[Amount]:
         else:
             relation = _relation(sentence[: place.start()], after)
         unit = "times" if holds(place[0], "times") else _first_noun(sentence[place.end() :])
-        of_each = holds(sentence[: place.end()] + _CLAUSE_END.split(after)[0], "each")
+        of_each = _is_of_each(sentence[: place.start()], after, unit)
         amounts.append(Amount(_value(place), relation, unit, of_each))
     return amounts
+
+
+def _is_of_each(before: str, after: str, unit: str | None) -> bool:
+    """In "4 paragraphs each set apart", the number is still of the whole."""
+    if unit in _PARTS:
+        return holds(before, "ends_in_each_has")
+    return holds(before + _CLAUSE_END.split(after)[0], "each")
 
 
 def _value(place: regex.Match[str]) -> int | None:

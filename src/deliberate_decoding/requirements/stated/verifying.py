@@ -11,8 +11,6 @@ from deliberate_decoding.requirements.stated.schema import Test
 
 # "Highlight 2 sections" asks for no sections, and "5 words in capitals" sets no length.
 _COUNTED_IN_OTHER_UNITS = ("highlights", "capital_words", "placeholders")
-# "Each under 10 words" bounds the parts, which no test can say.
-_OF_THE_WHOLE = ("words", "sentences", "lines")
 # "Start each day with Day X" does not say how the answer starts.
 _OUTRANKED_BY = {
     "starts_with": {"headings", "paragraph_starts", "postscript"},
@@ -61,7 +59,10 @@ def _texts_of(test: Test, quote: str, gloss: str) -> tuple[str, ...]:
 
 
 def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
-    """Small models name the right thing, but copy a number or its bound from their examples."""
+    """Small models name the right thing, but copy a number or its bound from their examples.
+
+    "Each under 10 words" bounds the parts, which no test can say.
+    """
     if not test.relation:
         return [test]
     if test.number == 0 and holds(sentence, "negation"):
@@ -69,7 +70,7 @@ def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
     return [
         replace(test, number=amount.number or test.number, relation=amount.relation or test.relation)
         for amount in _amounts_for(test, sentence)
-        if (amount.number or test.number) and not (amount.of_each and test.name in _OF_THE_WHOLE)
+        if (amount.number or test.number) and not (amount.of_each and test.name in SIZES)
     ]
 
 
