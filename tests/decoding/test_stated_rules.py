@@ -152,6 +152,13 @@ def test_a_list_is_written_without_cues_and_ends_at_its_last_bullet():
     assert wording.CUE_OPEN not in decoder.scheduler.backend.requests[-1].prefix
 
 
+def test_a_rule_is_no_point_of_a_poems_plan():
+    texts = {"The oak in winter": "", 'Use the word "bark" twice': ""}
+    request, tests = 'Write a poem. Include the word "bark".', {"Include": 'uses("bark")'}
+    result, *_ = answer(request, tests, texts=texts, whole="Bark and bough.", kind="D")
+    assert (result.plan, result.answer) == (["The oak in winter"], "Bark and bough.")
+
+
 def test_sections_get_their_headings():
     tests = {"Part": 'sections == 3; headings("Part")'}
     result, *_ = answer("Explain trees in 3 sections, each headed Part X.", tests)

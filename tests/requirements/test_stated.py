@@ -157,6 +157,8 @@ def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
         ('Include "!" and "Sam".', 'uses("!", "Sam")', 'uses("!", "Sam")'),
         ("Each version must have 7 sections.", "sections == 7", "none"),
         ("Write 4 paragraphs each set apart.", "paragraphs == 4", "paragraphs == 4"),
+        ("Start each part anew, and keep the whole under 9 lines.", "lines < 9", "lines < 9"),
+        ("Give two scenes, split by 6 stars: ******", "answers == 2", "answers == 2"),
         ("Start paragraph 2 with the word green.", "words == 2; paragraphs == 2", "none"),
         ("Tack a PS on.", 'postscript("PS: Feed him.")', "postscript"),
     ],

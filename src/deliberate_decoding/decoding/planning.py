@@ -17,6 +17,8 @@ from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed
 from deliberate_decoding.decoding.speaker import plan_reply
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.requirements.base import WithinWorld
+from deliberate_decoding.requirements.stated.cues import kinds_spoken_of
+from deliberate_decoding.requirements.stated.schema import CRITERIA
 
 # A wrongly chosen kind does more harm than prose does, so any other must be chosen clearly.
 _CLEAR_CHOICE = 0.6
@@ -132,10 +134,17 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
         if not (point := (yield from write_point(turn, messages, points, left))):
             break
         points.append(point)
+    if kind is Kind.FORM and turn.rules.stated and points:
+        points = _without_rules(points) or [wording.unplanned_part(1)]
     last = wording.last_step(kind, turn.language)
     if concludes and points and last.lower()[:6] not in points[-1].lower():
         points.append(last)
     return Plan(kind, points, "model")
+
+
+def _without_rules(points: list[str]) -> list[str]:
+    """Shown a rule again as a point of the plan, a model overdoes it: a keyword comes in every line."""
+    return [point for point in points if kinds_spoken_of(point) <= CRITERIA.keys()]
 
 
 def _is_a_list(turn: Turn, budget: Budget) -> bool:

@@ -62,7 +62,7 @@ def amounts_in(sentence: str) -> list[Amount]:
 
 def _is_of_each(before: str, after: str, unit: str | None) -> bool:
     """In "4 paragraphs each set apart", the number is still of the whole."""
-    if unit in _PARTS:
+    if unit in (*_PARTS, None):
         return holds(before, "ends_in_each_has")
     return holds(before + _CLAUSE_END.split(after)[0], "each")
 
