@@ -133,6 +133,7 @@ def test_what_the_quote_does_not_say_is_dropped(quote, line, kept):
         ("Never use any lowercase letters.", "uppercase"),
         ("Пиши строчными буквами.", "lowercase"),
         ("Use all caps.", "uppercase"),
+        ("Not one word of what you write may have small letters.", "uppercase"),
     ],
 )
 def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
@@ -159,6 +160,11 @@ def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
         ("Write 4 paragraphs each set apart.", "paragraphs == 4", "paragraphs == 4"),
         ("Start each part anew, and keep the whole under 9 lines.", "lines < 9", "lines < 9"),
         ("Give two scenes, split by 6 stars: ******", "answers == 2", "answers == 2"),
+        ("Split the stanzas with 3 asterisks.", "paragraphs == 3", "none"),
+        ("Set them apart by two new lines.", "lines == 2", "none"),
+        ("Use the letter n at least 3 times.", 'uses("n") >= 3', 'times("n") >= 3'),
+        ('Write on snow and include "brr".', 'uses("snow", "brr")', 'uses("brr")'),
+        ('Include "brr".', 'includes("brr")', 'uses("brr")'),
         ("Start paragraph 2 with the word green.", "words == 2; paragraphs == 2", "none"),
         ("Tack a PS on.", 'postscript("PS: Feed him.")', "postscript"),
     ],

@@ -16,6 +16,7 @@ _SMALL = "|".join(f"(?P<is_{number}>{pattern(str(number))})" for number in range
 _FIGURES = r"(?<!\d)\d{1,3}(?:[, ]\d{3})(?!\d)|(?<!\d)\d{1,5}(?!\d)"
 _LARGE = rf"(?:\w+[ -](?={pattern('hundreds')}))?{pattern('large_number')}(?:[ -](?:{_SMALL})\b)?"
 _NUMBER = regex.compile(rf"(?i)(?P<figures>{_FIGURES})|\b(?:(?P<large>{_LARGE})|{_SMALL})\b")
+_DIVIDER = regex.compile(rf"(?i) {pattern('dividers')}")
 _CLAUSE_END = regex.compile(rf"(?i)[,;:.(—]|\b{pattern('joining')}\b")
 
 _BEFORE = {
@@ -98,4 +99,6 @@ def _ends_with(text: str, term: str) -> regex.Match[str] | None:
 
 def _first_noun(text: str) -> str | None:
     following = regex.split(pattern("definite"), text)[0].split()[:_NOUN_WITHIN]
+    if _DIVIDER.match(text):
+        return "dividers"
     return next((noun for word in following for noun in _NOUNS if holds(word, noun)), None)

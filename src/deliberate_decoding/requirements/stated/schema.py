@@ -43,6 +43,8 @@ _SIGNATURES = {
     "postscript": rf"(?:\({_TEXT}\))?",
 }
 _TEST = re.compile(rf"(?<!\w)(?:{'|'.join(map(''.join, _SIGNATURES.items()))})(?![\w(])")
+_OTHER_NAME_FOR_USE = re.compile(r"\b(?:includes?|contains|mentions)(?=\()")
+_COUNTED_USE = re.compile(rf"\buses(?=\({_TEXT}\){_BOUND})")
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ class Statement:
 
 def read_tests(line: str) -> Iterator[Test]:
     """Whatever is not in the schema is passed over."""
-    for found in _TEST.finditer(line):
+    for found in _TEST.finditer(_COUNTED_USE.sub("times", _OTHER_NAME_FOR_USE.sub("uses", line))):
         texts = tuple(filter(None, (text[1:-1].strip() for text in re.findall(_TEXT, found[0]))))
         name, *rest = re.findall(r"\w+|[<>=~]+", re.sub(_TEXT, "", found[0]))
         if texts or '"' not in found[0]:

@@ -44,7 +44,7 @@ def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
 def _counted(test: Test, sentence: str) -> Test:
     """A keyword that is wanted so many times is often named without its number."""
     if test.name == "uses" and any(amount.unit == "times" for amount in amounts_in(sentence)):
-        texts = tuple(text for text in test.texts if text.casefold() in sentence.casefold())
+        texts = _texts_of(test, sentence, sentence)
         return Test("times", texts, ">=") if len(texts) == 1 else test
     return test
 
@@ -53,9 +53,11 @@ def _texts_of(test: Test, quote: str, gloss: str) -> tuple[str, ...]:
     if test.name == "postscript":  # models go on to write the postscript itself
         return tuple(_OTHER_POSTSCRIPT.findall(quote)[:1])
     texts = tuple(text for text in test.texts if _is_quoted(test, text, quote, gloss))
-    if test.name == "times" and not texts and len(quoted := _IN_QUOTES.findall(quote)) == 1:
+    quoted = _IN_QUOTES.findall(quote)
+    if test.name == "times" and not texts and len(quoted) == 1:
         return tuple(quoted)  # the model has translated it
-    return texts
+    # Beside a keyword in quotes, a word without them is only the subject.
+    return tuple(text for text in texts if text in quoted and test.name == "uses") or texts
 
 
 def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
