@@ -10,14 +10,14 @@ from deliberate_decoding.decoding.options import Options
 from deliberate_decoding.decoding.rule_reading import stated_rules
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.evaluation.statistics import mean, share
-from deliberate_decoding.requirements.stated.schema import Statement, read_tests, rules_of
+from deliberate_decoding.requirements.stated.schema import Statement, merged, read_tests, rules_of
 
 
 def examine(decoder: DeliberateDecoder, prompt: str, tests: list[str]) -> Work[Row]:
     turn = Turn(read_prompt(prompt), Options(), decoder.scheduler.backend.abilities)
     found = [rule.text for rule in (yield from stated_rules(turn, {}))]
     statements = (Statement(test, prompt, f"A request.\n{prompt}") for test in read_tests("; ".join(tests)))
-    expected = [rule.text for statement in statements for rule in rules_of(statement)]
+    expected = [rule.text for rule in merged([rule for one in statements for rule in rules_of(one)])]
     spent = turn.usage.prompt_tokens - turn.usage.cached_tokens + turn.usage.completion_tokens
     return {"prompt": prompt, "expected": expected, "found": found, "tokens": spent}
 

@@ -101,6 +101,9 @@ def test_talk_of_a_rule_is_no_rule_unless_the_model_is_sure(asked, count):
             {"and": "none", "words.": "words < 9"},
             ["Write at most 8 words"],
         ),
+        ("Much of Europe writes numbers with a comma. Why?", {"Europe": "no_commas"}, []),
+        ("Мне сделали два предложения о работе. Как решить?", {"два": "sentences == 2"}, []),
+        ("Keep every single comma out of it. Why is snow white?", {"Keep": "no_commas"}, ["Use no commas"]),
         ("Ответь без запятых.", {"запятых": "no_commas"}, ["Use no commas"]),
     ],
 )

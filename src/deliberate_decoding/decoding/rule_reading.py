@@ -98,8 +98,10 @@ def _read(turn: Turn, message: Message, is_request: bool) -> Work[list[Statement
         if odds.shares.get(YES_OR_NO[0], 0) < _WORTH_TRANSLATING:
             return []
     statements = []
-    for sentence in sentences:
+    for place, sentence in enumerate(sentences):
         gloss = (yield from _after_arrow(turn, wording.TO_ENGLISH, sentence)) if foreign else sentence
+        if _leads_up_to_a_question(gloss, sentences[place + 1 :]):
+            continue
         tests: list[Test] = []
         for lesson in wording.LESSONS:
             tests += yield from _tests_of(turn, sentence, gloss, lesson)
@@ -108,6 +110,11 @@ def _read(turn: Turn, message: Message, is_request: bool) -> Work[list[Statement
         if tests and (not binding or (yield from _is_an_order(turn, sentence, gloss))):
             statements += [Statement(test, sentence, message.content) for test in tests]
     return statements
+
+
+def _leads_up_to_a_question(sentence: str, later: list[str]) -> bool:
+    """As in "Europe writes 3,14 with a comma. Why?", which a small model takes for an order."""
+    return any(holds(one, "question") for one in later) and not holds(sentence, "addressed")
 
 
 def _has_cues(text: str) -> bool:

@@ -11,6 +11,7 @@ _PARTS = ("paragraphs", "bullets", "sections")
 SIZES = ("words", "sentences", "lines", *_PARTS)
 _NOUNS = (*SIZES, "times", "letters", "versions")
 _NOUN_WITHIN = 4
+_NO_AMOUNT = "ends_in_a_place|ends_in_not"
 
 _SMALL = "|".join(f"(?P<is_{number}>{pattern(str(number))})" for number in range(1, 11))
 _FIGURES = r"(?<!\d)\d{1,3}(?:[, ]\d{3})(?!\d)|(?<!\d)\d{1,5}(?!\d)"
@@ -40,10 +41,8 @@ class Amount:
 
 
 def amounts_in(sentence: str) -> list[Amount]:
-    """The 2 of "paragraph 2" is a place, and no amount."""
-    found = [
-        one for one in _NUMBER.finditer(sentence) if not holds(sentence[: one.start()], "ends_in_a_place")
-    ]
+    """There is none in "paragraph 2" or "not one word"."""
+    found = [one for one in _NUMBER.finditer(sentence) if not holds(sentence[: one.start()], _NO_AMOUNT)]
     edges = [0, *(edge for place in found for edge in place.span()), len(sentence)]
     gaps = [sentence[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
     amounts = []
@@ -82,11 +81,12 @@ def _is_range(before: str, between: str) -> bool:
 
 
 def _relation(before: str, after: str) -> str:
-    """A negation earlier in the clause turns it: "never use more than 5" is "at most 5"."""
+    """A negation in the clause turns it: "never use more than 5" is "at most 5"."""
     for term, relation in _BEFORE.items():
         if said := _ends_with(before, term):
-            clause = _CLAUSE_END.split(before[: said.start()])[-1]
-            return _NEGATED.get(relation, relation) if holds(clause, "negation") else relation
+            opening, rest = _CLAUSE_END.split(before[: said.start()])[-1], _CLAUSE_END.split(after)[0]
+            turned = holds(opening, "negation") or holds(rest, "refused")
+            return _NEGATED.get(relation, relation) if turned else relation
     after_the_noun = r"(?i)(?: [\w-]+){0,2}?,? ?"
     return next(
         (sign for term, sign in _AFTER.items() if regex.match(after_the_noun + pattern(term), after)), ""

@@ -80,7 +80,8 @@ def _amounts_for(test: Test, sentence: str) -> list[Amount]:
     """Both ends of a range, or the number that the model named, or else the only one that it can mean."""
     amounts, is_size = amounts_in(sentence), test.name in SIZES
     own = [amount for amount in amounts if amount.unit == _UNITS.get(test.name, test.name)]
-    possible = own or [amount for amount in amounts if amount.unit is None or not is_size]
+    has_its_noun = is_size or test.name == "word_length"
+    possible = own or [amount for amount in amounts if amount.unit is None or not has_its_noun]
     named = [amount for amount in possible if amount.number in (test.number, None)]
     named += [one for one in amounts if named and one.unit is None and one.number == test.number]
     if is_size and (own or named) and sorted(amount.relation for amount in possible) == ["<=", ">="]:
@@ -104,14 +105,15 @@ def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
         return text in languages_named(gloss)
     if test.name in ("uses", "avoids") and any(amount.unit == "letters" for amount in amounts_in(text)):
         return False  # a bound on the length of words, taken for a phrase
-    if test.name == "uses" and _only_shows_a_format(text, quote):
+    if test.name == "uses" and _is_no_keyword(text, quote):
         return False
     return (test.name == "times" and not words(text)) or text.casefold().rstrip(".") in quote.casefold()
 
 
-def _only_shows_a_format(text: str, quote: str) -> bool:
-    """Neither the stars of "a list like * this" nor the name in "such as <<Rain>>" is a keyword."""
+def _is_no_keyword(text: str, quote: str) -> bool:
+    """The subject of a request, the stars of "a list like * this", or the name in "such as <<Rain>>"."""
     if text in _IN_QUOTES.findall(quote):
         return False
-    is_example = holds(quote.casefold().partition(text.casefold())[0], "ends_in_an_example")
-    return is_example or not words(text) or holds(text, "markup")
+    before = quote.casefold().partition(text.casefold())[0]
+    is_announced = holds(before, "wording|using|quotation")
+    return holds(before, "ends_in_an_example") or holds(text, "markup") or not (words(text) and is_announced)
