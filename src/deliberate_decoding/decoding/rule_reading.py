@@ -134,11 +134,10 @@ def _after_arrow(turn: Turn, examples: str, line: str, *enough: re.Pattern[str])
 
 
 def _clause_on(kinds: set[str], sentence: str) -> str:
-    """Of two rules in one sentence, a small model often sees only one."""
+    """A small model often overlooks a rule in a long sentence, and sees it in its clause alone."""
     clauses = _BETWEEN_CLAUSES.split(sentence)
     own = [clause for clause in clauses if kinds_spoken_of(clause) & kinds]
-    others = [clause for clause in clauses if kinds_spoken_of(clause) - kinds]
-    return f"{own[0][0].upper()}{own[0][1:].rstrip('.')}." if own and others and len(clauses) > 1 else ""
+    return f"{own[0][0].upper()}{own[0][1:].rstrip('.')}." if own and len(clauses) > 1 else ""
 
 
 def _tests_of(turn: Turn, sentence: str, gloss: str, lesson: wording.Lesson) -> Work[list[Test]]:
