@@ -169,6 +169,8 @@ def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
         ("Put every letter in capitals, 15 words max.", "word_length <= 15", "none"),
         ("Sum up chess and stress three terms using *stars*.", 'uses("chess", "*stars*")', "none"),
         ("Not a single word may be in lower case.", "words == 1", "none"),
+        ("The site rejects anything under 80 words.", "words < 80", "words >= 80"),
+        ("Three words in caps is the ceiling.", "capital_words >= 3", "capital_words <= 3"),
         ("Start paragraph 2 with the word green.", "words == 2; paragraphs == 2", "none"),
         ("Tack a PS on.", 'postscript("PS: Feed him.")', "postscript"),
     ],

@@ -176,7 +176,9 @@ def _scores(rows: list[Row], figures: Sequence[str]) -> Row:
     scores: Row = {"count": len(rows), "errors": sum(bool(row.get("error")) for row in rows)}
     if all("usage" in row for row in rows):
         scores["cut_off"] = fmean(row["finish_reason"] == "length" for row in rows)
-        scores["completion_tokens"] = fmean(row["usage"]["completion_tokens"] for row in rows)
+        used = [row["usage"] for row in rows]
+        scores["completion_tokens"] = fmean(usage["completion_tokens"] for usage in used)
+        scores["tokens_read"] = fmean(usage["prompt_tokens"] - usage["cached_tokens"] for usage in used)
     for name in figures:
         if any(name in row for row in rows):
             scores |= _estimate([value for row in rows for value in _known(row.get(name))]).named(name)

@@ -87,7 +87,7 @@ def _relation(before: str, after: str) -> str:
             opening, rest = _CLAUSE_END.split(before[: said.start()])[-1], _CLAUSE_END.split(after)[0]
             turned = holds(opening, "negation") or holds(rest, "refused")
             return _NEGATED.get(relation, relation) if turned else relation
-    after_the_noun = r"(?i)(?: [\w-]+){0,2}?,? ?"
+    after_the_noun = r"(?i)(?: [\w-]+){0,3}?,? ?"
     return next(
         (sign for term, sign in _AFTER.items() if regex.match(after_the_noun + pattern(term), after)), ""
     )
