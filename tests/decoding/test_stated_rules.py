@@ -137,21 +137,21 @@ def test_a_plan_that_is_too_short_for_its_parts_is_filled_up():
     assert (result.plan[2], result.answer.count("## "), all_met(result, 1)) == ("Point 3", 4, True)
 
 
-def test_a_list_is_written_without_cues_and_ends_at_its_last_bullet():
-    items = [" Roots drink.", " Leaves eat light.", " Bark guards.", " Seeds fly."]
+class Lister(Reader):
+    ITEMS = (" Roots drink.", " Leaves eat light.", " Bark guards.", " Seeds fly.")
 
-    class Lister(Reader):
-        def __call__(self, request):
-            if isinstance(request, Choose) or not request.prefix.endswith("-"):
-                return super().__call__(request)
-            return "\n-".join(items[request.prefix.count("\n") :])
+    def __call__(self, request):
+        if isinstance(request, Choose) or not request.prefix.endswith("-"):
+            return super().__call__(request)
+        return "\n-".join(self.ITEMS[request.prefix.count(".") :])
 
-    decoder = scripted_decoder(Lister({"bullets": "bullets == 3"}, kind="D"), MASKING)
-    result = decoder.run("List what trees do in 3 bullets.")
-    assert (result.answer, all_met(result, 1)) == (
-        "- Roots drink.\n- Leaves eat light.\n- Bark guards.",
-        True,
-    )
+
+@pytest.mark.parametrize(("also", "form"), [("", "{}"), ("Put it in double quotes.", '"\n\n{}"')])
+def test_a_list_is_written_without_cues_and_each_bullet_begins_a_line(also, form):
+    decoder = scripted_decoder(Lister({"bullets": "bullets == 3", "quotes": "quoted"}, kind="D"), MASKING)
+    result = decoder.run(f"List what trees do in 3 bullets. {also}")
+    assert result.answer == form.format("- Roots drink.\n- Leaves eat light.\n- Bark guards.")
+    assert all_met(result, 1 + bool(also))
     assert wording.CUE_OPEN not in decoder.scheduler.backend.requests[-1].prefix
 
 

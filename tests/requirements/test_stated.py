@@ -171,6 +171,7 @@ def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
         ("Not a single word may be in lower case.", "words == 1", "none"),
         ("The site rejects anything under 80 words.", "words < 80", "words >= 80"),
         ("Three words in caps is the ceiling.", "capital_words >= 3", "capital_words <= 3"),
+        ("Highlight at least 12 sections.", "sections >= 12", "highlights >= 12"),
         ("Start paragraph 2 with the word green.", "words == 2; paragraphs == 2", "none"),
         ("Tack a PS on.", 'postscript("PS: Feed him.")', "postscript"),
     ],
@@ -179,6 +180,12 @@ def test_the_quote_and_not_the_model_sets_a_number_and_its_bound(quote, line, me
     tests = verified(list(read_tests(line)), quote, quote)
     found = merged([rule for test in tests for rule in rules_of(Statement(test, quote, quote))])
     assert [rule.text for rule in found] == [rule.text for rule in rules(meant)]
+
+
+def test_a_long_quotation_states_no_rule():
+    quoted = '"We work closely with the team, and will finish with no commas at all. Thanks."'
+    assert kinds_spoken_of(f"Improve this: {quoted}") == set()
+    assert "ends_with" in kinds_spoken_of(f"End with {quoted}")
 
 
 def test_a_message_is_cut_into_sentences_with_quotes_and_lists_kept_whole():

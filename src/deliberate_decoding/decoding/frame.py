@@ -35,6 +35,8 @@ class Frame:
         opening = self._find(shapes.Opening)
         if (title := self._find(shapes.Title)) and not (opening and opening.paragraph == 1):
             yield from self._write_title(*title.marks)
+        if self._layout.name == "bullets" and self._quote and not self._draft.text:
+            yield from self._writer.put(self._quote)  # a bullet is one only at the start of its line
         start = self._layout.start_of(0)
         return start if self._draft.text else replace(start, lead=self._quote + start.lead)
 

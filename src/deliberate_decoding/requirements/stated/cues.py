@@ -8,6 +8,8 @@ import regex
 from babel import Locale
 
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_QUOTATION = regex.compile('"[^"]*"|«[^»]*»|“[^”]*”')
+_LONGEST_CUE = 60
 _OTHER_NAMES = [("bn", "Bengali"), ("fa", "Farsi"), ("tl", "Tagalog"), ("zh", "Mandarin")]
 # A Russian name takes endings.
 _LANGUAGES = [
@@ -29,7 +31,9 @@ def holds(sentence: str, terms: str) -> bool:
 
 
 def kinds_spoken_of(sentence: str) -> set[str]:
-    return {kind for kind, needed in _TABLES["kinds"].items() if all(holds(sentence, one) for one in needed)}
+    """The words of a long quotation are material to work on, and speak of nothing."""
+    own = _QUOTATION.sub(lambda found: found[0] if len(found[0]) <= _LONGEST_CUE else '"…"', sentence)
+    return {kind for kind, needed in _TABLES["kinds"].items() if all(holds(own, one) for one in needed)}
 
 
 def languages_named(sentence: str) -> set[str]:

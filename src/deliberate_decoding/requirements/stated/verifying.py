@@ -24,9 +24,8 @@ _OTHER_POSTSCRIPT = re.compile(r'\bP\.? ?P\.? ?S\b|\bPS(?=[:"»”])')
 def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
     """`gloss` is the quote in English or Russian."""
     grounded: list[Test] = []
-    for test in (
-        bounded for named in tests for bounded in _with_stated_bounds(_counted(named, gloss), gloss)
-    ):
+    meant = (_as_meant(test, gloss) for test in tests)
+    for test in (bounded for named in meant for bounded in _with_stated_bounds(named, gloss)):
         if not any(_clash(test, kept) for kept in grounded):
             grounded.append(test)
     marked = {test.number for test in grounded if test.name in _COUNTED_IN_OTHER_UNITS}
@@ -41,8 +40,10 @@ def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
             yield replace(test, texts=texts)
 
 
-def _counted(test: Test, sentence: str) -> Test:
-    """A keyword that is wanted so many times is often named without its number."""
+def _as_meant(test: Test, sentence: str) -> Test:
+    """Sections to highlight are no parts, and a keyword that is wanted so many times is counted."""
+    if test.name == "sections" and holds(sentence, "highlighted_sections"):
+        return replace(test, name="highlights", relation=">=")
     if test.name == "uses" and any(amount.unit == "times" for amount in amounts_in(sentence)):
         texts = _texts_of(test, sentence, sentence)
         return Test("times", texts, ">=") if len(texts) == 1 else test
