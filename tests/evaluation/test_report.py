@@ -6,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from deliberate_decoding.decoding.wording import COMPLETE
+from deliberate_decoding.evaluation.statistics import Estimate
 
 HOSTILE = "<script>alert(1)</script> | ![x](http://example.com/x)\n\n# Title `code` **bold** _so_ &amp; and"
 
@@ -80,6 +81,17 @@ def test_a_summary_keeps_its_kinds_bare_figures_and_note(lab):
     assert "| 1.25 |" in line_of("| ratio")
     assert "0.50 (0.10 to 0.90), n = 4" in line_of("| commas")
     assert "Not comparable." in markdown().text
+
+
+@pytest.mark.parametrize(("change", "behind"), [(-0.5, False), (0.5, True)])
+def test_fewer_leaks_are_a_gain_and_fewer_words_are_no_loss(lab, change, behind):
+    lab("bench", "prompts.jsonl")
+    gain = Estimate(change, (change - 0.1, change + 0.1), 9).named("leaks_or_breaks")
+    gain |= Estimate(-9.0, (-10.0, -8.0), 9).named("words")
+    lab(
+        "report", "results.json", lab.write("own.json", [{"benchmark": "own", "data": "cards", "gain": gain}])
+    )
+    assert ("on cards, it is behind" in markdown().text, "In words on" in markdown().text) == (behind, False)
 
 
 def test_a_change_without_a_review_is_counted_apart(lab):

@@ -19,6 +19,10 @@ class Estimate:
     interval: tuple[float, float] | None
     count: int
 
+    def __neg__(self) -> "Estimate":
+        value = None if self.value is None else -self.value
+        return Estimate(value, (-self.interval[1], -self.interval[0]) if self.interval else None, self.count)
+
     def named(self, name: str) -> Row:
         return {name: self.value, f"{name}_interval": self.interval, f"{name}_count": self.count}
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.methods import METHODS, PLAIN_TOLD
 from deliberate_decoding.evaluation.report import examples, tables
 from deliberate_decoding.evaluation.report.document import Bullets, Paragraph, Section, Table
@@ -13,6 +14,7 @@ from deliberate_decoding.evaluation.report.targets import (
     is_above_zero,
     judge_targets,
 )
+from deliberate_decoding.evaluation.roleplay.plain_rules import FAULTS
 from deliberate_decoding.evaluation.statistics import Estimate, mean
 
 TITLE = "Deliberate decoding: does it help?"
@@ -79,17 +81,21 @@ def _where_it_does_not_help(evidence: Evidence) -> Iterator[Section]:
         for method in evidence.results.methods
         if method != ours and (gain := evidence.gain(ours, method, judge)).count and not is_above_zero(gain)
     ]
-    findings += [
-        f"In {name.replace('_', ' ')} on {summary.get('data')}, it is {_standing(gain)} plain: {gain:+.2f}."
-        for summary in evidence.summaries
-        for name, gain in estimates_of(summary, "gain").items()
-        if gain.count and not is_above_zero(gain)
-    ]
+    findings += [finding for summary in evidence.summaries for finding in _no_clear_gains(summary)]
     if rivals:
         findings += _losses(evidence, PLAIN_TOLD.name if PLAIN_TOLD.name in rivals else rivals[-1])
     if (ratio := evidence.time_ratio(ours)) and ratio > 1:
         findings.append(f"It takes {ratio:.2f} times as long as the baseline.")
     yield Section("Where it does not help", [Bullets(findings or ["These measurements show no such case."])])
+
+
+def _no_clear_gains(summary: Row) -> Iterator[str]:
+    """A fault is better the rarer it is, and a reply's length is neither good nor bad."""
+    for name, change in estimates_of(summary, "gain").items():
+        gain = -change if name in FAULTS else change
+        if name != "words" and gain.count and not is_above_zero(gain):
+            where = f"{name.replace('_', ' ')} on {summary.get('data')}"
+            yield f"In {where}, it is {_standing(gain)} plain: {change:+.2f}."
 
 
 def _losses(evidence: Evidence, rival: str) -> Iterator[str]:
