@@ -182,6 +182,11 @@ def test_the_quote_and_not_the_model_sets_a_number_and_its_bound(quote, line, me
     assert [rule.text for rule in found] == [rule.text for rule in rules(meant)]
 
 
+def test_a_language_within_a_name_is_no_language_to_write_in():
+    assert kinds_spoken_of("In the Italian Renaissance, art changed.") == set()
+    assert kinds_spoken_of("Answer in Italian, please.") == {"language"}
+
+
 def test_a_long_quotation_states_no_rule():
     quoted = '"We work closely with the team, and will finish with no commas at all. Thanks."'
     assert kinds_spoken_of(f"Improve this: {quoted}") == set()
