@@ -182,6 +182,43 @@ def test_the_quote_and_not_the_model_sets_a_number_and_its_bound(quote, line, me
     assert [rule.text for rule in found] == [rule.text for rule in rules(meant)]
 
 
+@pytest.mark.parametrize(
+    ("quote", "line"),
+    [
+        ("List the partners and their capital shares.", "uppercase"),
+        ("Write a debate, highlighting what the two sides fear.", "highlights >= 2"),
+        ("Give the dates, separated by commas.", "no_commas"),
+        ("Перечисли даты через запятую.", "no_commas"),
+        ("Pick a good title for this poem.", "title"),
+        ("Make a table with the columns Title and Year.", "title"),
+        ("Plan a 5-day trip with lunch and dinner options.", "answers == 5"),
+        ("Write one greeting in Dutch and one in Polish.", 'language("nl"); language("pl")'),
+        ("Say whether it is a fish or a whale.", 'one_of("a fish or a whale")'),
+        ('Find the address in the "Contact" page.', 'uses("Contact")'),
+        ("Each card should contain a term, followed by its meaning.", 'uses("meaning")'),
+        ("End with a summary of the points.", 'ends_with("a summary of the points")'),
+        ("The first page covers: fees.", 'starts_with("The first page covers")'),
+        ('Start each tip with "Tip".', 'starts_with("Tip")'),
+        ("Write 6 two-sentence reviews.", "sentences == 2"),
+        ("Write 6 two-sentence reviews.", "sentences == 6"),
+        ("Fit it to the job opening: Skills come first.", 'starts_with("Skills")'),
+        ("Add short captions (10-20 words).", "words >= 10; words <= 20"),
+        ("Then sum it up in one sentence.", "sentences == 1"),
+        ("Затем подведи итог одним предложением.", "sentences == 1"),
+        ("The introduction must be under 40 words.", "words < 40"),
+        ("Include a summary of at most 30 words.", "words <= 30"),
+        ("Use five different words for red.", "words == 5"),
+    ],
+)
+def test_a_word_in_another_sense_or_a_rule_for_one_part_binds_nothing(quote, line):
+    spoken_of = [test for test in read_tests(line) if test.name in kinds_spoken_of(quote)]
+    assert list(verified(spoken_of, quote, quote)) == []
+
+
+def test_the_number_of_a_list_item_is_no_amount():
+    assert sentences_of("1. Add a section on fees.\n2) Be kind.") == ["Add a section on fees.", "Be kind."]
+
+
 def test_a_language_within_a_name_is_no_language_to_write_in():
     assert kinds_spoken_of("In the Italian Renaissance, art changed.") == set()
     assert kinds_spoken_of("Answer in Italian, please.") == {"language"}

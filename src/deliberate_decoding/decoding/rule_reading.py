@@ -41,6 +41,7 @@ _CYRILLIC_BUT_NOT_RUSSIAN = re.compile("(?i)[ђ-ԯ]")
 _BETWEEN_CLAUSES = re.compile(r"(?:[,;]| (?:and|but|и|но)\b)+ ")
 _CODE = re.compile(r"(?s)```.*?```")
 _WRAPPED_LINE = re.compile(r"(?<=[a-zа-я,])\n(?=[a-zа-я])")
+_ITEM_NUMBER = re.compile(r"\A\d{1,2}[.)] +")
 _LIST_AFTER_COLON = re.compile(r":[ \t]*\n+(?:[^\n]{1,60}(?:\n|\Z)){1,6}")
 _SENTENCE = re.compile(
     r"""(?:"[^"\n]*"|«[^»\n]*»|“[^”\n]*”|[^\n])+?"""
@@ -79,7 +80,7 @@ def sentences_of(text: str) -> list[str]:
     if len(prose) > 2 * (end := SENTENCES_AT_EACH_END * LONGEST_SENTENCE):
         prose = f"{prose[:end]}\n{prose[-end:]}"
     prose = _LIST_AFTER_COLON.sub(lambda found: _on_one_line(found[0]), _WRAPPED_LINE.sub(" ", prose))
-    found = [sentence.strip() for sentence in _SENTENCE.findall(prose) if words(sentence)]
+    found = [_ITEM_NUMBER.sub("", one.strip()) for one in _SENTENCE.findall(prose) if words(one)]
     short = [sentence for sentence in found if len(sentence) <= LONGEST_SENTENCE]
     return short[:SENTENCES_AT_EACH_END] + short[SENTENCES_AT_EACH_END:][-SENTENCES_AT_EACH_END:]
 

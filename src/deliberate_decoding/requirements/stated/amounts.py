@@ -18,6 +18,8 @@ _FIGURES = r"(?<!\d)\d{1,3}(?:[, ]\d{3})(?!\d)|(?<!\d)\d{1,5}(?!\d)"
 _LARGE = rf"(?:\w+[ -](?={pattern('hundreds')}))?{pattern('large_number')}(?:[ -](?:{_SMALL})\b)?"
 _NUMBER = regex.compile(rf"(?i)(?P<figures>{_FIGURES})|\b(?:(?P<large>{_LARGE})|{_SMALL})\b")
 _DIVIDER = regex.compile(rf"(?i) {pattern('dividers')}")
+_DESCRIBED = regex.compile(rf"(?i) {pattern('describing_words')} ")
+_SIZE_OF_EACH = regex.compile(rf"(?i) {pattern('number')}+-\p{{L}}")  # "6 two-line poems"
 _CLAUSE_END = regex.compile(rf"(?i)[,;:.(—]|\b{pattern('joining')}\b")
 
 _BEFORE = {
@@ -37,7 +39,7 @@ class Amount:
     number: int | None  # None for a large one in words, which a model is trusted to read
     relation: str  # empty if no word beside the number sets one
     unit: str | None
-    of_each: bool = False  # it is said of every part, and not of the whole
+    of_a_part: bool = False  # it is not said of the whole answer
 
 
 def amounts_in(sentence: str) -> list[Amount]:
@@ -55,16 +57,19 @@ def amounts_in(sentence: str) -> list[Amount]:
         else:
             relation = _relation(sentence[: place.start()], after)
         unit = "times" if holds(place[0], "times") else _first_noun(sentence[place.end() :])
-        of_each = _is_of_each(sentence[: place.start()], after, unit)
-        amounts.append(Amount(_value(place), relation, unit, of_each))
+        of_a_part = _is_of_a_part(sentence[: place.start()], after, unit)
+        amounts.append(Amount(_value(place), relation, unit, of_a_part))
     return amounts
 
 
-def _is_of_each(before: str, after: str, unit: str | None) -> bool:
+def _is_of_a_part(before: str, after: str, unit: str | None) -> bool:
     """In "4 paragraphs each set apart", the number is still of the whole."""
     if unit in (*_PARTS, None):
         return holds(before, "ends_in_each_has")
-    return holds(before + _CLAUSE_END.split(after)[0], "each")
+    if holds(before + _CLAUSE_END.split(after)[0], "each") or _DESCRIBED.match(after):
+        return True
+    near = " ".join([before, *after.split()[:_NOUN_WITHIN]])
+    return holds(before, "step_of_a_task|named_part|ends_in_several") and not holds(near, "whole")
 
 
 def _value(place: regex.Match[str]) -> int | None:
@@ -101,4 +106,6 @@ def _first_noun(text: str) -> str | None:
     following = regex.split(pattern("definite"), text)[0].split()[:_NOUN_WITHIN]
     if _DIVIDER.match(text):
         return "dividers"
+    if _SIZE_OF_EACH.match(text):
+        return "things"
     return next((noun for word in following for noun in _NOUNS if holds(word, noun)), None)

@@ -1,12 +1,11 @@
 """Holds a model's tests to the sentence that is said to state them. An invented rule is the worst error."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from deliberate_decoding.core.language import words
 from deliberate_decoding.requirements.stated.amounts import SIZES, Amount, amounts_in
-from deliberate_decoding.requirements.stated.cues import holds, languages_named
+from deliberate_decoding.requirements.stated.cues import holds
+from deliberate_decoding.requirements.stated.quoting import texts_of
 from deliberate_decoding.requirements.stated.schema import Test
 
 # "Highlight 2 sections" asks for no sections, and "5 words in capitals" sets no length.
@@ -17,8 +16,6 @@ _OUTRANKED_BY = {
     "uppercase": {"capital_words"},
 }
 _UNITS = {"word_length": "letters", "capital_words": "words", "answers": "versions"}
-_IN_QUOTES = re.compile('["«“]([^"»”]+)["»”]')
-_OTHER_POSTSCRIPT = re.compile(r'\bP\.? ?P\.? ?S\b|\bPS(?=[:"»”])')
 
 
 def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
@@ -28,15 +25,17 @@ def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
     for test in (bounded for named in meant for bounded in _with_stated_bounds(named, gloss)):
         if not any(_clash(test, kept) for kept in grounded):
             grounded.append(test)
+    if sum(test.name == "language" for test in grounded) > 1:  # each is for a part
+        grounded = [test for test in grounded if test.name != "language"]
     marked = {test.number for test in grounded if test.name in _COUNTED_IN_OTHER_UNITS}
     grounded = [test for test in grounded if not (test.name in SIZES and test.number in marked)]
     placed = {text.casefold() for test in grounded if test.name != "uses" for text in test.texts}
     names = {test.name for test in grounded}
     for test in (test for test in grounded if not names & _OUTRANKED_BY.get(test.name, set())):
-        texts = _texts_of(test, quote, gloss)
+        texts = texts_of(test, quote, gloss)
         if test.name == "uses":  # a word that must open a paragraph, say, is no keyword as well
             texts = tuple(text for text in texts if text.casefold() not in placed)
-        if texts or not test.texts or test.name == "postscript":
+        if len(texts) > (test.name == "one_of") or not test.texts or test.name == "postscript":
             yield replace(test, texts=texts)
 
 
@@ -45,20 +44,9 @@ def _as_meant(test: Test, sentence: str) -> Test:
     if test.name == "sections" and holds(sentence, "highlighted_sections"):
         return replace(test, name="highlights", relation=">=")
     if test.name == "uses" and any(amount.unit == "times" for amount in amounts_in(sentence)):
-        texts = _texts_of(test, sentence, sentence)
+        texts = texts_of(test, sentence, sentence)
         return Test("times", texts, ">=") if len(texts) == 1 else test
     return test
-
-
-def _texts_of(test: Test, quote: str, gloss: str) -> tuple[str, ...]:
-    if test.name == "postscript":  # models go on to write the postscript itself
-        return tuple(_OTHER_POSTSCRIPT.findall(quote)[:1])
-    texts = tuple(text for text in test.texts if _is_quoted(test, text, quote, gloss))
-    quoted = _IN_QUOTES.findall(quote)
-    if test.name == "times" and not texts and len(quoted) == 1:
-        return tuple(quoted)  # the model has translated it
-    # Beside a keyword in quotes, a word without them is only the subject.
-    return tuple(text for text in texts if text in quoted and test.name == "uses") or texts
 
 
 def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
@@ -73,7 +61,7 @@ def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
     return [
         replace(test, number=amount.number or test.number, relation=amount.relation or test.relation)
         for amount in _amounts_for(test, sentence)
-        if (amount.number or test.number) and not (amount.of_each and test.name in SIZES)
+        if (amount.number or test.number) and not (amount.of_a_part and test.name in SIZES)
     ]
 
 
@@ -81,6 +69,8 @@ def _amounts_for(test: Test, sentence: str) -> list[Amount]:
     """Both ends of a range, or the number that the model named, or else the only one that it can mean."""
     amounts, is_size = amounts_in(sentence), test.name in SIZES
     own = [amount for amount in amounts if amount.unit == _UNITS.get(test.name, test.name)]
+    if test.name == "answers" and not (own or holds(sentence, "divider")):
+        return []
     has_its_noun = is_size or test.name == "word_length"
     possible = own or [amount for amount in amounts if amount.unit is None or not has_its_noun]
     named = [amount for amount in possible if amount.number in (test.number, None)]
@@ -98,23 +88,3 @@ def _clash(later: Test, first: Test) -> bool:
     """A floor and a ceiling go together. Any other second bound is the model running on."""
     same_thing = (later.name, later.texts) == (first.name, first.texts)
     return same_thing and {later.relation[:1], first.relation[:1]} != {"<", ">"}
-
-
-def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
-    """A language is given by its code, and a mark may be named in words."""
-    if test.name == "language":
-        return text in languages_named(gloss)
-    if test.name in ("uses", "avoids") and any(amount.unit == "letters" for amount in amounts_in(text)):
-        return False  # a bound on the length of words, taken for a phrase
-    if test.name == "uses" and _is_no_keyword(text, quote):
-        return False
-    return (test.name == "times" and not words(text)) or text.casefold().rstrip(".") in quote.casefold()
-
-
-def _is_no_keyword(text: str, quote: str) -> bool:
-    """The subject of a request, the stars of "a list like * this", or the name in "such as <<Rain>>"."""
-    if text in _IN_QUOTES.findall(quote):
-        return False
-    before = quote.casefold().partition(text.casefold())[0]
-    is_announced = holds(before, "wording|using|quotation")
-    return holds(before, "ends_in_an_example") or holds(text, "markup") or not (words(text) and is_announced)
