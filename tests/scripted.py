@@ -81,11 +81,14 @@ class Author:
     `reviews` are its replies to reviews in turn. `flaws` maps a point to "covered" or "off".
     """
 
-    def __init__(self, texts, *, plan=None, reviews=(), kind="E", whole="A plain answer.", flaws=None):
+    def __init__(
+        self, texts, *, plan=None, reviews=(), kind="E", whole="A plain answer.", flaws=None, essay=True
+    ):
         self.texts = texts
         self.plan = format_plan(list(texts)) if plan is None else plan
         self.reviews = list(reviews)
         self.kind = kind
+        self.essay = essay
         self.whole = whole
         self.flaws = flaws or {}
 
@@ -109,6 +112,8 @@ class Author:
     def _choose(self, asked, request):
         if wording.WHICH_KIND in asked:
             return "E" if wording.CONTROL_REQUEST in asked else self.kind
+        if asked == wording.IS_AN_ESSAY:
+            return request.options[not (self.essay or wording.CONTROL_REQUEST in request.prefix)]
         if request.options == ("step", CLOSE):
             return "step" if self._next_point(request.prefix + "step_") else CLOSE
         if request.options == (OPEN, END):

@@ -55,6 +55,26 @@ def test_small_talk_gets_one_step():
     assert (result.answer, len(result.plan)) == ("Hello!", 1)
 
 
+@pytest.mark.parametrize("settings", [{"kind": "D"}, {"kind": "E", "essay": False}])
+def test_a_title_or_a_list_is_given_as_the_model_would_give_it(settings):
+    decoder = scripted_decoder(Author(TEXTS, whole="Blue Notes", **settings))
+    result = decoder.run("Think of a name for my blog.")
+    assert (result.answer, result.plan) == ("Blue Notes", ["Give what is asked for"])
+    assert decoder.scheduler.backend.requests[-1].messages[-1].content == "Think of a name for my blog."
+
+
+@pytest.mark.parametrize("prompt", [PROMPT, "Describe the sky in 400 words."])
+def test_a_plain_call_for_prose_is_planned_without_asking(prompt):
+    assert scripted_decoder(Author(TEXTS, essay=False)).generate_plan(prompt) == PLAN
+
+
+def test_a_model_that_sees_no_essay_anywhere_is_not_believed():
+    def doubter(request):
+        return " other" if " other" in getattr(request, "options", ()) else Author(TEXTS)(request)
+
+    assert scripted_decoder(doubter).generate_plan("Tell me about the sky.") == PLAN
+
+
 def test_a_model_that_cannot_plan_gets_a_template():
     result = scripted_decoder(Author({}), Abilities(scores=True, plans=False)).run(PROMPT)
     assert (result.plan_source, len(result.plan)) == ("template", 3)

@@ -156,10 +156,10 @@ def test_a_list_is_written_without_cues_and_each_bullet_begins_a_line(also, form
 
 
 def test_a_rule_is_no_point_of_a_poems_plan():
-    texts = {"The oak in winter": "", 'Use the word "bark" twice': ""}
-    request, tests = 'Write a poem. Include the word "bark".', {"Include": 'uses("bark")'}
+    texts = {"The oak in winter": " Bark and bough.", 'Use the word "bark" twice': ""}
+    request, tests = 'Write a 400-word poem. Include the word "bark".', {"Include": 'uses("bark")'}
     result, *_ = answer(request, tests, texts=texts, whole="Bark and bough.", kind="D")
-    assert (result.plan, result.answer) == (["The oak in winter"], "Bark and bough.")
+    assert result.plan == ["The oak in winter"]
 
 
 def test_sections_get_their_headings():

@@ -11,6 +11,10 @@ _QUANTITY_ASKED = re.compile(
     r"(?i)\b(?:how (?:many|much|long|far|old)|what(?: is|['’]s)? (?:the )?(?:sum|total|percent\w*|average)"
     r"|скольк\w+|как\w+ (?:процент|сумм\w+))\b[^?\n]{0,300}\?\s*\Z"
 )
+_ESSAY_ASKED = re.compile(
+    r"(?i)(?:explain|compare|discuss|argue|why|write an? (?:essay|story|article)"
+    r"|объясни(?:те)?|сравни(?:те)?|почему|напиши(?:те)? (?:эссе|сочинение|рассказ|статью))\b"
+)
 _LONGEST_PROBLEM = 1000
 
 
@@ -18,7 +22,7 @@ class Kind(Enum):
     BRIEF = "brief"  # small talk or a simple fact: one short step
     PROBLEM = "problem"
     CODE = "code"
-    FORM = "form"  # a poem, list, table or translation, whose shape is not ours to choose
+    FORM = "form"  # a poem, list, title, summary or translation, whose shape is not ours to choose
     PROSE = "prose"  # the one kind that can be cut to size, point by point
 
 
@@ -29,3 +33,8 @@ def asks_for_a_sum(request: str) -> bool:
         and len(_FIGURE.findall(request)) >= 2
         and bool(_QUANTITY_ASKED.search(request))
     )
+
+
+def asks_for_an_essay(request: str) -> bool:
+    """Whether its first words leave no doubt, in English or Russian, so that no model need be asked."""
+    return bool(_ESSAY_ASKED.match(request))

@@ -11,7 +11,7 @@ from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget, requested_words
-from deliberate_decoding.decoding.kinds import Kind, asks_for_a_sum
+from deliberate_decoding.decoding.kinds import Kind, asks_for_a_sum, asks_for_an_essay
 from deliberate_decoding.decoding.layout import division_of
 from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
 from deliberate_decoding.decoding.speaker import plan_reply
@@ -22,6 +22,8 @@ from deliberate_decoding.requirements.stated.schema import CRITERIA
 
 # A wrongly chosen kind does more harm than prose does, so any other must be chosen clearly.
 _CLEAR_CHOICE = 0.6
+_SURE_ESSAY = 0.85
+_LONGEST_OPENING = 300
 _LONGEST_GREETING = 4
 _LONGEST_BRIEF_REQUEST = 30
 _DEADLINE_SHARE = 0.35
@@ -113,12 +115,13 @@ def _free_plan(turn: Turn, budget: Budget) -> Work[Plan]:
 def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     """The format is forced and the model fills in the points, so even a small one gives a usable plan."""
     kind = yield from _classify(turn, budget)
-    if kind is Kind.BRIEF:
+    # Shown an outline of a title or a list, a small model writes about making one.
+    if kind is Kind.BRIEF or (kind is Kind.FORM and not (budget.parts or budget.is_long)):
         return _template(turn, kind)
     if kind is Kind.FORM and _is_a_list(turn, budget):
         return Plan(kind, [wording.unplanned_part(item + 1) for item in range(budget.parts)], "template")
     concludes = kind is Kind.PROBLEM or (kind is Kind.PROSE and budget.parts != 2)
-    sized = kind is Kind.PROSE or (kind is Kind.FORM and (budget.parts or budget.is_long))
+    sized = kind in (Kind.PROSE, Kind.FORM)
     fewest, most = (budget.fewest_points - concludes, budget.most_points - concludes) if sized else (2, 3)
     fewest = max(fewest, 1)
     asked = wording.ask_for_points(kind, fewest, most, turn.language, has_rules=bool(turn.rules.stated))
@@ -164,7 +167,21 @@ def _classify(turn: Turn, budget: Budget) -> Work[Kind]:
         kind = Kind.PROSE if control is Kind.BRIEF else kind
     if kind is Kind.BRIEF and (budget.words or budget.parts or length > _LONGEST_BRIEF_REQUEST):
         return Kind.FORM
-    return Kind.FORM if kind is Kind.PROSE and budget.shaped else kind
+    if kind is Kind.PROSE and (budget.shaped or not (yield from _is_an_essay(turn, budget))):
+        return Kind.FORM
+    return kind
+
+
+def _is_an_essay(turn: Turn, budget: Budget) -> Work[bool]:
+    """Later lines are material to work on. A model that doubts a plain case is not believed."""
+    opening = turn.request.strip().partition("\n")[0][:_LONGEST_OPENING]
+    if budget.parts or budget.is_long or asks_for_an_essay(opening):
+        return True
+    for line in (opening, wording.CONTROL_REQUEST):
+        odds = yield from turn.label(wording.IS_AN_ESSAY, line, wording.ESSAY_OR_OTHER)
+        if (odds or 0) >= _SURE_ESSAY:
+            return line is opening
+    return True
 
 
 def _kind_of(turn: Turn, messages: Messages) -> Work[Kind]:

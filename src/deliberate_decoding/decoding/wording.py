@@ -68,6 +68,25 @@ Reply with the letter."""
 # A model that calls this small talk cannot tell the kinds apart.
 CONTROL_REQUEST = "Write an essay on the causes of the French Revolution."
 
+# "E" above also draws titles, tips and summaries. Shown examples, a small model tells those from essays.
+ESSAY_OR_OTHER = ("essay", "other")
+IS_AN_ESSAY = """\
+Label each request by its best reply: "essay" if that is several paragraphs of running text, \
+or "other" if it is a list, something short, a set format or work on a given text.
+Why did the Bronze Age end? => essay
+Think up a name for my boat. => other
+Recommend some films for a rainy day. => other
+Напиши рассказ о маяке. => essay
+Sum up this report. => other
+Compare tea and coffee, and say which is healthier. => essay
+Which team won that final? => other
+Составь план подготовки к марафону и объясни его. => essay
+Напиши объявление о продаже дивана. => other
+Write an article on bees. => essay
+Write three limericks and a table of their rhymes. => other
+How should I deal with a rude colleague? => essay
+Put this sentence in the passive, and keep its meaning. => other"""
+
 _PLAN_FORMAT = f"{OPEN}\nstep_1: ...\n{CLOSE}"
 _WHAT_TO_LIST = {
     # A plan that names a method locks it in, right or wrong. Questions leave the working to the steps.
@@ -117,10 +136,25 @@ def from_notes(notes: Sequence[str]) -> str:
     return f"(Your notes: {'; '.join(notes)}. Now give the answer alone.)" if notes else ""
 
 
+class _StockSteps(NamedTuple):
+    brief: str
+    form: str
+    main_point: str
+    details: str
+    correction: str
+
+
 _STOCK_STEPS = {
-    "English": ("Answer briefly", "State the main point", "Give the reasons and details", "Correct the sum"),
-    "Russian": (
+    "English": _StockSteps(
+        "Answer briefly",
+        "Give what is asked for",
+        "State the main point",
+        "Give the reasons and details",
+        "Correct the sum",
+    ),
+    "Russian": _StockSteps(
         "Ответить кратко",
+        "Дать то, о чём просят",
         "Назвать главное",
         "Привести доводы и подробности",
         "Исправить вычисление",
@@ -136,7 +170,7 @@ def _phrases(language: Language) -> _Phrases:
     return _PHRASES.get(_known(language), _PHRASES["English"])
 
 
-def _stock_steps(language: Language) -> tuple[str, str, str, str]:
+def _stock_steps(language: Language) -> _StockSteps:
     return _STOCK_STEPS.get(_known(language), _STOCK_STEPS["English"])
 
 
@@ -159,8 +193,10 @@ def asks_in(point: str) -> list[str]:
 
 
 def template_plan(kind: Kind, language: Language) -> list[str]:
-    brief, main_point, details, _ = _stock_steps(language)
-    return [brief] if kind is Kind.BRIEF else [main_point, details, last_step(kind, language)]
+    steps = _stock_steps(language)
+    if kind in (Kind.BRIEF, Kind.FORM):
+        return [steps.brief if kind is Kind.BRIEF else steps.form]
+    return [steps.main_point, steps.details, last_step(kind, language)]
 
 
 def numbered_answers(count: int, language: Language) -> list[str]:
@@ -172,7 +208,7 @@ def unplanned_part(number: int) -> str:
 
 
 def correction_step(slip: Slip, language: Language) -> str:
-    return f"{_stock_steps(language)[3]}: {slip.equation} → {slip.right_value}"
+    return f"{_stock_steps(language).correction}: {slip.equation} → {slip.right_value}"
 
 
 # Writing
@@ -198,14 +234,15 @@ _HOW_TO_WRITE = {
 
 def how_to_write(kind: Kind, plan: Sequence[str], most_words: int | None, language: Language) -> str:
     """Added to the request for as long as the answer is being written."""
-    parts = [_HOW_TO_WRITE[kind].format(outline="; ".join(point.rstrip(".") for point in plan))]
+    outline = "; ".join(point.rstrip(".") for point in plan)
+    parts = [] if kind is Kind.FORM and len(plan) == 1 else [_HOW_TO_WRITE[kind].format(outline=outline)]
     if most_words:
         parts.append(f"Stay under {most_words} words.")
     elif kind is Kind.BRIEF:
         parts.append("Keep it short.")
     if language.name != "English":
         parts.append(f"{stay_in_language(language)}.")
-    return f"({' '.join(filter(None, parts))})"
+    return f"({' '.join(filter(None, parts))})" if parts else ""
 
 
 def in_sentences(sentences: int) -> str:
