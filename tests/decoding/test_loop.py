@@ -58,7 +58,7 @@ def test_small_talk_gets_one_step():
 @pytest.mark.parametrize("settings", [{"kind": "D"}, {"kind": "E", "essay": False}])
 def test_a_title_or_a_list_is_given_as_the_model_would_give_it(settings):
     decoder = scripted_decoder(Author(TEXTS, whole="Blue Notes", **settings))
-    result = decoder.run("Think of a name for my blog.")
+    result = decoder.run("Think of a name for my blog.", max_tokens=800)
     assert (result.answer, result.plan) == ("Blue Notes", ["Give what is asked for"])
     assert decoder.scheduler.backend.requests[-1].messages[-1].content == "Think of a name for my blog."
 

@@ -162,6 +162,13 @@ def test_a_rule_is_no_point_of_a_poems_plan():
     assert result.plan == ["The oak in winter"]
 
 
+def test_parts_that_the_request_assigns_are_not_planned_over():
+    request = "Write 2 paragraphs on oaks. The second paragraph should cover pests."
+    result, _, requests = answer(request, {"2 paragraphs": "paragraphs == 2"})
+    assert result.plan == ["Point 1", "Point 2"]
+    assert requests[-1].messages[-1].content == request
+
+
 def test_sections_get_their_headings():
     tests = {"Part": 'sections == 3; headings("Part")'}
     result, *_ = answer("Explain trees in 3 sections, each headed Part X.", tests)

@@ -88,6 +88,8 @@ def test_scaffolding_is_removed_unless_it_was_asked_about(piece, request_, shown
         ("Напиши эссе на 300 слов.", 300),
         ("Use at least 200 words.", 230),
         ("In under 100 words.", 80),
+        ("Write a post about dogs (300 words).", 300),
+        ("Make ten cards. Keep each to 50 words.", None),
         ("Improve this 500-word essay.", None),
     ],
 )

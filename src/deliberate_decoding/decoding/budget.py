@@ -3,11 +3,13 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.decoding.layout import division_of
 from deliberate_decoding.decoding.turn import Turn
 from deliberate_decoding.requirements.rules import Rules
+from deliberate_decoding.requirements.stated.amounts import amounts_in
 from deliberate_decoding.requirements.stated.counts import DIVISIONS
 
 USUAL_POINTS = (3, 6)
@@ -29,9 +31,11 @@ _CEILING = re.compile(
 _SHAPE = re.compile(
     r"(?i)\b(?:\d+|a single|one|two|three|four|five|six|seven|ten|одн\w+|дв\w+|тр[иеё]\w*|четыр\w+"
     r"|пят\w+)[ -](?:\w+ )?(?:sentence|paragraph|line|item|section|предложени|абзац|строк|пункт|раздел)"
-    r"|bullet|numbered list|markdown|\bin json|as json|\ba table|briefly|concise"
-    r"|списком|таблиц|кратко|коротко"
+    r"|bullet|numbered list|markdown|\bin json|as json|\ba table|heading|briefly|concise"
+    r"|подзаголов|списком|таблиц|кратко|коротко"
 )
+_MOST_LENGTHS, _NEARBY = 20, 200
+_SENTENCE_END = re.compile(r"[.!?] |\n")
 _ABOUT_ANOTHER_TEXT = re.compile(r"(?i)\b(?:this|my|following|these|has|have)\s*\Z")
 
 
@@ -52,15 +56,20 @@ class Budget:
 
 def requested_words(request: str) -> int | None:
     """The length to aim at, if the request states one. Of a range, it is the upper end."""
-    for found in _LENGTH.finditer(request):
+    for found in islice(_LENGTH.finditer(request), _MOST_LENGTHS):
         before = request[: found.start("number")]
-        if _ABOUT_ANOTHER_TEXT.search(before[-40:]):
-            continue
         number = int(re.sub(r"\D", "", found["number"]))
+        if _ABOUT_ANOTHER_TEXT.search(before[-40:]) or _is_of_a_part(number, before, request[len(before) :]):
+            continue
         if _CEILING.search(before[-40:]):
             return round(number * 0.8)
         return round(number * 1.15) if found["floor"] else number or None
     return None
+
+
+def _is_of_a_part(number: int, before: str, rest: str) -> bool:
+    sentence = _SENTENCE_END.split(before[-_NEARBY:])[-1] + _SENTENCE_END.split(rest[:_NEARBY])[0]
+    return any(amount.of_a_part for amount in amounts_in(sentence) if amount.number == number)
 
 
 def _words_to_aim_at(rules: Rules, text: str, language: Language) -> int | None:

@@ -23,6 +23,8 @@ _MOST_IDLE_STEPS = 6
 _FINAL = (Ending.FULL, Ending.CEILING)
 # A model reasons best in its own manner, so it is hurried only with fewer tokens than this.
 _ROOM_FOR_A_SOLUTION = 350
+# Told a length, a model turns a list into paragraphs and fills them up.
+_ROOM_FOR_A_FORM = 600
 
 
 class Composer:
@@ -51,8 +53,12 @@ class Composer:
             return self._turn.messages
         if self._unplanned_list or (self._kind is Kind.PROBLEM and self._limit() >= _ROOM_FOR_A_SOLUTION):
             return self._turn.messages
-        most_words = None if self._paced else self._pacing.most_words()
-        note = wording.how_to_write(self._kind, self.points, most_words, self._turn.language)
+        is_form = self._kind is Kind.FORM
+        unhurried = self._paced or (is_form and self._limit() >= _ROOM_FOR_A_FORM)
+        most_words = None if unhurried else self._pacing.most_words()
+        # Shown the outline of a form, a model remarks on it. One that is led has its cues.
+        outline = [] if is_form and (self._paced or len(self.points) == 1) else self.points
+        note = wording.how_to_write(self._kind, outline, most_words, self._turn.language)
         return with_note(self._turn.messages, note)
 
     def _limit(self) -> int:

@@ -15,6 +15,10 @@ _ESSAY_ASKED = re.compile(
     r"(?i)(?:explain|compare|discuss|argue|why|write an? (?:essay|story|article)"
     r"|объясни(?:те)?|сравни(?:те)?|почему|напиши(?:те)? (?:эссе|сочинение|рассказ|статью))\b"
 )
+_SUBJECT_OF_A_PART = re.compile(
+    r"(?i)\b(?:in the second (?:paragraph|section)|во втором (?:абзаце|разделе)"
+    r"|second (?:paragraph|section) (?:should|must|will) (?!start|begin))"
+)
 _LONGEST_PROBLEM = 1000
 
 
@@ -38,3 +42,8 @@ def asks_for_a_sum(request: str) -> bool:
 def asks_for_an_essay(request: str) -> bool:
     """Whether its first words leave no doubt, in English or Russian, so that no model need be asked."""
     return bool(_ESSAY_ASKED.match(request))
+
+
+def assigns_parts(request: str) -> bool:
+    """Whether it says what its paragraphs are about, which a plan of ours would overrule."""
+    return bool(_SUBJECT_OF_A_PART.search(request))

@@ -11,7 +11,7 @@ from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget, requested_words
-from deliberate_decoding.decoding.kinds import Kind, asks_for_a_sum, asks_for_an_essay
+from deliberate_decoding.decoding.kinds import Kind, asks_for_a_sum, asks_for_an_essay, assigns_parts
 from deliberate_decoding.decoding.layout import division_of
 from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
 from deliberate_decoding.decoding.speaker import plan_reply
@@ -118,8 +118,9 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     # Shown an outline of a title or a list, a small model writes about making one.
     if kind is Kind.BRIEF or (kind is Kind.FORM and not (budget.parts or budget.is_long)):
         return _template(turn, kind)
-    if kind is Kind.FORM and _is_a_list(turn, budget):
-        return Plan(kind, [wording.unplanned_part(item + 1) for item in range(budget.parts)], "template")
+    is_laid_out = kind in (Kind.PROSE, Kind.FORM) and budget.parts and assigns_parts(turn.request)
+    if is_laid_out or (kind is Kind.FORM and _is_a_list(turn, budget)):
+        return Plan(Kind.FORM, [wording.unplanned_part(item + 1) for item in range(budget.parts)], "template")
     concludes = kind is Kind.PROBLEM or (kind is Kind.PROSE and budget.parts != 2)
     sized = kind in (Kind.PROSE, Kind.FORM)
     fewest, most = (budget.fewest_points - concludes, budget.most_points - concludes) if sized else (2, 3)
@@ -138,7 +139,7 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
             break
         points.append(point)
     if kind is Kind.FORM and turn.rules.stated and points:
-        points = _without_rules(points) or [wording.unplanned_part(1)]
+        points = _without_rules(points) or [wording.unplanned_part(budget.parts or 1)]
     last = wording.last_step(kind, turn.language)
     if concludes and points and last.lower()[:6] not in points[-1].lower():
         points.append(last)

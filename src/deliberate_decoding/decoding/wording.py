@@ -235,7 +235,7 @@ _HOW_TO_WRITE = {
 def how_to_write(kind: Kind, plan: Sequence[str], most_words: int | None, language: Language) -> str:
     """Added to the request for as long as the answer is being written."""
     outline = "; ".join(point.rstrip(".") for point in plan)
-    parts = [] if kind is Kind.FORM and len(plan) == 1 else [_HOW_TO_WRITE[kind].format(outline=outline)]
+    parts = [_HOW_TO_WRITE[kind].format(outline=outline)] if plan else []
     if most_words:
         parts.append(f"Stay under {most_words} words.")
     elif kind is Kind.BRIEF:
