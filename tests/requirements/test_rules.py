@@ -56,6 +56,7 @@ def test_a_bad_rule_is_refused_by_name(make, named):
     [
         "cat\ndog\nкот\n",
         "cat, dog,кот",
+        "1. cat\n2. dog\n3) кот",
         "\ufeffCat;DOG\r\n\r\nкот\r\n",
         "Word\ncat\ndog\nкот",
         "Week 3 list\n\nword\ncat\ndog\nкот",

@@ -202,6 +202,7 @@ def test_the_quote_and_not_the_model_sets_a_number_and_its_bound(quote, line, me
         ("Write 6 two-sentence reviews.", "sentences == 2"),
         ("Write 6 two-sentence reviews.", "sentences == 6"),
         ("Fit it to the job opening: Skills come first.", 'starts_with("Skills")'),
+        ("Write three 50-word paragraphs.", "words == 50"),
         ("Add short captions (10-20 words).", "words >= 10; words <= 20"),
         ("Then sum it up in one sentence.", "sentences == 1"),
         ("Затем подведи итог одним предложением.", "sentences == 1"),
@@ -213,6 +214,51 @@ def test_the_quote_and_not_the_model_sets_a_number_and_its_bound(quote, line, me
 def test_a_word_in_another_sense_or_a_rule_for_one_part_binds_nothing(quote, line):
     spoken_of = [test for test in read_tests(line) if test.name in kinds_spoken_of(quote)]
     assert list(verified(spoken_of, quote, quote)) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "line"),
+    [
+        ("Write three 50-word paragraphs.", "paragraphs == 3"),
+        ("Write 3 100-word paragraphs.", "paragraphs == 3"),
+        ("Write one 50-word paragraph.", "words == 50"),
+        ("Write a 5 paragraph 500 word essay.", "words == 500"),
+        ("Finally, keep it under 100 words.", "words < 100"),
+        ("After reading the text, summarize it in 50 words.", "words == 50"),
+        ("Next week I have an exam, so explain tides in 100 words.", "words == 100"),
+        ("После прочтения перескажи текст в 3 предложениях.", "sentences == 3"),
+        ("Keep every answer under 50 words.", "words < 50"),
+        ("Explain why every child should read in 500 words.", "words == 500"),
+        ("The final essay should be at least 800 words.", "words >= 800"),
+        ("The essay should include a minimum of 500 words.", "words >= 500"),
+        ("Provide travel tips (300 words).", "words == 300"),
+        ("Write 5 different sentences about cats.", "sentences == 5"),
+        ("Use these words:\n- apple\n- pear", 'uses("apple", "pear")'),
+        ("Use these words:\n1. apple\n2. pear", 'uses("apple", "pear")'),
+        ("Use the words apple; pear,plum.", 'uses("apple", "pear", "plum")'),
+        ("Include 'apple' and 'pear' in your answer.", 'uses("apple", "pear")'),
+        ("Use the word **apple**.", 'uses("apple")'),
+        ("Put these words in your story - apple, pear.", 'uses("apple", "pear")'),
+        ('End every response with "Anything else?"', 'ends_with("Anything else?")'),
+        ("Каждый ответ заканчивай фразой «Удачи!»", 'ends_with("Удачи!")'),
+        ('Describe each planet and end with "That is all."', 'ends_with("That is all.")'),
+        ("Start with 'once upon a time'.", 'starts_with("once upon a time")'),
+        ("Your first word should be hello.", 'starts_with("hello")'),
+        ("Title your essay.", "title"),
+        ("Give the essay a catchy and memorable title.", "title"),
+        ("Don't forget the title.", "title"),
+        ("Write in CAPITAL ENGLISH LETTERS.", "uppercase"),
+    ],
+)
+def test_a_rule_for_the_whole_answer_stands_however_it_is_put(message, line):
+    (quote,), tests = sentences_of(message), list(read_tests(line))
+    assert tests[0].name in kinds_spoken_of(quote)
+    assert list(verified(tests, quote, quote)) == tests
+
+
+def test_a_refused_language_is_not_asked_for():
+    quote, tests = "Answer in French, not in English.", list(read_tests('language("fr"); language("en")'))
+    assert list(verified(tests, quote, quote)) == tests[:1]
 
 
 def test_the_number_of_a_list_item_is_no_amount():

@@ -21,7 +21,7 @@ _TOKENS_PER_POINT = 75
 _TOKENS_PER_SECTION = 300
 _LENGTH = re.compile(
     r"(?i)(?P<floor>at least|more than|не менее|не меньше|минимум|至少)? ?"
-    r"(?<![\d.])(?P<number>\d{1,3}(?:[, ]\d{3})|\d{2,5})\+?[ -]?"
+    r"(?<![\d.])(?P<number>\d{1,3}(?:,\d{3}| \d{3}(?!-))|\d{2,5})\+?[ -]?"
     r"(?:words?\b|слов\b|слова\b|字|wörter|mots|palabras)"
 )
 _CEILING = re.compile(
@@ -31,10 +31,10 @@ _CEILING = re.compile(
 _SHAPE = re.compile(
     r"(?i)\b(?:\d+|a single|one|two|three|four|five|six|seven|ten|одн\w+|дв\w+|тр[иеё]\w*|четыр\w+"
     r"|пят\w+)[ -](?:\w+ )?(?:sentence|paragraph|line|item|section|предложени|абзац|строк|пункт|раздел)"
-    r"|bullet|numbered list|markdown|\bin json|as json|\ba table|heading|briefly|concise"
+    r"|bullet|numbered list|markdown|\bin json|as json|\ba table|headings|\ba heading|briefly|concise"
     r"|подзаголов|списком|таблиц|кратко|коротко"
 )
-_MOST_LENGTHS, _NEARBY = 20, 200
+_MOST_LENGTHS, _NEARBY = 5, 100
 _SENTENCE_END = re.compile(r"[.!?] |\n")
 _ABOUT_ANOTHER_TEXT = re.compile(r"(?i)\b(?:this|my|following|these|has|have)\s*\Z")
 

@@ -1,6 +1,7 @@
 """The numbers in an English or Russian sentence, each with what it counts and how it bounds that."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import regex
 
@@ -14,12 +15,14 @@ _NOUN_WITHIN = 4
 _NO_AMOUNT = "ends_in_a_place|ends_in_not"
 
 _SMALL = "|".join(f"(?P<is_{number}>{pattern(str(number))})" for number in range(1, 11))
-_FIGURES = r"(?<!\d)\d{1,3}(?:[, ]\d{3})(?!\d)|(?<!\d)\d{1,5}(?!\d)"
+_FIGURES = r"(?<!\d)\d{1,3}(?:,\d{3}| \d{3}(?!-))(?!\d)|(?<!\d)\d{1,5}(?!\d)"
 _LARGE = rf"(?:\w+[ -](?={pattern('hundreds')}))?{pattern('large_number')}(?:[ -](?:{_SMALL})\b)?"
 _NUMBER = regex.compile(rf"(?i)(?P<figures>{_FIGURES})|\b(?:(?P<large>{_LARGE})|{_SMALL})\b")
 _DIVIDER = regex.compile(rf"(?i) {pattern('dividers')}")
 _DESCRIBED = regex.compile(rf"(?i) {pattern('describing_words')} ")
-_SIZE_OF_EACH = regex.compile(rf"(?i) {pattern('number')}+-\p{{L}}")  # "6 two-line poems"
+# In "6 two-line poems", 6 counts poems, and two is the size of each.
+_SIZE_OF_EACH = regex.compile(rf"(?i) {pattern('number')}+-\p{{L}}+")
+_ENDS_IN_A_COUNT = regex.compile(rf"(?i){pattern('number')}(?<!\b{pattern('1')}|\b1|\d{{3}}) \Z")
 _CLAUSE_END = regex.compile(rf"(?i)[,;:.(—]|\b{pattern('joining')}\b")
 
 _BEFORE = {
@@ -42,7 +45,8 @@ class Amount:
     of_a_part: bool = False  # it is not said of the whole answer
 
 
-def amounts_in(sentence: str) -> list[Amount]:
+@lru_cache(maxsize=64)  # each test of a sentence asks again
+def amounts_in(sentence: str) -> tuple[Amount, ...]:
     """There is none in "paragraph 2" or "not one word"."""
     found = [one for one in _NUMBER.finditer(sentence) if not holds(sentence[: one.start()], _NO_AMOUNT)]
     edges = [0, *(edge for place in found for edge in place.span()), len(sentence)]
@@ -59,17 +63,23 @@ def amounts_in(sentence: str) -> list[Amount]:
         unit = "times" if holds(place[0], "times") else _first_noun(sentence[place.end() :])
         of_a_part = _is_of_a_part(sentence[: place.start()], after, unit)
         amounts.append(Amount(_value(place), relation, unit, of_a_part))
-    return amounts
+    return tuple(amounts)
 
 
 def _is_of_a_part(before: str, after: str, unit: str | None) -> bool:
     """In "4 paragraphs each set apart", the number is still of the whole."""
     if unit in (*_PARTS, None):
         return holds(before, "ends_in_each_has")
-    if holds(before + _CLAUSE_END.split(after)[0], "each") or _DESCRIBED.match(after):
+    if is_said_of_each(before + _CLAUSE_END.split(after)[0]) or (unit == "words" and _DESCRIBED.match(after)):
+        return True
+    if after.startswith("-") and _ENDS_IN_A_COUNT.search(before):
         return True
     near = " ".join([before, *after.split()[:_NOUN_WITHIN]])
     return holds(before, "step_of_a_task|named_part|ends_in_several") and not holds(near, "whole")
+
+
+def is_said_of_each(text: str) -> bool:
+    return holds(text, "each") and not holds(text, "on_a_subject")
 
 
 def _value(place: regex.Match[str]) -> int | None:
@@ -103,9 +113,9 @@ def _ends_with(text: str, term: str) -> regex.Match[str] | None:
 
 
 def _first_noun(text: str) -> str | None:
+    if size := _SIZE_OF_EACH.match(text):
+        return _first_noun(text[size.end() :]) or "things"
     following = regex.split(pattern("definite"), text)[0].split()[:_NOUN_WITHIN]
     if _DIVIDER.match(text):
         return "dividers"
-    if _SIZE_OF_EACH.match(text):
-        return "things"
     return next((noun for word in following for noun in _NOUNS if holds(word, noun)), None)

@@ -10,6 +10,7 @@ from babel import Locale
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 _QUOTATION = regex.compile('"[^"]*"|«[^»]*»|“[^”]*”')
 _LONGEST_CUE = 60
+_NOT_REFUSED = r"(?<!\b(?:not|never|не) (?:in |на |по-)?)"
 _OTHER_NAMES = [("bn", "Bengali"), ("fa", "Farsi"), ("tl", "Tagalog"), ("zh", "Mandarin")]
 # A Russian name takes endings.
 _LANGUAGES = [
@@ -37,5 +38,5 @@ def kinds_spoken_of(sentence: str) -> set[str]:
 
 
 def languages_named(sentence: str) -> set[str]:
-    """Their codes."""
-    return {code for code, name in _LANGUAGES if regex.search(rf"(?i)\b{name}", sentence)}
+    """Their codes. There is none in "not in English"."""
+    return {code for code, name in _LANGUAGES if regex.search(rf"(?i)\b{_NOT_REFUSED}{name}", sentence)}

@@ -3,11 +3,12 @@
 import re
 
 from deliberate_decoding.core.language import words
-from deliberate_decoding.requirements.stated.amounts import amounts_in
+from deliberate_decoding.requirements.stated.amounts import amounts_in, is_said_of_each
 from deliberate_decoding.requirements.stated.cues import holds, languages_named
 from deliberate_decoding.requirements.stated.schema import Test
 
 _IN_QUOTES = re.compile('["«“]([^"»”]+)["»”]')
+_OPENING_QUOTE = re.compile(r"""(?:["«“‘]|(?<!\w)')\Z""")
 _OTHER_POSTSCRIPT = re.compile(r'\bP\.? ?P\.? ?S\b|\bPS(?=[:"»”])')
 
 
@@ -39,7 +40,7 @@ def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
 
 
 def _opens_a_quotation(before: str) -> bool:
-    return before.endswith(tuple('"«“'))
+    return bool(_OPENING_QUOTE.search(before))
 
 
 def _is_keyword(before: str, text: str) -> bool:
@@ -51,7 +52,7 @@ def _is_keyword(before: str, text: str) -> bool:
 
 def _is_phrase(before: str, text: str) -> bool:
     """Not in "end with a summary", nor in "begin each review with CUSTOMER"."""
-    if holds(before, "each"):
+    if is_said_of_each(before):
         return False
     is_spelled_out = holds(before, "ends_in_with") and not text[:1].islower()
     return _opens_a_quotation(before) or is_spelled_out or holds(before, "ends_in_naming_a_phrase")

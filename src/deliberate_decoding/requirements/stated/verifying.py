@@ -25,7 +25,9 @@ def verified(tests: Sequence[Test], quote: str, gloss: str) -> Iterator[Test]:
     for test in (bounded for named in meant for bounded in _with_stated_bounds(named, gloss)):
         if not any(_clash(test, kept) for kept in grounded):
             grounded.append(test)
-    if sum(test.name == "language" for test in grounded) > 1:  # each is for a part
+    if (
+        sum(test.name == "language" and bool(texts_of(test, quote, gloss)) for test in grounded) > 1
+    ):  # each is for a part
         grounded = [test for test in grounded if test.name != "language"]
     marked = {test.number for test in grounded if test.name in _COUNTED_IN_OTHER_UNITS}
     grounded = [test for test in grounded if not (test.name in SIZES and test.number in marked)]
