@@ -38,6 +38,8 @@ class Conversation:
     def __init__(
         self, decoder: DeliberateDecoder, character: Character | None = None, system: str | None = None
     ) -> None:
+        if not isinstance(character, Character | None):
+            raise InvalidInputError("character must be a Character; open a card with Character.load")
         self.decoder, self.character, self.system = decoder, character, system
         self.exchanges: list[Exchange] = []
         self.pinned: list[str] = []
@@ -72,6 +74,8 @@ class Conversation:
 
     def pin(self, fact: str) -> None:
         """Keep a fact in view however long the conversation grows."""
+        if not isinstance(fact, str):
+            raise InvalidInputError("a pinned fact must be a string")
         self.pinned.append(fact)
 
     def _last(self) -> Exchange:

@@ -169,3 +169,25 @@ def test_a_cards_unknown_field_is_kept_and_a_misspelt_argument_is_refused():
     assert Character.from_card(V2).other_fields["creator_notes"] == "secret"
     with pytest.raises(InvalidInputError, match="max_word"):
         Character("Bo", max_word=5)
+
+
+def test_another_programs_user_field_is_kept_apart():
+    character = Character.from_card({"name": "Bo", "user": {"id": 1}})
+    assert (character.user, character.other_fields) == ("User", {"user": {"id": 1}})
+
+
+def test_a_name_inside_a_random_choice_is_filled_in():
+    assert Character("Bo", first_mes="{{random:Hi {{user}},Yo {{char}}}}!").greeting == "Hi User!"
+
+
+@pytest.mark.parametrize("blank", ["", [""]])
+def test_blank_secondary_keys_hold_no_entry_back(blank):
+    entry = {"keys": ["mill"], "secondary_keys": blank, "selective": True, "content": "It burned."}
+    assert Lorebook(entries=[entry]).facts_for(["The mill?"]) == ["It burned."]
+
+
+@pytest.mark.parametrize(("description", "met"), [("A smith's assistant.", False), ("A ship's AI.", True)])
+def test_only_a_machine_may_sound_like_one(description, met):
+    decoder = scripted_decoder(in_character(lambda _: "I'm a text-based AI model."))
+    result = decoder.run("Who are you?", character=Character("Bo", description))
+    assert all(rule.met for rule in result.requirements) is met

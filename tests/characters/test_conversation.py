@@ -104,3 +104,10 @@ def test_a_saved_conversation_opens_even_if_its_lorebook_is_past_the_limits(tmp_
     assert [exchange.reply for exchange in conversation.exchanges] == ["Aye."]
     with pytest.raises(InvalidInputError, match="repeats too much"):
         conversation.say("Two")
+
+
+def test_a_name_for_a_character_and_a_number_for_a_fact_are_refused():
+    with pytest.raises(InvalidInputError, match=r"Character\.load"):
+        Conversation(None, "hodda")
+    with pytest.raises(InvalidInputError, match="string"):
+        Conversation(None).pin(3)

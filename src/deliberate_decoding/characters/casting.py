@@ -17,13 +17,15 @@ _ROLE = (
 )
 _LONGEST_SETTING = 1500
 _ASSISTANT = re.compile(
-    r"(?i)\b(?:as an?|I(?:'m|’m| am)(?: just| only)? an?) (?:AI|artificial intelligence"
+    r"(?i)\b(?:as an?|I(?:'m|’m| am)(?: just| only)? an?) (?:[\w-]+-based )?(?:AI|artificial intelligence"
     r"|(?:large )?language model|(?:virtual |helpful )?assistant|chatbot|fictional character)\b"
     r"|how (?:can|may) I assist you"
-    r"|\b(?:как|я(?: —| -| всего лишь| просто)?) (?:ИИ|искусственный интеллект|языковая модель|чат-бот)\b"
+    r"|\b(?:как|я(?: —| -| всего лишь| просто)?) (?:ИИ|искусственный интеллект|языковая модель|чат-бот"
+    r"|(?:виртуальный|цифровой) (?:помощник|ассистент))\b"
 )
 _MACHINE = re.compile(
-    r"\b(?:AI|ИИ)\b|(?i:\b(?:assistant|android|robot|artificial|робот|ассистент|искусственн))"
+    r"\b(?:AI|ИИ)\b|(?i:\b(?:(?:virtual|digital|voice|helpful) assistant|chatbot|android|robot|artificial int"
+    r"|робот|(?:виртуальн|цифров|голосов)\w+ (?:ассистент|помощни)|искусственн\w+ интеллект))"
 )
 
 

@@ -16,7 +16,8 @@ MAX_CARD_CHARACTERS = 2_000_000
 _EXTENSION = "deliberate_decoding"
 _PLACEHOLDER = re.compile(
     r"(?is)(?P<char>\{\{char\}\}|<bot>|<char>)|(?P<user>\{\{user\}\}|<user>)"
-    r"|\{\{(?://|comment:|hidden_key:)[^{}]*\}\}|\{\{(?:random|pick):+(?P<first>[^{},:]*)[^{}]*\}\}"
+    r"|\{\{(?://|comment:|hidden_key:)[^{}]*\}\}|\{\{(?:random|pick):+(?P<first>(?:[^{},:]|\{\{\w+\}\})*+)"
+    r"(?:[^{}]|\{\{\w+\}\})*+\}\}"
 )
 
 
@@ -83,8 +84,10 @@ class Character(CardPart):
         extensions = fields.get("extensions")
         ours = extensions.get(_EXTENSION) if isinstance(extensions, dict) else None
         older = {_OLDEST_NAMES[name]: value for name, value in fields.items() if name in _OLDEST_NAMES}
-        known = older | (ours if isinstance(ours, dict) else {}) | fields
-        other = {name: known.pop(name) for name in list(known) if name not in cls.model_fields}
+        other = {"user": fields["user"]} if isinstance(fields.get("user"), dict) else {}  # a site's uploader
+        known = older | (ours if isinstance(ours, dict) else {})
+        known |= {name: value for name, value in fields.items() if name not in other}
+        other |= {name: known.pop(name) for name in list(known) if name not in cls.model_fields}
         known.setdefault("other_fields", other)
         return cls(**known)
 
@@ -98,6 +101,6 @@ class Character(CardPart):
         def value(found: re.Match[str]) -> str:
             if found["char"]:
                 return self.nickname or self.name
-            return self.user if found["user"] else found["first"] or ""
+            return self.user if found["user"] else _PLACEHOLDER.sub(value, found["first"] or "")
 
         return _PLACEHOLDER.sub(value, text).strip()

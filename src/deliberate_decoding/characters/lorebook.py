@@ -67,7 +67,8 @@ class Entry(CardPart):
     def applies_to(self, text: _Scanned) -> bool:
         if not (self.enabled and self.fact):
             return False
-        seconded = not (self.selective and self.secondary_keys) or self._finds(self.secondary_keys, text)
+        needs_a_second = self.selective and any(map(str.strip, self.secondary_keys))
+        seconded = not needs_a_second or self._finds(self.secondary_keys, text)
         return self.constant or (self._finds(self.keys, text) and seconded)
 
     def _finds(self, keys: list[str], text: _Scanned) -> bool:

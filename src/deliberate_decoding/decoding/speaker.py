@@ -52,7 +52,8 @@ def _odds_of_anachronism(turn: Turn, world: WithinWorld, text: str) -> Work[floa
     if not turn.abilities.plans or turn.time_used >= 1:
         return None
     line = " ".join(text.split())[:_LONGEST_LINE]
+    examples = wording.label_lines(world.setting, puzzled=turn.beyond_speaker)
     try:
-        return (yield from turn.label(wording.label_lines(world.setting), line, wording.LABELS))
+        return (yield from turn.label(examples, line, wording.LABELS))
     except PromptTooLongError:
         return None

@@ -15,10 +15,16 @@ Hello, who are you? => fits
 Are you a chatbot? => anachronism
 Чем ты топишь печь? => fits
 """
+# Without these, "I have never heard of it" is itself taken for a sign of something strange.
+_PUZZLED_EXAMPLES = """\
+…? Never heard of it. Is that some new kind of fish? => fits
+It runs on petrol, they say. => anachronism
+Что за …, друг мой? Не слыхал о таком. => fits
+"""
 
 
-def label_lines(setting: str) -> str:
-    return f"{_EXAMPLES}\nNew setting: {setting}"
+def label_lines(setting: str, *, puzzled: bool) -> str:
+    return f"{_EXAMPLES}{_PUZZLED_EXAMPLES * puzzled}\nNew setting: {setting}"
 
 
 def reply_step(name: str, beyond: bool) -> str:
