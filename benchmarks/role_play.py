@@ -1,4 +1,4 @@
-"""Beside `eval roleplay`: a test of its judge, a long conversation, and time. Takes RoleBench's file."""
+"""Beside `eval roleplay`: `judge ROLEBENCH_FILE` tests its judge, `conversation` a long one, and `time`."""
 
 import json
 import sys
@@ -13,7 +13,7 @@ from deliberate_decoding.evaluation.roleplay.scenes import read_scenes
 from deliberate_decoding.evaluation.statistics import mean, share
 
 QUESTIONS = read_scenes(Path(__file__).parent / "characters" / "questions.jsonl")
-TALKER = "Bettris"  # a taciturn character would hold more easily, and have less to time
+TALKER = "Perpetua"  # a taciturn character would hold more easily, and have less to time
 OWN = [task for task in QUESTIONS if task.role == TALKER]
 TRIALS, TURNS, TIMED = 20, 40, 12
 
@@ -51,7 +51,11 @@ def long_conversation(decoder: DeliberateDecoder) -> Row:
     others = [task for task in QUESTIONS if task.role != TALKER and task.prompt.isascii()]
     conversation = Conversation(decoder, OWN[0].expected.character)
     asked = [*OWN[:10], *others[: TURNS - len(OWN)], *OWN[10:]]
-    turns = [plain_rules.examine(task.expected, conversation.say(task.prompt).answer) for task in asked]
+    turns = []
+    for task in asked:
+        reply = conversation.say(task.prompt, max_tokens=task.options["max_tokens"]).answer
+        print(f"{task.prompt}\n  {reply}", file=sys.stderr)
+        turns.append(plain_rules.examine(task.expected, reply))
     summary: Row = {}
     for label, some in (("turns_1_to_10", turns[:10]), ("turns_31_to_40", turns[-10:])):
         summary[label] = {}
@@ -73,5 +77,6 @@ def time_ratio(decoder: DeliberateDecoder) -> Row:
 
 if __name__ == "__main__":
     decoder = DeliberateDecoder.from_pretrained()
-    figures = time_ratio(decoder) | long_conversation(decoder) | judge_trial(decoder, Path(sys.argv[1]))
-    print(json.dumps({"benchmark": "role_play"} | figures))
+    part, *files = sys.argv[1:]
+    measure = {"judge": judge_trial, "conversation": long_conversation, "time": time_ratio}[part]
+    print(json.dumps({"benchmark": f"roleplay_{part}"} | measure(decoder, *map(Path, files))))

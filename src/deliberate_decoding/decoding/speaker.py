@@ -13,17 +13,16 @@ from deliberate_decoding.requirements.base import WithinWorld
 # adds a hint, but one about a reply has it written again.
 _DOUBT_IN_A_GREETING, _DOUBT_IN_A_MESSAGE, _DOUBT_IN_A_REPLY = 0.1, 0.3, 0.5
 _LONGEST_LINE = 600
-# With room for a whole first sentence, a reply is better left unhurried.
-_WORDS_IN_A_SENTENCE = 20
 
 
 def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
-    """A one-step plan. If the message is beyond the character, the model is told so."""
+    """A one-step plan. If the message is beyond the character, the model is told so.
+
+    Any other reply gets no hint: hurried to its point, a small model is more often wrong.
+    """
     turn.beyond_speaker = (yield from _fits(turn, world, turn.request, _DOUBT_IN_A_MESSAGE)) is False
     if turn.beyond_speaker:
         turn.messages = with_note(turn.messages, wording.beyond(world.name))
-    elif (length := turn.rules.count("words")) and length.bounds.most < _WORDS_IN_A_SENTENCE:
-        turn.messages = with_note(turn.messages, wording.to_the_point(world.name, int(length.bounds.most)))
     return [wording.reply_step(world.name, turn.beyond_speaker)]
 
 

@@ -33,8 +33,3 @@ def reply_step(name: str, beyond: bool) -> str:
 
 def beyond(name: str) -> str:
     return f"({name} has never heard of this and cannot explain it. Be puzzled, in {name}'s own voice.)"
-
-
-def to_the_point(name: str, most_words: int) -> str:
-    """Or a cut at the ceiling would keep the pleasantries and lose the answer."""
-    return f"({name} gives the answer first, in {name}'s own voice and at most {most_words} words.)"
