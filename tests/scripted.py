@@ -5,7 +5,7 @@ import re
 from deliberate_decoding import DeliberateDecoder, DeliberateError
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.decoding import wording
+from deliberate_decoding.decoding import kind_wording, wording
 from deliberate_decoding.decoding.plan_text import CLOSE, END, OPEN, format_plan, parse_plan
 
 LOCAL = Abilities(continues=True, scores=True)
@@ -110,10 +110,10 @@ class Author:
         return f" {points[0]}\n" if points else ""
 
     def _choose(self, asked, request):
-        if wording.WHICH_KIND in asked:
-            return "E" if wording.CONTROL_REQUEST in asked else self.kind
-        if asked == wording.IS_AN_ESSAY:
-            return request.options[not (self.essay or wording.CONTROL_REQUEST in request.prefix)]
+        if kind_wording.WHICH_KIND in asked:
+            return "E" if kind_wording.CONTROL_REQUEST in asked else self.kind
+        if asked == kind_wording.IS_AN_ESSAY:
+            return request.options[not (self.essay or kind_wording.CONTROL_REQUEST in request.prefix)]
         if request.options == ("step", CLOSE):
             return "step" if self._next_point(request.prefix + "step_") else CLOSE
         if request.options == (OPEN, END):

@@ -140,7 +140,7 @@ def test_a_character_is_told_what_is_beyond_it_and_may_echo_the_word(abilities):
     hodda = Character.load("hodda")
     result, (_, asked) = heard(hodda, "What is Python?", ("Python? Never heard of it.",), abilities)
     assert ("never heard" in asked, "never heard" in result.plan[0], result.revisions) == (True, True, [])
-    assert heard(hodda, "What is iron?", abilities=abilities)[1][1].endswith("at most 14 words.)")
+    assert heard(hodda, "What is iron?", abilities=abilities)[1][1] == "What is iron?"
 
 
 def test_a_model_that_finds_everything_strange_is_not_believed():

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import script_of, words
-from deliberate_decoding.core.messages import Message, Messages, with_note
+from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.results import PlanSource
 from deliberate_decoding.decoding import wording
 from deliberate_decoding.decoding.budget import MOST_SECTIONS, Budget, requested_words
-from deliberate_decoding.decoding.kinds import Kind, asks_for_a_sum, asks_for_an_essay, assigns_parts
+from deliberate_decoding.decoding.classifying import classify, kind_of
+from deliberate_decoding.decoding.kinds import Kind, assigns_parts
 from deliberate_decoding.decoding.layout import division_of
 from deliberate_decoding.decoding.plan_text import CLOSE, format_plan, is_closed, parse_plan
 from deliberate_decoding.decoding.speaker import plan_reply
@@ -20,12 +21,7 @@ from deliberate_decoding.requirements.base import WithinWorld
 from deliberate_decoding.requirements.stated.cues import kinds_spoken_of
 from deliberate_decoding.requirements.stated.schema import CRITERIA
 
-# A wrongly chosen kind does more harm than prose does, so any other must be chosen clearly.
-_CLEAR_CHOICE = 0.6
-_SURE_ESSAY = 0.85
-_LONGEST_OPENING = 300
-_LONGEST_GREETING = 4
-_LONGEST_BRIEF_REQUEST = 30
+_ODDS_FOR_ANOTHER_POINT = 0.6
 _DEADLINE_SHARE = 0.35
 _POINT_TOKENS = 28
 _FEWEST_TOKENS_FOR_A_POINT = 50
@@ -83,7 +79,7 @@ def _one_step(turn: Turn) -> Work[Plan]:
     if (
         turn.rules.stated
         and turn.abilities.scores
-        and (yield from _kind_of(turn, turn.messages)) is Kind.PROBLEM
+        and (yield from kind_of(turn, turn.messages)) is Kind.PROBLEM
     ):
         return Plan(Kind.PROBLEM, [wording.last_step(Kind.PROBLEM, turn.language)], "template")
     return _template(turn, Kind.BRIEF)
@@ -114,7 +110,7 @@ def _free_plan(turn: Turn, budget: Budget) -> Work[Plan]:
 
 def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     """The format is forced and the model fills in the points, so even a small one gives a usable plan."""
-    kind = yield from _classify(turn, budget)
+    kind = yield from classify(turn, budget)
     # Shown an outline of a title or a list, a small model writes about making one.
     if kind is Kind.BRIEF or (kind is Kind.FORM and not (budget.parts or budget.is_long)):
         return _template(turn, kind)
@@ -132,7 +128,7 @@ def _led_plan(turn: Turn, budget: Budget) -> Work[Plan]:
     while len(points) < most and turn.time_used < _DEADLINE_SHARE:
         if len(points) >= fewest:
             odds = yield from turn.choose(messages, ("step", CLOSE), _so_far(turn, points))
-            if odds.shares["step"] < _CLEAR_CHOICE:
+            if odds.shares["step"] < _ODDS_FOR_ANOTHER_POINT:
                 break
         left = turn.options.max_plan_tokens - (turn.usage.completion_tokens - spent_before)
         if not (point := (yield from write_point(turn, messages, points, left))):
@@ -159,38 +155,6 @@ def _is_a_list(turn: Turn, budget: Budget) -> bool:
 
 def _so_far(turn: Turn, points: Sequence[str]) -> str:
     return wording.plan_opening(turn.language) + format_plan(points).removesuffix(CLOSE)
-
-
-def _classify(turn: Turn, budget: Budget) -> Work[Kind]:
-    kind, length = (yield from _kind_of(turn, turn.messages)), len(words(turn.request))
-    if kind is Kind.BRIEF and length > _LONGEST_GREETING:
-        control = yield from _kind_of(turn, (Message("user", wording.CONTROL_REQUEST),))
-        kind = Kind.PROSE if control is Kind.BRIEF else kind
-    if kind is Kind.BRIEF and (budget.words or budget.parts or length > _LONGEST_BRIEF_REQUEST):
-        return Kind.FORM
-    if kind is Kind.PROSE and (budget.shaped or not (yield from _is_an_essay(turn, budget))):
-        return Kind.FORM
-    return kind
-
-
-def _is_an_essay(turn: Turn, budget: Budget) -> Work[bool]:
-    """Later lines are material to work on. A model that doubts a plain case is not believed."""
-    opening = turn.request.strip().partition("\n")[0][:_LONGEST_OPENING]
-    if budget.parts or budget.is_long or asks_for_an_essay(opening):
-        return True
-    for line in (opening, wording.CONTROL_REQUEST):
-        odds = yield from turn.label(wording.IS_AN_ESSAY, line, wording.ESSAY_OR_OTHER)
-        if (odds or 0) >= _SURE_ESSAY:
-            return line is opening
-    return True
-
-
-def _kind_of(turn: Turn, messages: Messages) -> Work[Kind]:
-    odds = yield from turn.choose(with_note(messages, wording.WHICH_KIND), tuple(wording.KIND_LABELS))
-    clear = odds.best is not None and odds.shares[odds.best] >= _CLEAR_CHOICE
-    kind = wording.KIND_LABELS[odds.best] if odds.best and clear else Kind.PROSE
-    # Told as a story, a word problem looks to a small model like prose or a schedule.
-    return Kind.PROBLEM if kind in (Kind.PROSE, Kind.FORM) and asks_for_a_sum(messages[-1].content) else kind
 
 
 def write_point(turn: Turn, messages: Messages, before: Sequence[str], most_tokens: int) -> Work[str | None]:
