@@ -11,7 +11,7 @@ from deliberate_decoding import Choice, DeliberateDecoder, JsonSchema, MaxWordLe
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.statistics import mean, share
 
-RUNS, TIMED_TOKENS, REPEATS = 200, 24, 4
+RUNS, TIMED_TOKENS, REPEATS = 200, 24, 8
 PROMPTS = (
     "Tell me about a cat.",
     "Расскажи о коте.",

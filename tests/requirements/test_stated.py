@@ -203,6 +203,8 @@ def test_the_quote_and_not_the_model_sets_a_number_and_its_bound(quote, line, me
         ("Write 6 two-sentence reviews.", "sentences == 6"),
         ("Fit it to the job opening: Skills come first.", 'starts_with("Skills")'),
         ("Write three 50-word paragraphs.", "words == 50"),
+        ("Describe the grammar of the Polish language.", 'language("pl")'),
+        ("Say oak 2 times, and highlight words like *this*.", 'times("*this*") >= 2'),
         ("Add short captions (10-20 words).", "words >= 10; words <= 20"),
         ("Then sum it up in one sentence.", "sentences == 1"),
         ("Затем подведи итог одним предложением.", "sentences == 1"),
@@ -244,6 +246,7 @@ def test_a_word_in_another_sense_or_a_rule_for_one_part_binds_nothing(quote, lin
         ('Describe each planet and end with "That is all."', 'ends_with("That is all.")'),
         ("Start with 'once upon a time'.", 'starts_with("once upon a time")'),
         ("Your first word should be hello.", 'starts_with("hello")'),
+        ("The words oak and ash cannot be in it.", 'avoids("oak", "ash")'),
         ("Title your essay.", "title"),
         ("Give the essay a catchy and memorable title.", "title"),
         ("Don't forget the title.", "title"),
@@ -254,6 +257,16 @@ def test_a_rule_for_the_whole_answer_stands_however_it_is_put(message, line):
     (quote,), tests = sentences_of(message), list(read_tests(line))
     assert tests[0].name in kinds_spoken_of(quote)
     assert list(verified(tests, quote, quote)) == tests
+
+
+def test_a_bound_that_the_sentence_leaves_open_allows_its_own_number():
+    quote = "Use only 10 words."
+    assert list(verified(list(read_tests("words < 10")), quote, quote)) == list(read_tests("words <= 10"))
+
+
+def test_a_request_to_repeat_starts_after_the_blank_line():
+    (rule,) = rules("repeats_request", source="Repeat it.\nSay nothing first.\n\nName a dog.")
+    assert rule.request == "Name a dog."
 
 
 def test_a_refused_language_is_not_asked_for():

@@ -27,6 +27,8 @@ def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
     """A language is given by its code, and a mark may be named in words."""
     if test.name == "language":
         return text in languages_named(gloss)
+    if test.name == "times" and "*" in text and holds(gloss, "highlights"):
+        return False  # it shows how to highlight
     if test.name == "times" and not words(text):
         return True
     if test.name in ("uses", "avoids") and any(amount.unit == "letters" for amount in amounts_in(text)):

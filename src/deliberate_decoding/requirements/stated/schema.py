@@ -140,7 +140,8 @@ def _criterion(said: Statement) -> list[Requirement]:
 def _request_to_repeat(said: Statement) -> list[Requirement]:
     """It is the lines before the rule, or else those after it, or else the rest of its own line."""
     before, _, after = said.source.partition(said.quote)
-    parts = (before.rpartition("\n")[0], after.partition("\n")[2], before, after)
+    below = after.partition("\n\n")[2] or after.partition("\n")[2]
+    parts = (before.rpartition("\n")[0], below, before, after)
     request = next(filter(None, map(str.strip, parts)), "")
     return [shapes.RepeatsRequest(request)] if request else []
 

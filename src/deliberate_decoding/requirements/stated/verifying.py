@@ -60,8 +60,9 @@ def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
         return [test]
     if test.number == 0 and holds(sentence, "negation"):
         return [test]
+    unstated = {"<": "<=", ">": ">="}.get(test.relation, test.relation)  # "only 10" allows 10
     return [
-        replace(test, number=amount.number or test.number, relation=amount.relation or test.relation)
+        replace(test, number=amount.number or test.number, relation=amount.relation or unstated)
         for amount in _amounts_for(test, sentence)
         if (amount.number or test.number) and not (amount.of_a_part and test.name in SIZES)
     ]
