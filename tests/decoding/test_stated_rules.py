@@ -169,6 +169,12 @@ def test_parts_that_the_request_assigns_are_not_planned_over():
     assert requests[-1].messages[-1].content == request
 
 
+@pytest.mark.parametrize(("later", "rules"), [("Then give its solution.", 0), ("Make it hard.", 1)])
+def test_a_size_does_not_bind_what_is_asked_for_after_it(later, rules):
+    result, *_ = answer(f"Write a riddle of 4 lines. {later}", {"4 lines": "lines == 4"}, kind="D")
+    assert len(result.requirements) == rules
+
+
 def test_sections_get_their_headings():
     tests = {"Part": 'sections == 3; headings("Part")'}
     result, *_ = answer("Explain trees in 3 sections, each headed Part X.", tests)

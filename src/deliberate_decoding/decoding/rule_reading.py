@@ -13,6 +13,7 @@ from deliberate_decoding.decoding import rule_wording as wording
 from deliberate_decoding.decoding.turn import Turn, Work
 from deliberate_decoding.decoding.wording import ARROW, YES_OR_NO
 from deliberate_decoding.requirements.base import Requirement
+from deliberate_decoding.requirements.stated.amounts import SIZES
 from deliberate_decoding.requirements.stated.cues import holds, kinds_spoken_of
 from deliberate_decoding.requirements.stated.schema import (
     CRITERIA,
@@ -107,6 +108,8 @@ def _read(turn: Turn, message: Message, is_request: bool) -> Work[list[Statement
         for lesson in wording.LESSONS:
             tests += yield from _tests_of(turn, sentence, gloss, lesson)
         tests = list(verified(tests, sentence, gloss))
+        if _sizes_one_part(gloss, sentences[place + 1 :]):
+            tests = [test for test in tests if test.name not in SIZES or test.relation.startswith(">")]
         binding = any(test.name not in CRITERIA for test in tests)  # a style only ever advises
         if tests and (not binding or (yield from _is_an_order(turn, sentence, gloss))):
             statements += [Statement(test, sentence, message.content) for test in tests]
@@ -116,6 +119,12 @@ def _read(turn: Turn, message: Message, is_request: bool) -> Work[list[Statement
 def _leads_up_to_a_question(sentence: str, later: list[str]) -> bool:
     """As in "Europe writes 3,14 with a comma. Why?", which a small model takes for an order."""
     return any(holds(one, "question") for one in later) and not holds(sentence, "addressed")
+
+
+def _sizes_one_part(sentence: str, later: list[str]) -> bool:
+    """As in "Write a riddle of 4 lines. Then give its solution.", where a ceiling would cut the rest off."""
+    more = (holds(one, "asks_for_more") and not holds(one, "whole") for one in later)
+    return not holds(sentence, "whole") and any(more)
 
 
 def _has_cues(text: str) -> bool:

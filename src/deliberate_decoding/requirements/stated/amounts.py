@@ -68,7 +68,7 @@ def amounts_in(sentence: str) -> tuple[Amount, ...]:
 
 def _is_of_a_part(before: str, after: str, unit: str | None) -> bool:
     """In "4 paragraphs each set apart", the number is still of the whole."""
-    if unit in (*_PARTS, None):
+    if unit in (*_PARTS, "versions", None):
         return holds(before, "ends_in_each_has")
     if is_said_of_each(before + _CLAUSE_END.split(after)[0]) or (unit == "words" and _DESCRIBED.match(after)):
         return True

@@ -33,12 +33,14 @@ def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
         return True
     if test.name in ("uses", "avoids") and any(amount.unit == "letters" for amount in amounts_in(text)):
         return False  # a bound on the length of words, taken for a phrase
-    places = re.finditer(re.escape(text.rstrip(".")), quote, re.IGNORECASE)
-    is_given = {"uses": _is_keyword, "starts_with": _is_phrase, "ends_with": _is_phrase}.get(test.name)
-    # The words that lead up to it are known only in English and Russian.
-    return any(
-        not is_given or quote != gloss or is_given(quote[: place.start()], place[0]) for place in places
-    )
+    places = list(re.finditer(re.escape(text.rstrip(".")), quote, re.IGNORECASE))
+    if quote != gloss:  # the words that lead up to it are known only in English and Russian
+        return bool(places)
+    if test.name in ("uses", "avoids"):
+        return any(_is_keyword(quote[: place.start()], place[0]) for place in places)
+    if test.name in ("starts_with", "ends_with"):
+        return any(_is_phrase(quote[: place.start()], place[0], quote[place.end() :]) for place in places)
+    return bool(places)
 
 
 def _opens_a_quotation(before: str) -> bool:
@@ -52,9 +54,9 @@ def _is_keyword(before: str, text: str) -> bool:
     return bool(words(text)) and holds(before, "ends_in_naming_words") and not holds(text, "markup")
 
 
-def _is_phrase(before: str, text: str) -> bool:
+def _is_phrase(before: str, text: str, after: str) -> bool:
     """Not in "end with a summary", nor in "begin each review with CUSTOMER"."""
-    if is_said_of_each(before):
+    if is_said_of_each(before) or not (holds(before, "beginning|ending") or holds(after, "placed_after")):
         return False
     is_spelled_out = holds(before, "ends_in_with") and not text[:1].islower()
     return _opens_a_quotation(before) or is_spelled_out or holds(before, "ends_in_naming_a_phrase")

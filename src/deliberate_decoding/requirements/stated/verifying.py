@@ -64,7 +64,7 @@ def _with_stated_bounds(test: Test, sentence: str) -> list[Test]:
     return [
         replace(test, number=amount.number or test.number, relation=amount.relation or unstated)
         for amount in _amounts_for(test, sentence)
-        if (amount.number or test.number) and not (amount.of_a_part and test.name in SIZES)
+        if (amount.number or test.number) and not (amount.of_a_part and test.name in (*SIZES, "answers"))
     ]
 
 
