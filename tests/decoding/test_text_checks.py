@@ -25,6 +25,7 @@ from deliberate_decoding.decoding.seams import next_piece
         ("", "$$\nx = 1\n", None),
         ("```python\n", "a = b. C\nnext", "a = b. C"),
         ("", "下雨了。然后", "下雨了。"),
+        ("", "वह सोती है। फिर", "वह सोती है।"),
     ],
 )
 def test_text_is_cut_only_at_a_seam(written, pending, piece):

@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import regex
 from babel import Locale, localedata
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from deliberate_decoding.core.errors import InvalidInputError
+
+# Sentence ends of Chinese, Japanese, Indic and Arabic writing. Unlike a full stop, they have no other use.
+SURE_ENDS = "。！？।؟"
 
 # A short request that seems to be in a rarer language is more often in a common relative of it.
 _NAMED = "ar de el en es fr he hi it ja ko nl pl pt ru tr uk vi zh".split()  # noqa: SIM905
@@ -18,7 +22,9 @@ _NEAR_MISSES, _FEWEST_TO_TELL = 2, 8
 _SAMPLE = 2000
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _STEM = 5
-_WORD = re.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
+# Unlike `re`, `regex` keeps a vowel sign or a stress mark inside its word.
+_WORD = regex.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
+_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _NOT_PROSE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$|\\[A-Za-z]+|https?://\S+")
 # Tokens for a word and words for a sentence, as common tokenizers and chat models have them.
 _SIZES = {"LATIN": (1.25, 20), "CYRILLIC": (2.4, 16), "CJK": (0.9, 32)}
@@ -88,7 +94,7 @@ def stems(text: str) -> set[str]:
 def script_of(text: str, at_least: int = 1) -> str | None:
     """The script of most of the words outside code and formulas, if it has `at_least` that many."""
     prose = words(_NOT_PROSE.sub(" ", text))
-    scripts = Counter(_script(word[0]) for word in prose if word.isalpha() and not _is_symbol(word))
+    scripts = Counter(_script(word[0]) for word in prose if _LETTERS.fullmatch(word) and not _is_symbol(word))
     return next((script for script, number in scripts.most_common(1) if number >= at_least), None)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.language import Language, words
+from deliberate_decoding.core.language import SURE_ENDS, Language, words
 from deliberate_decoding.core.messages import Message, with_note
 from deliberate_decoding.decoding import rule_wording as wording
 from deliberate_decoding.decoding.turn import Turn, Work
@@ -46,7 +46,7 @@ _ITEM_NUMBER = re.compile(r"\A\d{1,2}[.)] +")
 _LIST_AFTER_COLON = re.compile(r":[ \t]*\n+(?:[^\n]{1,60}(?:\n|\Z)){1,6}")
 _SENTENCE = re.compile(
     r"""(?:"[^"\n]*"|«[^»\n]*»|“[^”\n]*”|[^\n])+?"""
-    r"""(?:(?<!\b\w)[.!?]+["»”]?(?= +[^\s|a-zа-я])|(?<=[.!?]["»”])(?= +[A-ZА-Я])|[。！？]|$)""",
+    rf"""(?:(?<!\b\w)[.!?]+["»”]?(?= +[^\s|a-zа-я])|(?<=[.!?]["»”])(?= +[A-ZА-Я])|[{SURE_ENDS}]|$)""",
     re.MULTILINE,
 )
 

@@ -2,12 +2,14 @@
 
 import re
 
+from deliberate_decoding.core.language import SURE_ENDS
+
 _CLOSERS = r"""["'»”’)\]*_]*"""
 # An end counts only once the next character shows that the sentence does not go on.
 _END = re.compile(
-    rf"(?P<line>(?<=\S)[ \t]*(?=\n))|[.!?…]+{_CLOSERS}(?= +(?P<next>\S))|[。！？]+[”」）]*(?=[^”」）])"
+    rf"(?P<line>(?<=\S)[ \t]*(?=\n))|[.!?…]+{_CLOSERS}(?= +(?P<next>\S))|[{SURE_ENDS}]+[”」）]*(?=[^”」）])"
 )
-_FINISHED = re.compile(rf"(?:[.!?…。！？]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
+_FINISHED = re.compile(rf"(?:[.!?…{SURE_ENDS}]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
 _NOT_AN_END = re.compile(
     r"(?:\A[\s#*>]*(?:\w+ )?\d+|(?<![\w'’°/])[^\W\d]"
     r"|\b(?:Mrs?|Ms|Dr|St|Prof|vs|approx|Fig|No|им|ул|см|рис|напр|проф))\.\Z"

@@ -5,18 +5,21 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import regex
+
 from deliberate_decoding.core.constraints import Constraint
-from deliberate_decoding.core.language import words
+from deliberate_decoding.core.language import SURE_ENDS, words
 from deliberate_decoding.requirements.base import Requirement
 
 # A longer answer is steered to its length as it is written. A shorter one is cheap to write again.
 _FEWEST_STEERED_WORDS = 150
 _ABOVE_A_FLOOR, _BELOW_A_CEILING = 1.15, 0.8
-_SENTENCE_END = re.compile(
-    r"(?<!\b[A-ZА-Я])(?<!\b(?:[DMJ]r|St|Ms|vs|им|ул|см))(?<!\bMrs)(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)|[。！？]",
-    re.MULTILINE,
+_SENTENCE_END = regex.compile(
+    r"(?<!\b[A-ZА-Я])(?<!\b(?:[DMJ]r|St|Ms|vs|им|ул|см))(?<!\bMrs)(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)"
+    f"|[{SURE_ENDS}]",
+    regex.MULTILINE,
 )
-_DIVIDER = re.compile(r"(?m)^[ \t]*([^\w\s])\1{2,}[ \t]*$")
+_DIVIDER = regex.compile(r"(?m)^[ \t]*([^\w\s])\1{2,}[ \t]*$")
 
 
 @dataclass(frozen=True)
@@ -55,25 +58,25 @@ class Unit:
 
 
 def _matches(pattern: str) -> Callable[[str], int]:
-    return lambda text: len(re.findall(pattern, text))
+    return lambda text: len(regex.findall(pattern, text))
 
 
-def _pieces(divider: re.Pattern[str]) -> Callable[[str], int]:
+def _pieces(divider: regex.Pattern[str]) -> Callable[[str], int]:
     return lambda text: sum(bool(words(piece)) for piece in divider.split(text) if piece)
 
 
 UNITS = {
     "words": Unit("words", lambda text: len(words(text)), size=True),
     "sentences": Unit("sentences", _pieces(_SENTENCE_END), size=True),
-    "lines": Unit("lines", _pieces(re.compile("\n")), size=True),
-    "paragraphs": Unit("paragraphs", _pieces(re.compile(r"\n\s*\n"))),
+    "lines": Unit("lines", _pieces(regex.compile("\n")), size=True),
+    "paragraphs": Unit("paragraphs", _pieces(regex.compile(r"\n\s*\n"))),
     "bullets": Unit("bullet points", _matches(r"(?m)^[ \t]*[-*•] ")),
     "sections": Unit("sections", _matches(r"(?m)^\W*(?:#+ |\*\*[^*\n]+\*\*:?$|[^\W\d]+ \d\d?\b)")),
     "answers": Unit("different answers", _pieces(_DIVIDER)),
     "placeholders": Unit("placeholders in square brackets, like [name]", _matches(r"\[[^\[\]\n]+\]")),
     "highlights": Unit("phrases highlighted with asterisks, like *this*", _matches(r"\*[^\s*][^*\n]*\*")),
     "capital_words": Unit(
-        "words in capital letters", lambda text: sum(map(str.isupper, re.findall(r"\w+", text)))
+        "words in capital letters", lambda text: sum(map(str.isupper, regex.findall(r"\w+", text)))
     ),
 }
 
@@ -138,10 +141,10 @@ class Avoids(Requirement):
             banned = ",，、،" if what == "," else what.lower() + what.upper()[0]
             in_class = "".join(rf"\x{{{ord(letter):x}}}" for letter in banned)
             self.constraint = Constraint((f"[^{in_class}]*",), whole=False)
-            self._found = re.compile(f"[{re.escape(banned)}]")
+            self._found = regex.compile(f"[{re.escape(banned)}]")
         else:
             self.constraint = Constraint(barred=(what,), whole=False)
-            self._found = re.compile(rf"(?i)(?<!\w){re.escape(what)}(?!\w)")
+            self._found = regex.compile(rf"(?i)(?<!\w){re.escape(what)}(?!\w)")
 
     def is_met(self, answer: str) -> bool:
         return not self._found.search(answer)

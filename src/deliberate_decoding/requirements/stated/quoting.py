@@ -29,6 +29,8 @@ def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
         return text in languages_named(gloss)
     if test.name == "times" and "*" in text and holds(gloss, "highlights"):
         return False  # it shows how to highlight
+    if test.name == "headings" and holds(gloss, "highlights") and _is_inside_a_highlight(text, quote):
+        return False
     if test.name == "times" and not words(text):
         return True
     if test.name in ("uses", "avoids") and any(amount.unit == "letters" for amount in amounts_in(text)):
@@ -41,6 +43,11 @@ def _is_quoted(test: Test, text: str, quote: str, gloss: str) -> bool:
     if test.name in ("starts_with", "ends_with"):
         return any(_is_phrase(quote[: place.start()], place[0], quote[place.end() :]) for place in places)
     return bool(places)
+
+
+def _is_inside_a_highlight(text: str, quote: str) -> bool:
+    """As "point" is in "*my first point 1*". A heading would open it."""
+    return bool(re.search(rf"(?i)\*\w[^*\n]* {re.escape(text)}[^*\n]*\*", quote))
 
 
 def _opens_a_quotation(before: str) -> bool:

@@ -3,6 +3,8 @@
 import json
 import re
 
+import regex
+
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.language import Language, is_in, words
 from deliberate_decoding.requirements.base import Requirement
@@ -56,7 +58,7 @@ class OneOf(Requirement):
         self.text = f"Answer with one of: {' / '.join(options)}"
 
     def is_met(self, answer: str) -> bool:
-        return any(re.search(rf"(?i)(?<!\w){re.escape(option)}(?!\w)", answer) for option in self._options)
+        return any(regex.search(rf"(?i)(?<!\w){re.escape(option)}(?!\w)", answer) for option in self._options)
 
 
 class Opening(Requirement):
