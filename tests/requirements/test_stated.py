@@ -52,6 +52,7 @@ def rules(line, quote="Repeat it.", source="Say hi.\nRepeat it."):
         ('separator("***")', "a *** b", "a ***"),
         ("words == 3", "मुझे किताबें चाहिए", "किताबें"),
         ("words == 2", "Ста\u0301рый за\u0301мок", "за\u0301мок"),
+        ("words == 2", "Good luck ❤\ufe0f 👩\u200d🍳", "Luck ❤\ufe0f"),
         ("sentences == 2", "मैं घर जाता हूँ। वह सोती है।", "मैं घर जाता हूँ।"),
         ('one_of("कम", "बहुत")', "कम है", "कमी है"),
         ('headings("Day X")', "DAY 1\nRome", "Day one"),

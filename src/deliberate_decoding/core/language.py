@@ -22,8 +22,8 @@ _NEAR_MISSES, _FEWEST_TO_TELL = 2, 8
 _SAMPLE = 2000
 _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _STEM = 5
-# Unlike `re`, `regex` keeps a vowel sign or a stress mark inside its word.
-_WORD = regex.compile(rf"[{_IDEOGRAPH}]|[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
+# Unlike `re`, `regex` keeps a vowel sign or a stress mark inside its word. Those in emoji begin none.
+_WORD = regex.compile(rf"[{_IDEOGRAPH}]|(?![\p{{M}}\p{{Cf}}])[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
 _LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _NOT_PROSE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$|\\[A-Za-z]+|https?://\S+")
 # Tokens for a word and words for a sentence, as common tokenizers and chat models have them.
