@@ -10,6 +10,7 @@ from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 
 _FUEL_FOR_WORD_LISTS = 10_000_000
+_BEFORE_A_WORD = r"(?s:.*\W\p{M}*)?"  # an emoji may end in a mark, which `\W` does not take
 
 
 @lru_cache(maxsize=32)
@@ -21,7 +22,7 @@ def grammar_of(constraint: Constraint) -> str:
         return LLMatcher.grammar_from_json_schema(schema)
     terminals = [f"/{regex_to_lark(pattern, '')}/" for pattern in constraint.patterns or ("(?s:.*)",)]
     if constraint.barred:
-        holding = rf"(?s:.*\W)?(?i:{'|'.join(map(escape, constraint.barred))})(?s:\W.*)?"
+        holding = rf"{_BEFORE_A_WORD}(?i:{'|'.join(map(escape, constraint.barred))})(?s:\W.*)?"
         terminals.append(f"~/{regex_to_lark(holding, '')}/")
     return LLMatcher.grammar_from_lark(f"start: TEXT\nTEXT: {' & '.join(terminals)}")
 

@@ -15,6 +15,8 @@ from deliberate_decoding.core.errors import InvalidInputError
 
 # Sentence ends of Chinese, Japanese, Indic and Arabic writing. Unlike a full stop, they have no other use.
 SURE_ENDS = "。！？।؟"
+# For `regex`: not within a word. The marks that end an emoji are no part of the word after it.
+WORD_START = r"(?<![^\W\p{M}\p{Cf}][\p{M}\p{Cf}]*)"
 
 # A short request that seems to be in a rarer language is more often in a common relative of it.
 _NAMED = "ar de el en es fr he hi it ja ko nl pl pt ru tr uk vi zh".split()  # noqa: SIM905

@@ -1,6 +1,6 @@
 """Keeps a character to what it can know: a question before the reply is written, and one after."""
 
-import re
+import regex
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import stem, stems
@@ -43,7 +43,7 @@ def _fits(turn: Turn, world: WithinWorld, line: str, most_doubt: float) -> Work[
 
 def _without_echoes(reply: str, request: str) -> str:
     heard = stems(request)
-    return re.sub(r"\w+", lambda word: "…" if stem(word[0]) in heard else word[0], reply)
+    return regex.sub(r"\w+", lambda word: "…" if stem(word[0]) in heard else word[0], reply)
 
 
 def _odds_of_anachronism(turn: Turn, world: WithinWorld, text: str) -> Work[float | None]:

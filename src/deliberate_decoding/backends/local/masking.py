@@ -5,6 +5,7 @@ from collections.abc import Set
 from dataclasses import replace
 from typing import Any
 
+import regex
 import torch
 from llguidance import LLTokenizer
 from llguidance.hf import from_tokenizer
@@ -15,6 +16,7 @@ from deliberate_decoding.backends.grammar import matcher_for, reason
 from deliberate_decoding.backends.local.jobs import Writing
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
+from deliberate_decoding.core.language import WORD_START
 from deliberate_decoding.core.requests import Chunk, Sampling
 
 _LIKELY_TOKENS, _TAIL = 16, 12
@@ -40,7 +42,7 @@ class Mask:
         self.tokens: list[int] = []
         # Kept from "rock", a model reaches for "rocks" or "rocky".
         stems = (re.escape(word) + r"\w{0,3}" * (len(word) >= _SHORTEST_STEM) for word in constraint.barred)
-        self._ends_barred = re.compile(rf"(?i)(?<!\w)(?:{'|'.join(stems)})\Z")
+        self._ends_barred = regex.compile(rf"(?i){WORD_START}(?:{'|'.join(stems)})\Z")
 
     def apply(self, logits: Tensor) -> Tensor:
         allowed = torch.frombuffer(bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8)

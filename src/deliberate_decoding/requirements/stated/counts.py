@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import regex
 
 from deliberate_decoding.core.constraints import Constraint
-from deliberate_decoding.core.language import SURE_ENDS, words
+from deliberate_decoding.core.language import SURE_ENDS, WORD_START, words
 from deliberate_decoding.requirements.base import Requirement
 
 # A longer answer is steered to its length as it is written. A shorter one is cheap to write again.
@@ -118,7 +118,7 @@ class Mentions(Count):
 
     def __init__(self, what: str, bounds: Bounds, anywhere: bool = False) -> None:
         ending = r"\w{0,3}" * (len(what) > 2)
-        pattern = re.escape(what) if anywhere else rf"(?<!\w){re.escape(what)}{ending}(?!\w)"
+        pattern = re.escape(what) if anywhere else rf"{WORD_START}{re.escape(what)}{ending}(?!\w)"
         unit = Unit(f'"{what}"', _matches(f"(?i){pattern}"))
         super().__init__(unit.noun.lower(), bounds, unit)
         self.text = f"Use {unit.noun}" + ("" if bounds == Bounds(1) else f" {bounds} times")
@@ -144,7 +144,7 @@ class Avoids(Requirement):
             self._found = regex.compile(f"[{re.escape(banned)}]")
         else:
             self.constraint = Constraint(barred=(what,), whole=False)
-            self._found = regex.compile(rf"(?i)(?<!\w){re.escape(what)}(?!\w)")
+            self._found = regex.compile(rf"(?i){WORD_START}{re.escape(what)}(?!\w)")
 
     def is_met(self, answer: str) -> bool:
         return not self._found.search(answer)

@@ -6,7 +6,7 @@ import re
 import regex
 
 from deliberate_decoding.core.constraints import Constraint
-from deliberate_decoding.core.language import Language, is_in, words
+from deliberate_decoding.core.language import WORD_START, Language, is_in, words
 from deliberate_decoding.requirements.base import Requirement
 
 _WRAPPING = ' \n"*_«»“”'
@@ -58,7 +58,9 @@ class OneOf(Requirement):
         self.text = f"Answer with one of: {' / '.join(options)}"
 
     def is_met(self, answer: str) -> bool:
-        return any(regex.search(rf"(?i)(?<!\w){re.escape(option)}(?!\w)", answer) for option in self._options)
+        return any(
+            regex.search(rf"(?i){WORD_START}{re.escape(option)}(?!\w)", answer) for option in self._options
+        )
 
 
 class Opening(Requirement):
