@@ -8,6 +8,7 @@ import sys
 import pytest
 import torch
 from huggingface_hub import constants
+from huggingface_hub.errors import EntryNotFoundError
 from tiny_models import tiny_model, tiny_tokenizer
 
 from deliberate_decoding import DeliberateDecoder, InvalidInputError, ModelError
@@ -111,6 +112,21 @@ def test_a_name_that_is_not_to_be_had_is_a_model_error(monkeypatch):
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     with pytest.raises(ModelError, match="nobody/nothing"):
         load("nobody/nothing")
+
+
+@pytest.mark.parametrize("shard_size", ["1GB", "50KB"])
+def test_weights_are_downloaded_by_name_whole_or_in_shards(tmp_path, monkeypatch, shard_size):
+    def download(_, file):
+        if not (tmp_path / file).exists():
+            raise EntryNotFoundError(file)
+        return str(tmp_path / file)
+
+    monkeypatch.setattr(loading, "hf_hub_download", download)
+    assert loading._weight_files("some/model") == {}
+    tiny_model("qwen2").save_pretrained(tmp_path, max_shard_size=shard_size)
+    files = loading._weight_files("some/model")
+    assert files == loading._weight_files(str(tmp_path))
+    assert (len(set(files.values())) == 1) == (shard_size == "1GB")
 
 
 def test_an_unknown_precision_is_refused():

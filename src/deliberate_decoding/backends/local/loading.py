@@ -1,5 +1,6 @@
 """Loads a model by name or path, at the precision that suits the machine."""
 
+import json
 import logging
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import Any
 
 import torch
 from accelerate import init_empty_weights
-from huggingface_hub import snapshot_download, try_to_load_from_cache
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
+from huggingface_hub.errors import EntryNotFoundError
 from safetensors import safe_open
 from transformers import (
     AutoConfig,
@@ -113,10 +115,19 @@ def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
 
 def _weight_files(name: str) -> dict[str, Path]:
     """The file that holds each weight."""
-    pattern = "model*.safetensors"
-    folder = Path(name if Path(name).is_dir() else snapshot_download(name, allow_patterns=pattern))
     files: dict[str, Path] = {}
-    for path in folder.glob(pattern):
+    for path in Path(name).glob("model*.safetensors") if Path(name).is_dir() else _download_weights(name):
         with safe_open(path, "pt") as file:
             files |= dict.fromkeys(file.keys(), path)
     return files
+
+
+def _download_weights(name: str) -> list[Path]:
+    """Each file is asked for by name, since a mirror of the Hub may serve files that it cannot list."""
+    with suppress(EntryNotFoundError):
+        return [Path(hf_hub_download(name, "model.safetensors"))]
+    try:
+        index = json.loads(Path(hf_hub_download(name, "model.safetensors.index.json")).read_bytes())
+    except EntryNotFoundError:
+        return []
+    return [Path(hf_hub_download(name, shard)) for shard in sorted(set(index["weight_map"].values()))]
