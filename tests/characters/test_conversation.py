@@ -29,6 +29,14 @@ def test_context_holds_for_one_turn_and_its_regeneration():
     assert [exchange.said for exchange in conversation.exchanges] == ["One"]
 
 
+def test_after_the_first_turn_a_character_is_told_what_it_does_know():
+    conversation, requests = talk()
+    for said in ("One", "Two"):
+        conversation.say(said)
+    assert ["knows of this" in request.messages[-1].content for request in requests] == [False, True]
+    assert [exchange.said for exchange in conversation.exchanges] == ["One", "Two"]
+
+
 def test_a_failed_regeneration_keeps_the_old_reply():
     conversation, _ = talk(
         lambda request: PromptTooLongError("no") if request.sampling.temperature else "Aye."

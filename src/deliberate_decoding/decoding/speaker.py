@@ -18,11 +18,15 @@ _LONGEST_LINE = 600
 def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
     """A one-step plan. If the message is beyond the character, the model is told so.
 
-    Any other reply gets no hint: hurried to its point, a small model is more often wrong.
+    After a few such replies, a small model copies them for any message. So within a conversation it is
+    also told when a message is not beyond the character.
     """
-    turn.beyond_speaker = (yield from _fits(turn, world, turn.request, _DOUBT_IN_A_MESSAGE)) is False
+    fits = yield from _fits(turn, world, turn.request, _DOUBT_IN_A_MESSAGE)
+    turn.beyond_speaker = fits is False
     if turn.beyond_speaker:
         turn.messages = with_note(turn.messages, wording.beyond(world.name))
+    elif fits and any(earlier.role == "user" for earlier in turn.messages[:-1]):
+        turn.messages = with_note(turn.messages, wording.known(world.name))
     return [wording.reply_step(world.name, turn.beyond_speaker)]
 
 

@@ -33,3 +33,7 @@ def reply_step(name: str, beyond: bool) -> str:
 
 def beyond(name: str) -> str:
     return f"({name} has never heard of this and cannot explain it. Be puzzled, in {name}'s own voice.)"
+
+
+def known(name: str) -> str:
+    return f"({name} knows of this. Answer in {name}'s own voice.)"
