@@ -29,11 +29,11 @@ def test_context_holds_for_one_turn_and_its_regeneration():
     assert [exchange.said for exchange in conversation.exchanges] == ["One"]
 
 
-def test_after_the_first_turn_a_character_is_told_what_it_does_know():
+def test_after_the_first_turn_a_character_is_told_when_nothing_is_strange():
     conversation, requests = talk()
     for said in ("One", "Two"):
         conversation.say(said)
-    assert ["knows of this" in request.messages[-1].content for request in requests] == [False, True]
+    assert ["Nothing in this" in request.messages[-1].content for request in requests] == [False, True]
     assert [exchange.said for exchange in conversation.exchanges] == ["One", "Two"]
 
 

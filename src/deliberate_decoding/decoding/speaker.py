@@ -26,7 +26,7 @@ def plan_reply(turn: Turn, world: WithinWorld) -> Work[list[str]]:
     if turn.beyond_speaker:
         turn.messages = with_note(turn.messages, wording.beyond(world.name))
     elif fits and any(earlier.role == "user" for earlier in turn.messages[:-1]):
-        turn.messages = with_note(turn.messages, wording.known(world.name))
+        turn.messages = with_note(turn.messages, wording.familiar(world.name))
     return [wording.reply_step(world.name, turn.beyond_speaker)]
 
 

@@ -35,5 +35,6 @@ def beyond(name: str) -> str:
     return f"({name} has never heard of this and cannot explain it. Be puzzled, in {name}'s own voice.)"
 
 
-def known(name: str) -> str:
-    return f"({name} knows of this. Answer in {name}'s own voice.)"
+def familiar(name: str) -> str:
+    """Told that it "knows of this", a character invents what it has no way to know."""
+    return f"(Nothing in this is strange to {name}. Reply in {name}'s own voice.)"
