@@ -1,7 +1,4 @@
-"""Does an expert's role in the system prompt help? Takes GSM8K's file, and a log to resume from.
-
-The coherence of answers without a role is the report's own, from results.json.
-"""
+"""Does an expert's role in the system prompt help? Takes GSM8K's file, and a log to resume from."""
 
 import json
 import sys
@@ -20,7 +17,7 @@ from deliberate_decoding.evaluation.judge import score_all
 from deliberate_decoding.evaluation.methods import BUDGET
 from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.row_log import RowLog
-from deliberate_decoding.evaluation.statistics import mean, paired_gain
+from deliberate_decoding.evaluation.statistics import estimate, paired_gain
 
 WRITER = (
     "You are a leading expert on this subject, and an accomplished writer.",
@@ -32,7 +29,6 @@ MATHEMATICIAN = (
 )
 PROBLEMS = slice(150, 174)  # earlier rows were used in tuning, or for the report
 RESULTS = Path(__file__).parents[1] / "results.json"
-NAMES_IN_RESULTS = {PLAIN: "plain", DELIBERATE: "deliberate_r3"}
 
 
 def in_role(tasks: Sequence[Task[Expected]], role: tuple[str, str] | None) -> list[Task[Expected]]:
@@ -49,13 +45,10 @@ def main(problems_file: Path, log_file: Path) -> Row:
     decoder = DeliberateDecoder.from_pretrained()
     model = Model(default_model(), {"model": default_model()}, lambda: decoder)
     log = RowLog(log_file, model.settings)
-    results = Results.read(RESULTS)
-    essays = [Task(row["prompt"], None, {"max_tokens": BUDGET}) for row in results.rows]
+    essays = [Task(row["prompt"], None, {"max_tokens": BUDGET}) for row in Results.read(RESULTS).rows]
     problems = word_problems.read_problems(problems_file)[PROBLEMS]
 
     def coherence(method: str, role: tuple[str, str] | None) -> list[float]:
-        if role is None:
-            return results.column("scores", model.name, NAMES_IN_RESULTS[method], "coherence")
         attempts = generate(in_role(essays, role), method, model, log, {})
         answers = [(attempt.task.prompt, attempt.response) for attempt in attempts]
         return [scores["coherence"] for scores in score_all(answers, model, log)]
@@ -68,7 +61,7 @@ def main(problems_file: Path, log_file: Path) -> Row:
     for method in (PLAIN, DELIBERATE):
         for measure, role in ((coherence, WRITER), (accuracy, MATHEMATICIAN)):
             name, own, usual = measure.__name__, measure(method, role), measure(method, None)
-            figures = mean(own).named(f"{name}_with_the_role") | mean(usual).named(f"{name}_without")
+            figures = estimate(own).named(f"{name}_with_the_role") | estimate(usual).named(f"{name}_without")
             summary.setdefault(method, {}).update(figures | paired_gain(own, usual).named(f"{name}_gained"))
     return summary
 

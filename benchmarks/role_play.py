@@ -10,7 +10,7 @@ from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.pairwise import FIRST, compare
 from deliberate_decoding.evaluation.roleplay import judging, plain_rules
 from deliberate_decoding.evaluation.roleplay.scenes import read_scenes
-from deliberate_decoding.evaluation.statistics import mean, share
+from deliberate_decoding.evaluation.statistics import estimate, share
 
 QUESTIONS = read_scenes(Path(__file__).parent / "characters" / "questions.jsonl")
 TALKER = "Perpetua"  # a taciturn character would hold more easily, and have less to time
@@ -60,7 +60,7 @@ def long_conversation(decoder: DeliberateDecoder) -> Row:
     for label, some in (("turns_1_to_10", turns[:10]), ("turns_31_to_40", turns[-10:])):
         summary[label] = {}
         for name in (name for name in plain_rules.FIGURES if any(name in turn for turn in some)):
-            summary[label] |= mean(turn.get(name) for turn in some).named(name)
+            summary[label] |= estimate(turn.get(name) for turn in some).named(name)
     return summary
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from deliberate_decoding.evaluation.statistics import krippendorff_alpha, mean, paired_gain, share
+from deliberate_decoding.evaluation.statistics import estimate, krippendorff_alpha, mean, paired_gain, share
 
 
 def test_a_mean_has_students_interval():
@@ -10,6 +10,11 @@ def test_a_mean_has_students_interval():
 
 def test_a_unanimous_share_is_still_uncertain():
     assert share([True] * 10).interval == pytest.approx((0.722, 1), abs=1e-3)
+
+
+def test_yes_and_no_make_a_share_and_numbers_a_mean():
+    assert estimate([True, None, True]) == share([True, True])
+    assert estimate([1, None, 1]) == mean([1, 1])
 
 
 def test_a_gain_uses_only_whole_pairs():

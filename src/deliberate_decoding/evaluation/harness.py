@@ -12,7 +12,7 @@ from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.row_log import RowLog
-from deliberate_decoding.evaluation.statistics import Estimate, mean, paired_gain, share
+from deliberate_decoding.evaluation.statistics import estimate, paired_gain, share
 
 logger = logging.getLogger(__name__)
 
@@ -181,12 +181,8 @@ def _scores(rows: list[Row], figures: Sequence[str]) -> Row:
         scores["tokens_read"] = fmean(usage["prompt_tokens"] - usage["cached_tokens"] for usage in used)
     for name in figures:
         if any(name in row for row in rows):
-            scores |= _estimate([value for row in rows for value in _known(row.get(name))]).named(name)
+            scores |= estimate([value for row in rows for value in _known(row.get(name))]).named(name)
     return scores
-
-
-def _estimate(values: list[Any]) -> Estimate:
-    return share(values) if all(isinstance(value, bool) for value in values) else mean(values)
 
 
 def _task_mean(figure: Any) -> float | None:

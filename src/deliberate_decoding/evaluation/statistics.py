@@ -59,6 +59,13 @@ def share(outcomes: Iterable[bool | None]) -> Estimate:
     return Estimate(fmean(known), (float(bounds.low), float(bounds.high)), len(known))
 
 
+def estimate(values: Iterable[float | None]) -> Estimate:
+    """A share if every value is yes or no, and otherwise a mean."""
+    known = [value for value in values if value is not None]
+    outcomes = [value for value in known if isinstance(value, bool)]
+    return share(outcomes) if len(outcomes) == len(known) else mean(known)
+
+
 def paired_gain(ours: Iterable[float | None], theirs: Iterable[float | None]) -> Estimate:
     """The mean difference over the cases that both sides have."""
     return mean(a - b for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None)
