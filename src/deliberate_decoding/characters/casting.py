@@ -1,11 +1,12 @@
 """Turns a character into what the loop knows: a system prompt, facts for the turn, and requirements."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.messages import Messages
+from deliberate_decoding.decoding.checks import goes_in_circles
 from deliberate_decoding.decoding.options import Options
 from deliberate_decoding.requirements.base import Check, Requirement, WithinWorld
 from deliberate_decoding.requirements.stated.counts import Bounds, Count
@@ -58,13 +59,19 @@ def _system_prompt(character: Character) -> str:
 
 def _checks(character: Character, options: Options) -> Iterator[Requirement]:
     setting = character.fill(character.description or character.scenario or character.name)
-    yield WithinWorld(character.fill("{{char}}"), setting[:_LONGEST_SETTING])
+    name = character.fill("{{char}}")
+    yield WithinWorld(name, setting[:_LONGEST_SETTING])
     if not _MACHINE.search(f"{character.description} {character.personality}"):
         yield _Unsaid(
-            lambda reply: not sounds_like_an_assistant(reply), "Use none of an AI assistant's stock phrases"
+            lambda reply: not sounds_like_an_assistant(reply),
+            "Use none of an AI assistant's stock phrases",
+            f"{name} is no machine and no assistant. Reply only as {name} would",
         )
     yield _Unsaid(lambda reply: not speaks_for_user(character, reply), f"Write no lines for {character.user}")
-    if character.max_words and not options.rules.shape_the_whole:
+    if options.rules.shape_the_whole:
+        return
+    yield _Unsaid(lambda reply: not goes_in_circles(reply), "Do not stammer or get stuck on one phrase")
+    if character.max_words:
         yield _MostWords(character.max_words)
 
 
@@ -73,8 +80,12 @@ class _Unsaid(Check):
 
     instruction = ""
 
+    def __init__(self, function: Callable[[str], bool], text: str, complaint: str | None = None) -> None:
+        super().__init__(function, text)
+        self._complaint = complaint or text
+
     def complaint(self, answer: str) -> str:
-        return self.text
+        return self._complaint
 
 
 class _MostWords(Count):

@@ -58,8 +58,8 @@ def repeats(piece: str, answer: str, *, exactly: bool = False) -> bool:
 
 
 def goes_in_circles(unfinished: str) -> bool:
-    """Whether a sentence is stuck on one phrase."""
-    return any(len(words(found[1])) > 1 for found in _CIRCLE.finditer(unfinished))
+    """Whether a sentence is stuck on one phrase, even one that is joined by hyphens."""
+    return any(len(re.findall(r"\w+", found[1])) > 1 for found in _CIRCLE.finditer(unfinished))
 
 
 def _triples(sequence: list[str]) -> set[tuple[str, ...]]:
