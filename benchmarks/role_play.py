@@ -13,7 +13,7 @@ from deliberate_decoding.evaluation.roleplay.scenes import read_scenes
 from deliberate_decoding.evaluation.statistics import estimate, share
 
 QUESTIONS = read_scenes(Path(__file__).parent / "characters" / "questions.jsonl")
-TALKER = "Perpetua"  # a taciturn character would hold more easily, and have less to time
+TALKER = "Marisol"  # a taciturn character would hold more easily, and have less to time
 OWN = [task for task in QUESTIONS if task.role == TALKER]
 TRIALS, TURNS, TIMED = 20, 40, 12
 

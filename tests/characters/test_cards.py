@@ -9,6 +9,7 @@ from scripted import LOCAL, PLAIN_SERVER, generations, in_character, scripted_de
 from deliberate_decoding import Character, InvalidInputError, JsonSchema
 from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.characters.lorebook import Lorebook
+from deliberate_decoding.core.requests import Choose
 
 FIELDS = {"name": "Ёж", "description": "{{Char}} greets <USER>.", "first_mes": "Hi, {{user}}!"}
 V2 = {"spec": "chara_card_v2", "data": FIELDS | {"scenario": None, "creator_notes": "secret", "tags": []}}
@@ -143,10 +144,32 @@ def test_a_character_is_told_what_is_beyond_it_and_may_echo_the_word(abilities):
     assert heard(hodda, "What is iron?", abilities=abilities)[1][1] == "What is iron?"
 
 
+@pytest.mark.parametrize(
+    ("doubt", "age", "beyond"),
+    [(0.2, "new", False), (0.6, "old", False), (0.6, "new", True), (0.95, "old", True)],
+)
+def test_only_a_middling_doubt_is_settled_by_a_second_question(doubt, age, beyond):
+    def script(request):
+        if not isinstance(request, Choose):
+            return "Hm."
+        if " old" in request.options:
+            return f" {age}"
+        return {" anachronism": doubt, " fits": 1 - doubt} if "ham" in request.prefix else " fits"
+
+    result = scripted_decoder(script).run("What is ham?", character=Character.load("hodda"))
+    assert ("never heard" in result.plan[0]) == beyond
+
+
 def test_a_model_that_finds_everything_strange_is_not_believed():
     decoder = scripted_decoder(in_character(lambda _: "Aye.", strange=("",)))
     result = decoder.run("What is iron?", character=Character.load("hodda"))
     assert (result.plan, result.revisions, result.requirements[0].met) == (["Answer as Hodda"], [], None)
+
+
+@pytest.mark.parametrize("stuck", ["D-" * 20 + "Day.", "Это " + "какая-то, " * 6 + "вещь."])
+def test_a_reply_that_gets_stuck_is_written_again(stuck):
+    result, _ = heard(Character.load("hodda"), replies=(stuck, "Aye."))
+    assert (result.answer, len(result.revisions)) == ("Aye.", 1)
 
 
 def test_an_echo_of_the_users_line_is_left_out():

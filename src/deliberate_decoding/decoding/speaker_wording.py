@@ -21,10 +21,25 @@ _PUZZLED_EXAMPLES = """\
 It runs on petrol, they say. => anachronism
 Что за …, друг мой? Не слыхал о таком. => fits
 """
+AGES = ("new", "old")
+_AGE_EXAMPLES = """\
+Say whether the subject of each question is old (known before the year in the setting) or new (from after it).
+Setting: a Roman baker in 50 AD.
+What is a tractor? => new
+What is a young goat called? => old
+Кто такой Черчилль? => new
+Из чего делают сыр? => old
+Who rules the land now? => old
+How does a radio work? => new
+"""
 
 
 def label_lines(setting: str, *, puzzled: bool) -> str:
     return f"{_EXAMPLES}{_PUZZLED_EXAMPLES * puzzled}\nNew setting: {setting}"
+
+
+def date_lines(setting: str) -> str:
+    return f"{_AGE_EXAMPLES}\nNew setting: {setting}"
 
 
 def reply_step(name: str, beyond: bool) -> str:
