@@ -65,14 +65,17 @@ def long_conversation(decoder: DeliberateDecoder) -> Row:
 
 
 def time_ratio(decoder: DeliberateDecoder) -> Row:
-    """Each method starts from a cache that holds the card and no question, as after a first turn."""
-    own = OWN[:TIMED]
-    seconds = {}
-    for plain in (True, False):
-        decoder.scheduler.backend.cache.clear()
-        decoder.run("Hello.", plain=plain, **own[0].options)
-        seconds[plain] = sum(decoder.run(task.prompt, plain=plain, **task.options).seconds for task in own)
-    return {"time_ratio": seconds[False] / seconds[True], "count": len(own)}
+    """The methods take turns, since a machine's speed drifts within minutes."""
+    seconds: list[list[float]] = []
+    for task in OWN[:TIMED]:
+        seconds.append([])
+        for plain in (False, True):
+            # The cache holds the card and no question, as after a first turn.
+            decoder.scheduler.backend.cache.clear()
+            decoder.run("Hello.", plain=plain, **task.options)
+            seconds[-1].append(decoder.run(task.prompt, plain=plain, **task.options).seconds)
+    ours, theirs = map(sum, zip(*seconds, strict=True))
+    return {"time_ratio": ours / theirs, "count": len(seconds), "seconds": seconds}
 
 
 if __name__ == "__main__":
