@@ -25,9 +25,9 @@ from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.batch.answering import answer_rows
 from deliberate_decoding.batch.run import run_batch
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.core.requests import Abilities, Chunk, ModelRequest
+from deliberate_decoding.core.requests import Abilities, Choose, Chunk, ModelRequest, Odds, Reply
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.decoding.plan_text import format_plan
+from deliberate_decoding.runtime.questions import ARROW
 from deliberate_decoding.server.app import create_app
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -36,26 +36,28 @@ CLIENTS = len(TOPICS)
 
 
 class InstantModel:
-    """It gives a plan of three steps, the steps and two reviews at once, so that all the time is our own."""
+    """It gives the plan, the text and each verdict at once, so that all the time is our own."""
 
     abilities = Abilities()
 
     def __init__(self) -> None:
-        self._open: dict[int, str] = {}
+        self._open: dict[int, Reply] = {}
         self._topics = cycle(TOPICS)
 
     def start(self, key: int, request: ModelRequest) -> None:
-        asked = request.messages[-1].content
-        if "Do not answer yet" in asked:
-            self._open[key] = format_plan(["The cause", "The effect", "Conclusion"])
+        if isinstance(request, Choose):
+            self._open[key] = Odds({}, Usage(1, 0, 1))
+        elif request.messages[-1].content.endswith(ARROW):
+            self._open[key] = Chunk("The cause; The effect; The remedy", Usage(1, 0, 12), "stop")
         else:
-            self._open[key] = "OK" if "Steps left" in asked else f"Consider {next(self._topics)}."
+            text = " ".join(f"Consider {next(self._topics)}." for _ in range(3))
+            self._open[key] = Chunk(text, Usage(1, 0, 36), "stop")
 
     def cancel(self, key: int) -> None:
         self._open.pop(key, None)
 
     def step(self) -> Progress:
-        return [(key, Chunk(text, Usage(1, 0, 12), "stop")) for key, text in self._open.items()]
+        return list(self._open.items())
 
 
 @contextmanager

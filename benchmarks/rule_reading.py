@@ -6,19 +6,22 @@ from pathlib import Path
 from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.core.files import Row, read_records
 from deliberate_decoding.core.messages import read_prompt
-from deliberate_decoding.decoding.options import Options
-from deliberate_decoding.decoding.rule_reading import stated_rules
-from deliberate_decoding.decoding.turn import Turn, Work
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.evaluation.statistics import mean, share
-from deliberate_decoding.requirements.stated.schema import Statement, merged, read_tests, rules_of
+from deliberate_decoding.requirements.reading.reader import stated_rules
+from deliberate_decoding.requirements.reading.schema import Statement, merged, read_tests, rules_of
+from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.questions import Questions
+from deliberate_decoding.runtime.works import metered
 
 
 def examine(decoder: DeliberateDecoder, prompt: str, tests: list[str]) -> Work[Row]:
-    turn = Turn(read_prompt(prompt), Options(), decoder.scheduler.backend.abilities)
-    found = [rule.text for rule in (yield from stated_rules(turn, {}))]
+    ask = Questions(decoder.scheduler.backend.abilities, Clock())
+    rules, usage = yield from metered(stated_rules(ask, read_prompt(prompt), {}))
+    found = [rule.text for rule in rules]
     statements = (Statement(test, prompt, f"A request.\n{prompt}") for test in read_tests("; ".join(tests)))
     expected = [rule.text for rule in merged([rule for one in statements for rule in rules_of(one)])]
-    spent = turn.usage.prompt_tokens - turn.usage.cached_tokens + turn.usage.completion_tokens
+    spent = usage.prompt_tokens - usage.cached_tokens + usage.completion_tokens
     return {"prompt": prompt, "expected": expected, "found": found, "tokens": spent}
 
 

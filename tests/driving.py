@@ -19,7 +19,7 @@ def replies_to(backend, *requests):
     while running:
         for key, reply in backend.step():
             if isinstance(reply, Chunk):
-                reply = Chunk(joined[key].text + reply.text, joined[key].usage + reply.usage, reply.finish)
+                reply = joined[key] + reply
             joined[key] = reply
             if not isinstance(reply, Chunk) or reply.finish:
                 running.remove(key)

@@ -78,7 +78,9 @@ class _Handler(BaseHTTPRequestHandler):
         choices = [{"delta": {"content": word}} for word in (["".join(words)] if fake.one_chunk else words)]
         if fake.logprobs and body.get("logprobs"):
             top = [{"token": token, "logprob": logprob} for token, logprob in fake.logprobs.items()]
-            choices[0]["logprobs"] = {"content": [{"token": words[0], "top_logprobs": top}]}
+            choices[0]["logprobs"] = {
+                "content": [{"token": words[0], "logprob": fake.logprobs.get(words[0]), "top_logprobs": top}]
+            }
         ending = [{"choices": [{"delta": {}, "finish_reason": finish}]}, {"choices": [], "usage": usage}]
         events = [{"choices": [choice]} for choice in choices]
         self._send_events(fake, events + ([fake.last_event] if fake.last_event else ending))

@@ -1,16 +1,21 @@
-"""A model that says what a test tells it to, behind the real scheduler."""
+"""A model that says what a test tells it to, behind the real scheduler.
+
+It knows a request by its shape, and by no wording of ours.
+"""
 
 import re
 
 from deliberate_decoding import DeliberateDecoder, DeliberateError
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.decoding import kind_wording, wording
-from deliberate_decoding.decoding.plan_text import CLOSE, END, OPEN, format_plan, parse_plan
+from deliberate_decoding.runtime.questions import ARROW, YES_OR_NO
+from deliberate_decoding.strategies.plan_text import OPEN, format_plan
+from deliberate_decoding.strategies.routing import Kind
 
 LOCAL = Abilities(continues=True, scores=True)
 CONTINUING_SERVER = Abilities(continues=True)
 PLAIN_SERVER = Abilities()
+KINDS = tuple(kind.value for kind in Kind)
 
 
 def tokens(text):
@@ -47,12 +52,13 @@ class ScriptedBackend:
             yield said
         elif isinstance(request, Choose):
             shares = said if isinstance(said, dict) else {said: 1.0}
-            yield Odds({option: shares.get(option, 0.0) for option in request.options}, prompt)
+            named = shares.keys() & set(request.options)
+            yield Odds({option: shares.get(option, 0.0) for option in request.options if named}, prompt)
         else:
             yield Chunk(usage=prompt)
             words = tokens(said)
             for word in words[: request.max_tokens]:
-                yield Chunk(word, Usage(completion_tokens=1))
+                yield Chunk(word, Usage(completion_tokens=1), logprob=-1.0)
             yield Chunk(finish="length" if len(words) >= request.max_tokens else "stop")
 
 
@@ -74,50 +80,46 @@ def generations(backend):
     return [request for request in backend.requests if not isinstance(request, Choose)]
 
 
-class Author:
-    """A script that plans the keys of `texts`, and writes each one's text when it is asked for.
+def continues_examples(request):
+    return (request.prefix or request.messages[-1].content).endswith(ARROW)
 
-    `plan` replaces the plan's text, and `whole` is what it writes when it is not led.
-    `reviews` are its replies to reviews in turn. `flaws` maps a point to "covered" or "off".
+
+def is_planning(request):
+    return continues_examples(request) or OPEN in request.messages[-1].content
+
+
+def drafts(backend):
+    """The requests whose replies could become the answer."""
+    return [request for request in generations(backend) if not is_planning(request)]
+
+
+def goes_on(request):
+    """Whether it asks for more of an answer that has begun."""
+    return bool(request.prefix) or any(message.role == "assistant" for message in request.messages)
+
+
+class Author:
+    """A script that plans `asks` and writes `text`. Asked to go on from an answer, it writes `more` in turn.
+
+    Either text may be a function of the request. It finds every ask answered, but for those in `missed`.
     """
 
-    def __init__(
-        self, texts, *, plan=None, reviews=(), kind="E", whole="A plain answer.", flaws=None, essay=True
-    ):
-        self.texts = texts
-        self.plan = format_plan(list(texts)) if plan is None else plan
-        self.reviews = list(reviews)
-        self.kind = kind
-        self.essay = essay
-        self.whole = whole
-        self.flaws = flaws or {}
+    def __init__(self, text, asks=("Light", "Colour"), *, more=(), kind=Kind.WRITING, missed=()):
+        self.text, self.asks, self.more, self.kind, self.missed = text, asks, iter(more), kind, missed
 
     def __call__(self, request):
-        asked = request.messages[-1].content
         if isinstance(request, Choose):
-            return self._choose(asked, request)
-        if "Do not answer yet" in asked:
-            return self._next_point(request.prefix) if request.prefix else self.plan
-        if "Steps left in the plan" in asked:
-            return self.reviews.pop(0) if self.reviews else "OK"
-        cue, _, written = request.prefix.rpartition(wording.CUE_OPEN)[2].rpartition("-->\n")
-        direction = cue or ("" if request.prefix else asked.partition("announcing anything.")[2])
-        text = next((t for point, t in self.texts.items() if point.lower() in direction.lower()), self.whole)
-        return text.removeprefix(written)
+            return self._choose(request)
+        if continues_examples(request):
+            return f" {'; '.join(self.asks)}\nA further example"
+        if is_planning(request):
+            return format_plan(self.asks).removeprefix(request.prefix) if self.asks else ""
+        said = next(self.more, self.text) if goes_on(request) else self.text
+        return said(request) if callable(said) else said
 
-    def _next_point(self, prefix):
-        points = parse_plan(self.plan)[prefix.count("step_") - 1 :]
-        return f" {points[0]}\n" if points else ""
-
-    def _choose(self, asked, request):
-        if kind_wording.WHICH_KIND in asked:
-            return "E" if kind_wording.CONTROL_REQUEST in asked else self.kind
-        if asked == kind_wording.IS_AN_ESSAY:
-            return request.options[not (self.essay or kind_wording.CONTROL_REQUEST in request.prefix)]
-        if request.options == ("step", CLOSE):
-            return "step" if self._next_point(request.prefix + "step_") else CLOSE
-        if request.options == (OPEN, END):
-            return END if self.reviews[:1] == [END] else OPEN
-        questions = {"covered": wording.is_covered, "off": wording.does_it_fit}
-        flawed = any(asked == questions[flaw](point) for point, flaw in self.flaws.items())
-        return "A" if flawed == asked.startswith("Where does") else "C"
+    def _choose(self, request):
+        if request.options == KINDS:
+            return self.kind.value
+        if request.options == YES_OR_NO:
+            return YES_OR_NO[any(ask in request.messages[-1].content for ask in self.missed)]
+        return dict.fromkeys(request.options, 1 / len(request.options))

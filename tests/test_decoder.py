@@ -9,12 +9,13 @@ import deliberate_decoding
 from deliberate_decoding import DeliberateDecoder, InvalidInputError, deliberate_decoder
 
 TEXTS = {"Light": "Sunlight holds every colour.", "Conclusion": "Air scatters short waves most."}
+ANSWER = "\n\n".join(TEXTS.values())
 PROMPT = "Explain why the sky is blue."
 
 
 @pytest.fixture
 def decoder():
-    return scripted_decoder(Author(TEXTS))
+    return scripted_decoder(Author(ANSWER, list(TEXTS)))
 
 
 @pytest.fixture
@@ -40,6 +41,7 @@ def loaded(monkeypatch, decoder):
         "context": [["fact"], "\udcff"],
         "stop": ["", [""], [1], 1],
         "plain": ["no"],
+        "effort": ["max", None, 1],
     }.items(),
 )
 def test_a_bad_option_is_refused_at_the_call(decoder, method, name, values):
@@ -79,13 +81,13 @@ def test_bad_arguments_are_refused(decoder, method, arguments):
 
 
 def test_an_empty_plan_is_answered_plainly(decoder):
-    assert decoder.generate_with_plan(PROMPT, []) == "A plain answer."
+    assert decoder.generate_with_plan(PROMPT, []) == ANSWER
 
 
 def test_the_plain_functions_share_one_default_model(loaded, monkeypatch):
     monkeypatch.setenv("DELIBERATE_MODEL", "mine")
-    plan, answer = list(TEXTS), "\n\n".join(TEXTS.values())
-    assert deliberate_decoding.generate_basic(PROMPT) == "A plain answer."
+    plan, answer = list(TEXTS), ANSWER
+    assert deliberate_decoding.generate_basic(PROMPT) == ANSWER
     assert deliberate_decoding.generate_plan(PROMPT) == plan
     assert deliberate_decoding.generate_with_plan(PROMPT, plan) == answer
     assert deliberate_decoding.refined_step_plan(TEXTS["Light"], plan, 1) == plan

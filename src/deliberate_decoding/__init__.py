@@ -11,7 +11,7 @@ from deliberate_decoding.core.errors import (
     ServerError,
 )
 from deliberate_decoding.core.events import Event, Finished, Planned, Reviewed, Text
-from deliberate_decoding.core.results import RequirementResult, Result, Revision, Usage
+from deliberate_decoding.core.results import DraftResult, RequirementResult, Result, Revision, Usage
 from deliberate_decoding.deliberate_decoder import (
     DeliberateDecoder,
     generate_basic,
@@ -32,6 +32,7 @@ __all__ = [
     "Criterion",
     "DeliberateDecoder",
     "DeliberateError",
+    "DraftResult",
     "EmptyReplyError",
     "Event",
     "Finished",

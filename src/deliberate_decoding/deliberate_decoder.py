@@ -14,13 +14,16 @@ from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import DeliberateError, InvalidInputError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages, Prompt, is_text, read_prompt, with_system
+from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.core.results import Result
-from deliberate_decoding.decoding import loop
-from deliberate_decoding.decoding.options import Options, check_count
-from deliberate_decoding.decoding.rule_reading import Known
-from deliberate_decoding.decoding.scheduler import Scheduler, Ticket
-from deliberate_decoding.decoding.turn import T, Work
+from deliberate_decoding.options import Effort, Options, check_count
 from deliberate_decoding.requirements.base import Requirement
+from deliberate_decoding.requirements.reading.reader import Known
+from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.questions import Questions
+from deliberate_decoding.runtime.scheduler import Scheduler, Ticket
+from deliberate_decoding.strategies import answering
+from deliberate_decoding.strategies.replanning import replan
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 DEFAULT_BATCH_SIZE = 16
@@ -36,6 +39,7 @@ class DecoderOptions(TypedDict, total=False):
 
 
 class RunOptions(TypedDict, total=False):
+    effort: Effort
     max_tokens: int | None
     num_rounds: int
     system: str | None
@@ -174,9 +178,9 @@ class DeliberateDecoder:
         return self.decode(prompt, max_tokens=max_new_tokens, plain=True)
 
     def generate_plan(self, prompt: Prompt) -> list[str]:
-        """The steps of a plan, or none if the model gave no usable one."""
+        """What the request asks for, in order, or nothing if the model gave no usable one."""
         abilities = self.scheduler.backend.abilities
-        return self._finish(loop.plan_only(read_prompt(prompt), self._options({}), abilities))
+        return self._finish(answering.plan_only(read_prompt(prompt), self._options({}), abilities))
 
     def generate_with_plan(self, prompt: Prompt, plan_steps: Sequence[str]) -> str:
         """Write every step of the given plan, without reviews. With no steps, answer plainly."""
@@ -193,8 +197,8 @@ class DeliberateDecoder:
             raise InvalidInputError(f"step_idx must be from 0 to {len(plan)}, not {step_idx!r}")
         if step_idx == len(plan):
             return plan
-        abilities = self.scheduler.backend.abilities
-        return self._finish(loop.review_only(context_so_far, plan, step_idx, self._options({}), abilities))
+        ask, done = Questions(self.scheduler.backend.abilities, Clock()), plan[:step_idx]
+        return done + self._finish(replan(ask, context_so_far, done, plan[step_idx:], self.max_plan_tokens))
 
     def generate_deliberate(self, prompt: Prompt) -> str:
         return self.decode(prompt)
@@ -211,7 +215,7 @@ class DeliberateDecoder:
 
     def _answer(self, messages: Messages, options: Options, plan: Sequence[str] = ()) -> Work[Result]:
         messages = with_system(messages, options.system)
-        return loop.answer(messages, options, self.scheduler.backend.abilities, self._known_rules, plan)
+        return answering.answer(messages, options, self.scheduler.backend.abilities, self._known_rules, plan)
 
     def _finish(self, work: Work[T]) -> T:
         return self.scheduler.finish(self.scheduler.submit(work))

@@ -1,5 +1,6 @@
 """The coherence benchmark. Generating, scoring and comparing each add only what the results still lack."""
 
+import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -99,7 +100,7 @@ def _generate_timed(results: Results, rows: list[Row], methods: list[Method], mo
 def _generate_batched(results: Results, rows: list[Row], methods: list[Method], model: Model) -> None:
     """The longest go first, so as not to end up alone. A prompt's methods go together, to share prefixes."""
     waiting = [(row, method) for row in rows for method in methods if method.name not in row["runs"]]
-    waiting.sort(key=lambda job: -job[1].max_tokens)
+    waiting.sort(key=lambda job: -(job[1].max_tokens or math.inf))
     if not waiting:
         return
     runs = model.answer_all(method.job(row["prompt"]) for row, method in waiting)
@@ -120,7 +121,7 @@ def _generate_best_of_n(results: Results, rows: list[Row], model: Model) -> None
 
 
 def _keep(results: Results, row: Row, method: Method, run: Row, seconds: float | None) -> None:
-    row[method.name] = run.pop("answer")
+    row[method.name] = method.shown(run.pop("answer"), run["finish_reason"])
     row["runs"][method.name] = run | {"seconds": seconds, "max_tokens": method.max_tokens}
     results.save()
 

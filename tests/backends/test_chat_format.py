@@ -9,6 +9,7 @@ from deliberate_decoding import ModelError
 from deliberate_decoding.backends.local.chat_format import ChatFormat
 from deliberate_decoding.backends.local.jobs import Detokeniser
 from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.requests import Thought
 
 
 def shown(messages, prefix="", template=STRICT_TEMPLATE):
@@ -53,6 +54,25 @@ def test_a_model_without_a_template_reads_a_transcript():
 def test_the_date_is_pinned_and_thinking_is_off():
     template = "{{ strftime_now('%Y-%m-%d') }} {{ enable_thinking }} <think>"
     assert shown(user("U"), template=template) == "2026-01-01 False <think>\n</think>\n\n"
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["{% if not enable_thinking %}<think>\n\n</think>\n\n{% endif %}", "<think>\n"],
+    ids=["switched", "always on"],
+)
+def test_a_thought_is_opened_and_closed_and_stays_text(opening):
+    tokenizer = tiny_tokenizer("{{ messages[-1].content }}:" + opening + "{{ '' }}")
+    tokenizer.add_tokens(["<think>", "</think>"])
+    chat = ChatFormat(tokenizer)
+    begun, whole = (chat.encode(user("U"), "", Thought("So </think>", still)) for still in (True, False))
+    assert tokenizer.decode(begun).count("<think>") == 1
+    assert [context.count(chat.end_of_thought) for context in (begun, whole, chat.encode(user("U")))] == [
+        0,
+        1,
+        1,
+    ]
+    assert ChatFormat(tiny_tokenizer()).end_of_thought is None
 
 
 def test_a_template_that_refuses_everything_is_a_model_error():

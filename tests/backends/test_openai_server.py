@@ -15,6 +15,7 @@ from deliberate_decoding import (
 )
 from deliberate_decoding.core.requests import Choose, Sampling
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.runtime.questions import ARROW
 
 SENTENCES = [
     "Sunlight holds every colour at once.",
@@ -38,14 +39,13 @@ def in_turn(*replies):
 
 
 def essayist(body):
-    asked = "".join(message["content"] for message in body["messages"])
-    last = body["messages"][-1]
-    if "Outline your answer" in asked:
-        plan = "[PLAN]\nstep_1: Light\nstep_2: Scattering\nstep_3: Evening\n[GENERATE]"
-        return plan.removeprefix(last["content"])
-    if last["role"] == "user" and "<END>" in last["content"]:
-        return "OK"
-    return next((sentence for sentence in SENTENCES if sentence not in asked), "")
+    """Leaves the third ask out, until it is asked to go on."""
+    last, asks = body["messages"][-1], ["Light", "Scattering", "Evening"]
+    if last["content"].endswith(ARROW):
+        return " " + "; ".join(asks)
+    if body.get("logprobs"):
+        return "No" if asks[2] in last["content"] else "Yes"
+    return SENTENCES[2] if len(body["messages"]) > 1 else "\n\n".join(SENTENCES[:2])
 
 
 @pytest.mark.parametrize("owner", ["someone", "vllm", "llamacpp"])
@@ -142,6 +142,12 @@ def test_a_reply_within_its_limit_is_whole_and_counted_as_the_server_counts(serv
 def test_odds_come_from_logprobs_or_else_from_the_word(server, said, logprobs, shares):
     server.reply, server.logprobs = lambda body: said, logprobs
     assert reply_to(backend_of(server), Choose(user("Well?"), ("Yes", "No"))).shares == pytest.approx(shares)
+
+
+@pytest.mark.parametrize(("asked", "logprob"), [(True, -0.5), (False, 0)])
+def test_generated_text_comes_with_its_logprob_when_that_is_asked_for(server, asked, logprob):
+    server.reply, server.logprobs = lambda body: "Yes", {"Yes": -0.5}
+    assert write(backend_of(server), "Well?", logprobs=asked).logprob == logprob
 
 
 @pytest.mark.parametrize("field", ["max_tokens", "temperature", "top_p", "seed", "stream_options"])

@@ -78,6 +78,19 @@ def test_choosing_gives_the_models_own_odds(small_model):
     assert list(odds.shares.values()) == pytest.approx(logits.softmax(-1).tolist(), abs=1e-4)
 
 
+def test_generated_text_comes_with_the_models_own_log_probability(small_model):
+    model, tokenizer = small_model
+    chunk = write(LocalBackend(model, tokenizer), ESSAY, 4)
+    chat = [{"role": "user", "content": ESSAY}]
+    inputs = tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_tensors="pt")
+    made = model.generate(
+        **inputs, max_new_tokens=4, do_sample=False, output_logits=True, return_dict_in_generate=True
+    )
+    assert chunk.logprob == pytest.approx(
+        sum(float(row.log_softmax(-1).max()) for row in made.logits), abs=1e-3
+    )
+
+
 def test_a_whole_deliberation_streams_its_answer_and_reuses_its_context(small_model):
     *events, last = DeliberateDecoder(*small_model, num_rounds=2, max_plan_tokens=40).stream(
         ESSAY, max_tokens=120

@@ -172,15 +172,17 @@ def test_a_reply_that_gets_stuck_is_written_again(stuck):
     assert (result.answer, len(result.revisions)) == ("Aye.", 1)
 
 
-def test_an_echo_of_the_users_line_is_left_out():
-    result, _ = heard(Character.load("hodda"), "Busy?", ("User: Busy?\n\nHodda: Aye.",))
-    assert (result.answer, result.revisions) == ("Aye.", [])
+@pytest.mark.parametrize("script", ["User: Busy?\n\nAye.", "Hodda: Aye."])
+def test_a_reply_in_the_form_of_a_script_is_written_again(script):
+    result, _ = heard(Character.load("hodda"), "Busy?", (script, "Aye."))
+    assert (result.answer, len(result.revisions)) == ("Aye.", 1)
 
 
-def test_a_long_reply_ends_at_a_sentence_and_loses_its_label():
-    said = "Hodda: Heat it red. Quench it in oil. Then draw the temper slowly over a low fire."
+def test_a_long_reply_ends_at_a_sentence():
+    said = "Heat it red. Quench it in oil. Then draw the temper slowly over a low fire."
     result, _ = heard(Character.load("hodda"), replies=(said,))
-    assert (result.answer, result.revisions) == ("Heat it red. Quench it in oil.", [])
+    assert result.answer == "Heat it red. Quench it in oil."
+    assert [revision.reason[:19] for revision in result.revisions] == ["ended at a boundary"]
 
 
 def test_a_character_combines_with_a_format():

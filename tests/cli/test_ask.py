@@ -19,23 +19,30 @@ PROMPT = "Explain why the sky is blue."
 
 
 def test_the_answer_goes_to_standard_output_and_the_deliberation_to_standard_error(deliberate, use_script):
-    use_script(Author(TEXTS))
+    use_script(Author(ANSWER, list(TEXTS)))
     run = deliberate("ask", PROMPT)
     assert (run.code, run.out) == (0, ANSWER + "\n")
-    notes = ["Plan:", "  1. Light", "  2. Conclusion", "Step 1", "Review after step 1: OK", "Step 2"]
+    notes = ["Plan:", "  1. Light", "  2. Conclusion", "Step 1", "Review after step 1: OK"]
     assert run.err.splitlines() == notes
 
 
 def test_quiet_json_is_the_result_alone(deliberate, use_script):
-    use_script(Author(TEXTS))
+    use_script(Author(ANSWER, list(TEXTS)))
     run = deliberate("ask", PROMPT, "--json", "--quiet")
     result = json.loads(run.out)
     assert (result["answer"], result["plan"], run.err) == (ANSWER, list(TEXTS), "")
     assert result.keys() == Result().to_dict().keys()
 
 
+def test_high_effort_shows_how_the_drafts_fared(deliberate, use_script):
+    use_script(Author(ANSWER))
+    run = deliberate("ask", PROMPT, "--effort", "high")
+    assert run.out == ANSWER + "\n"
+    assert "Draft (as asked): 1.00, kept" in run.err
+
+
 def test_a_missing_plan_and_a_cut_answer_are_noted(deliberate, use_script):
-    use_script(Author({}, plan=""))
+    use_script(Author(ANSWER, ()))
     assert deliberate("ask", PROMPT).err == "No usable plan: answering plainly.\n"
     assert "reached its limit" in deliberate("ask", PROMPT, "--plain", "--max-tokens", "1").err
 
@@ -90,9 +97,9 @@ def test_ctrl_c_keeps_what_was_written(server):
 
 def test_ctrl_c_keeps_what_was_written_in_json(deliberate, use_script):
     def script(request):
-        if TEXTS["Light"] in request.prefix:
+        if len(request.messages) > 1:  # the review
             raise KeyboardInterrupt
-        return Author(TEXTS)(request)
+        return Author(TEXTS["Light"])(request)
 
     use_script(script)
     run = deliberate("ask", PROMPT, "--json")

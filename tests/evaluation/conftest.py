@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import repeat
 from pathlib import Path
 
 import pytest
@@ -15,11 +16,7 @@ from deliberate_decoding.core.requests import Choose, Odds
 from deliberate_decoding.evaluation.judge import QUESTIONS, ROLE
 
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
-STEPS = {
-    "Name the cause": "Air scatters the light of the sun.",
-    "Say which colour": "Short blue waves bounce around most.",
-    "Draw the conclusion": "That is why we see a blue sky.",
-}
+ENDING = "short waves bounce around most."
 UNFINISHED = "The sky is blue because of the way that"
 
 
@@ -64,7 +61,7 @@ class Lab:
     """Call it with a command's arguments. Tests swap `author` and `judge`."""
 
     def __init__(self, capsys):
-        self.author = Author(STEPS, whole=UNFINISHED)
+        self.author = Author(UNFINISHED, more=repeat(ENDING), missed=["Colour"])
         self.judge = fussy_judge
         self.backend = Backend(lambda request: (self.judge if is_judging(request) else self.author)(request))
         self.loaded = []

@@ -19,10 +19,21 @@ def test_a_row_holds_every_answer_with_its_trace_and_scores(lab):
     row = lab.results()[0]
     assert all(isinstance(row[name], str) for name in ("prompt", *METHODS))
     assert [row["runs"][name]["max_tokens"] for name in ("baseline", "deliberate_r3")] == [200, 300]
-    assert [len(row["runs"][f"deliberate_r{rounds}"]["reviews"]) for rounds in (1, 2, 3)] == [0, 1, 2]
+    assert [len(row["runs"][f"deliberate_r{rounds}"]["reviews"]) for rounds in (1, 2, 3)] == [0, 1, 1]
     scores = row["scores"]["scripted"]
     assert scores["deliberate_r3"]["coherence"] > scores["baseline"]["coherence"]
     assert row["comparisons"]["scripted"]["deliberate_r3 vs plain_told"]["winner"] == "first"
+
+
+def test_told_is_cut_back_to_a_whole_sentence_only_where_it_ran_out(lab):
+    lab.author.text = lambda request: (
+        "It is blue. " * 99 + "And so on and on" * ("sky" in request.messages[0].content)
+    )
+    lab(*GENERATE, "--method", "told", "--method", "plain_told")
+    assert [(row["told"][-5:], row["plain_told"][-5:]) for row in lab.results()[:2]] == [
+        ("blue.", "so on"),
+        ("blue.",) * 2,
+    ]
 
 
 def test_only_some_prompts_need_be_timed(lab):

@@ -66,7 +66,7 @@ def test_the_public_problems_are_read(shared_data):
 
 
 def test_both_methods_answer_and_their_verdicts_can_be_scored_again(lab):
-    lab.author.whole = "It is 2."
+    lab.author.text = "It is 2."
     (summary,) = lab(*MATH, "--verdicts", "verdicts.jsonl").rows
     assert (summary["plain"]["accuracy"], summary["deliberate"]["count"]) == (0.5, 2)
     assert summary["gain"]["accuracy"] == summary["deliberate"]["accuracy"] - 0.5

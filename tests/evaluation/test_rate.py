@@ -13,7 +13,7 @@ def read_csv(name):
 
 @pytest.fixture
 def sheet(lab):
-    lab.author.whole = FORMULA
+    lab.author.text = lambda request: FORMULA if request.max_tokens == 200 else "Air scatters blue."
     lab("bench", "prompts.jsonl", "--phase", "generate", "--method", "baseline", "--method", "deliberate_r3")
     lab("rate", "export", "results.json")
     return read_csv("sheets/rater1.csv")
@@ -42,7 +42,28 @@ def test_ratings_are_read_as_spreadsheets_save_them(lab, sheet):
     second = fill("b.csv", sheet, high="5/5", delimiter="\t", lineterminator="\n")
     (summary,) = lab("rate", "read", "results.json", first, second, "--json").rows
     assert (summary["baseline"]["coherence"], summary["deliberate_r3"]["coherence"]) == (0.25, 1)
-    assert summary["agreement"] == {"coherence": 1, "structure": None}
+    assert summary["agreement"] == {"coherence": 1, "structure": None, "overall": None, "complete": None}
+
+
+def test_gains_and_wins_over_a_method_count_a_tie_as_half(lab, sheet):
+    ours = {"Why is the sky blue?": "9/10", "Why is the sea blue?": "5", "Why are far hills blue?": "7"}
+    rows = [
+        [*row[:3], "", "", *(("5", "no") if "HYPER" in row[2] else (ours[row[1]], "Yes"))]
+        for row in sheet[1:]
+    ]
+    with Path("a.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([sheet[0], *rows])
+    (summary,) = lab("rate", "read", "results.json", "a.csv", "--against", "baseline", "--json").rows
+    figures = [
+        summary["deliberate_r3"][name] for name in ("overall", "overall_gain", "complete", "wins", "tied")
+    ]
+    assert figures == pytest.approx([7, 2, 1, 5 / 6, 1])
+    assert "no answers by told" in lab("rate", "read", "results.json", "a.csv", "--against", "told").err
+
+
+def test_a_sheet_with_only_coherence_and_structure_is_read(lab, sheet):
+    (summary,) = lab("rate", "read", "results.json", fill("a.csv", [row[:5] for row in sheet]), "--json").rows
+    assert (summary["baseline"]["coherence"], "overall" in summary["baseline"]) == (0.25, False)
 
 
 def test_no_rating_is_invented(lab, sheet):

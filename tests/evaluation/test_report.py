@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from deliberate_decoding.decoding.wording import COMPLETE
 from deliberate_decoding.evaluation.statistics import Estimate
 
 HOSTILE = "<script>alert(1)</script> | ![x](http://example.com/x)\n\n# Title `code` **bold** _so_ &amp; and"
@@ -48,7 +47,7 @@ def test_verdicts_follow_the_results(lab):
 
 
 def test_model_text_stays_text_and_the_page_stands_alone(lab):
-    lab.author.whole = HOSTILE
+    lab.author.text = HOSTILE
     lab("bench", "prompts.jsonl")
     lab("report")
     slides = Page(Path("REPORT.html").read_text(encoding="utf-8"))
@@ -99,7 +98,7 @@ def test_a_change_without_a_review_is_counted_apart(lab):
     rows = lab.results()
     for row in rows:
         row["runs"]["deliberate_r3"]["reviews"] = [
-            {"verdict": "end", "reason": COMPLETE, "after_step": 1, "plan": []}
+            {"verdict": "end", "reason": "the answer is complete", "after_step": 1, "plan": []}
         ]
     Path("results.json").write_text(json.dumps(rows))
     lab("report")

@@ -96,7 +96,7 @@ def writes(*drafts, judge=None):
         if isinstance(request, Choose) and "About that answer" in request.messages[-1].content:
             return judge(request.messages[-1].content)
         rewrites = sum("does not pass" in message.content for message in request.messages)
-        return Author({}, plan="", whole=drafts[min(rewrites, len(drafts) - 1)])(request)
+        return Author(drafts[min(rewrites, len(drafts) - 1)], ())(request)
 
     return script
 

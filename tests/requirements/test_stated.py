@@ -6,17 +6,16 @@ from hypothesis import strategies as st
 
 from deliberate_decoding import Choice, Vocabulary
 from deliberate_decoding.backends.grammar import matches
-from deliberate_decoding.decoding import rule_wording, wording
-from deliberate_decoding.decoding.rule_reading import sentences_of
+from deliberate_decoding.requirements.reading import lessons
+from deliberate_decoding.requirements.reading.cues import kinds_spoken_of
+from deliberate_decoding.requirements.reading.reader import sentences_of
+from deliberate_decoding.requirements.reading.schema import Statement, merged, read_tests, rules_of
+from deliberate_decoding.requirements.reading.verifying import verified
 from deliberate_decoding.requirements.rules import Rules
-from deliberate_decoding.requirements.stated.cues import kinds_spoken_of
-from deliberate_decoding.requirements.stated.schema import Statement, merged, read_tests, rules_of
-from deliberate_decoding.requirements.stated.verifying import verified
+from deliberate_decoding.runtime.questions import ARROW
 
-EXAMPLES = [
-    line.split(wording.ARROW) for lesson in rule_wording.LESSONS for line in lesson.examples.splitlines()
-]
-KINDS = {kind for lesson in rule_wording.LESSONS for kind in lesson.kinds}
+EXAMPLES = [line.split(ARROW) for lesson in lessons.LESSONS for line in lesson.examples.splitlines()]
+KINDS = {kind for lesson in lessons.LESSONS for kind in lesson.kinds}
 
 
 def rules(line, quote="Repeat it.", source="Say hi.\nRepeat it."):

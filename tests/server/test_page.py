@@ -10,7 +10,7 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
 def test_both_answers_are_shown_as_text_with_the_plan_and_the_rules(serve):
-    client = serve(scripted_decoder(Author({"<i>Light</i>": MARKUP, "Conclusion": "It is blue."})))
+    client = serve(scripted_decoder(Author(MARKUP, ["<i>Light</i>"])))
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
         page.goto(str(client.base_url).removesuffix("v1/"))
@@ -20,5 +20,5 @@ def test_both_answers_are_shown_as_text_with_the_plan_and_the_rules(serve):
         expect(page.locator("#deliberate .rules")).to_have_text("Met: Use only words of at most 9 letters")
         expect(page.locator("#deliberate .reasoning")).to_contain_text("1. <i>Light</i>")
         expect(page.locator("#deliberate .answer")).to_contain_text(MARKUP)
-        expect(page.locator("#plain .answer")).to_have_text("A plain answer.")
+        expect(page.locator("#plain .answer")).to_have_text(MARKUP)
         assert page.locator("main img, main b, main i").count() == 0

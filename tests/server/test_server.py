@@ -29,7 +29,7 @@ def status_of(client, **settings):
 
 
 def test_a_stream_joins_to_the_whole_answer_and_keeps_the_plan_apart(serve):
-    client = serve(scripted_decoder(Author(TEXTS)))
+    client = serve(scripted_decoder(Author(ANSWER, list(TEXTS))))
     whole = ask(client)
     *chunks, last = ask(client, stream=True, stream_options={"include_usage": True})
     deltas, message = [chunk.choices[0].delta.model_dump() for chunk in chunks], whole.choices[0].message
@@ -52,8 +52,17 @@ def test_history_and_settings_reach_the_model(serve):
     assert ([said.content for said in request.messages], request.max_tokens) == (["Be kind.", "Hi"], 9)
 
 
+@pytest.mark.parametrize(("effort", "count"), [("high", 3), ("medium", 0), ("minimal", 0)])
+def test_reasoning_effort_is_the_effort(serve, effort, count):
+    [choice] = ask(serve(scripted_decoder(Author(ANSWER))), reasoning_effort=effort).choices
+    assert (choice.message.content, len(choice.deliberate["drafts"])) == (ANSWER, count)
+
+
 def test_a_small_cap_still_gives_an_answer_and_an_empty_one_is_no_success(serve):
-    assert ask(serve(scripted_decoder(Author(TEXTS))), max_tokens=2).choices[0].message.content == "A plain"
+    assert (
+        ask(serve(scripted_decoder(Author(ANSWER, list(TEXTS)))), max_tokens=2).choices[0].message.content
+        == "Sunlight holds"
+    )
     assert status_of(serve(scripted_decoder(lambda request: "")), n=2) == 422
 
 

@@ -185,6 +185,7 @@ class ServerBackend:
             limit, sampling = request.max_tokens, request.sampling
             body |= {"temperature": sampling.temperature, "seed": sampling.seed}
             body |= {"top_p": sampling.top_p if sampling.top_p < 1 else None}
+            body |= {"logprobs": request.logprobs or None}
             if request.constraint and request.constraint.schema:
                 schema = {"name": "answer", "schema": json.loads(request.constraint.schema)}
                 body["response_format"] = {"type": "json_schema", "json_schema": schema}

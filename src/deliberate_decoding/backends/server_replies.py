@@ -72,7 +72,7 @@ def read_stream(events: Iterable[Any], request: Generate) -> Iterator[Chunk]:
             return
         usage = Usage(completion_tokens=min(tokens, request.max_tokens - spent))
         estimate += usage
-        yield Chunk(text, usage)
+        yield Chunk(text, usage, logprob=reply.take_logprob())
     if not (reply.finish or estimate.completion_tokens):
         raise EmptyReplyError("the server's reply was empty")
     if not reply.finish:
@@ -88,12 +88,20 @@ class _Reply:
         self.counted: Usage | None = None
         self.finish: str | None = None
         self._events, self._preamble = events, Preamble(prefix)
+        self._logprob = 0.0
+
+    def take_logprob(self) -> float:
+        """Of the tokens that have come since it was last taken."""
+        logprob, self._logprob = self._logprob, 0.0
+        return logprob
 
     def pieces(self) -> Iterator[tuple[str, int]]:
         for event in self._events:
             self.counted = _usage(event.usage) if event.usage else self.counted
             for choice in event.choices or ():
                 self.finish = choice.finish_reason or self.finish
+                tokens = (choice.logprobs and choice.logprobs.content) or ()
+                self._logprob += sum(token.logprob or 0.0 for token in tokens)
                 yield from _split(self._preamble.pass_on((choice.delta and choice.delta.content) or ""))
         yield from _split(self._preamble.flush())
 

@@ -6,8 +6,8 @@ from deliberate_decoding.batch.rows import InputRow
 from deliberate_decoding.core.errors import DeliberateError, InvalidInputError, ModelError, ServerError
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.messages import Prompt
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import Result
-from deliberate_decoding.decoding.turn import Work
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 
 _FAULTS_OF_A_ROW = (400, 413, 422)

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.messages import Messages
-from deliberate_decoding.decoding.checks import goes_in_circles
-from deliberate_decoding.decoding.options import Options
+from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.base import Check, Requirement, WithinWorld
-from deliberate_decoding.requirements.stated.counts import Bounds, Count
+from deliberate_decoding.requirements.counts import Bounds, Count
+from deliberate_decoding.verify.loops import is_stuck
 
 _ROLE = (
     "You are {{char}}, talking with {{user}}. Reply as {{char}} would, in their own voice, and never for "
@@ -70,7 +70,10 @@ def _checks(character: Character, options: Options) -> Iterator[Requirement]:
     yield _Unsaid(lambda reply: not speaks_for_user(character, reply), f"Write no lines for {character.user}")
     if options.rules.shape_the_whole:
         return
-    yield _Unsaid(lambda reply: not goes_in_circles(reply), "Do not stammer or get stuck on one phrase")
+    # A card's examples teach a model to write a script, with a name before each line.
+    label = re.compile(rf"(?m)^\**{re.escape(character.name)}\**:")
+    yield _Unsaid(lambda reply: not label.search(reply), "Put no name before the reply")
+    yield _Unsaid(lambda reply: not is_stuck(reply), "Do not stammer or get stuck on one phrase")
     if character.max_words:
         yield _MostWords(character.max_words)
 

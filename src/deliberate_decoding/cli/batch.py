@@ -12,8 +12,8 @@ from deliberate_decoding.cli.measuring import OUTPUT_FILE, Models, refuse_overwr
 from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options, run_options
 from deliberate_decoding.cli.rules import FILE
 from deliberate_decoding.core.files import Row, digest
-from deliberate_decoding.decoding.options import Options
 from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.options import Options
 
 # A worker's batch thins out at the end of each block, and a worker that dies loses its block.
 _BATCHES_IN_A_BLOCK = 4
@@ -71,5 +71,10 @@ def _comparable(options: RunOptions) -> Row:
     return {
         name: value
         for name, value in given.items()
-        if value not in (None, []) and value is not getattr(Options, name, None)
+        if value not in (None, []) and not _is_default(name, value)
     }
+
+
+def _is_default(name: str, value: object) -> bool:
+    default = getattr(Options, name, None)
+    return type(value) is type(default) and value == default

@@ -40,6 +40,9 @@ class Display:
             self._note("Interrupted.")
         elif result.finish_reason == "length":
             self._note("The answer reached its limit before its end.")
+        for draft in result.drafts:
+            remarks = ["kept"] * draft.kept + draft.findings
+            self._note(", ".join([f"Draft ({draft.way}): {draft.score:.2f}", *remarks]))
         for rule in result.requirements:
             if rule.met is False:
                 click.echo(f"Warning: not met: {rule.text}", err=True)

@@ -21,9 +21,10 @@ from deliberate_decoding.cli.measuring import (
     resumable,
     show_summary,
 )
-from deliberate_decoding.cli.options import COUNT, Command, ModelChoice, model_options
+from deliberate_decoding.cli.options import COUNT, EFFORT_FLAG, Command, ModelChoice, model_options
 from deliberate_decoding.core.files import Row, write_rows
 from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.options import Effort, Options
 
 if TYPE_CHECKING:
     from deliberate_decoding.evaluation.harness import Benchmark
@@ -46,6 +47,7 @@ class _Run:
     judge_base_url: str | None
     methods: tuple[str, ...]
     max_tokens: int | None
+    effort: Effort
     responses: Path | None
     verdicts: Path | None
     limit: int | None
@@ -61,17 +63,25 @@ class _Run:
         model, judge = models.main, models.judge(self.judge_model, self.judge_base_url)
         settings = model.settings | {"max_tokens": self.max_tokens}
         overrides = RunOptions(max_tokens=self.max_tokens) if self.max_tokens else RunOptions()
+        # Named only where it is not the default, so that any log of the default effort can be resumed.
+        effort = RunOptions() if self.effort == Options.effort else RunOptions(effort=self.effort)
         summary: Row = {"benchmark": benchmark.name, "data": _short_name(self.data)}
         with resumable(self.log, benchmark.name, settings, self.data) as log:
             if self.responses:
                 attempts, pairing = harness.read_responses(self.responses, tasks, self.limit)
                 summary |= pairing
             else:
-                summary["settings"] = settings
+                summary["settings"] = settings | effort
                 attempts = [
                     attempt
                     for method in dict.fromkeys(self.methods)
-                    for attempt in harness.generate(tasks[: self.limit], method, model, log, overrides)
+                    for attempt in harness.generate(
+                        tasks[: self.limit],
+                        method,
+                        model,
+                        log,
+                        overrides if method == harness.PLAIN else overrides | effort,
+                    )
                 ]
             verdicts = harness.grade(benchmark, attempts, judge, log)
             if self.verdicts:
@@ -87,6 +97,7 @@ def benchmark_command(build: "Callable[..., Benchmark[Any]]") -> Command:
     @click.option("--responses", type=INPUT_FILE, help="Score these answers instead of generating any.")
     @click.option("--method", "methods", type=click.Choice(_METHODS), multiple=True, default=_METHODS)
     @click.option("--max-tokens", type=COUNT, help="For each answer.  [default: the benchmark's own]")
+    @EFFORT_FLAG
     @_verdicts_option
     @limit_option
     @log_option

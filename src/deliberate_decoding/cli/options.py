@@ -14,7 +14,6 @@ from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.cli.rules import RULE_FLAGS, take_requirements
 from deliberate_decoding.core.precision import PRECISIONS
-from deliberate_decoding.decoding.options import Options
 from deliberate_decoding.deliberate_decoder import (
     DEFAULT_BATCH_SIZE,
     DEFAULT_MODEL,
@@ -22,6 +21,7 @@ from deliberate_decoding.deliberate_decoder import (
     RunOptions,
     default_model,
 )
+from deliberate_decoding.options import EFFORTS, Options
 
 logger = logging.getLogger(__name__)
 
@@ -75,8 +75,12 @@ _MODEL_FLAGS = (
     _flag("--step-max-tokens", type=COUNT, default=Options.step_max_tokens, help="For one step."),
     _flag("--batch-size", type=COUNT, default=DEFAULT_BATCH_SIZE, help="Answers written at once."),
 )
+EFFORT_FLAG = _flag(
+    "--effort", type=click.Choice(EFFORTS), default=Options.effort, help="How much may be spent on an answer."
+)
 _RUN_FLAGS = (
     _flag("-s", "--system", help="A system prompt."),
+    EFFORT_FLAG,
     _flag("--max-tokens", type=COUNT, help="The most that the answer may take."),
     _flag("--temperature", type=float, help="Sample instead of decoding greedily."),
     _flag("--top-p", type=float, help="Sample from this share of the probability."),

@@ -49,15 +49,18 @@ def export(results_path: Path, output: Path, raters: int, methods: tuple[str, ..
 @rate.command()
 @click.argument("results_path", metavar="RESULTS", type=INPUT_FILE)
 @click.argument("sheets", type=INPUT_FILE, nargs=-1, required=True)
+@click.option("--against", metavar="METHOD", help="Also give each method's gain and wins over this one.")
 @json_option
-def read(results_path: Path, sheets: tuple[Path, ...], as_json: bool) -> None:
-    """Give each method's mean rating, from 0 to 1, and the raters' agreement. One sheet is one rater."""
+def read(results_path: Path, sheets: tuple[Path, ...], against: str | None, as_json: bool) -> None:
+    """Give each method's mean ratings, and the raters' agreement. One sheet is one rater."""
     with needs_extra("eval"):
         from deliberate_decoding.evaluation.ratings import read_survey
 
     if len({path.resolve() for path in sheets}) < len(sheets):
         raise click.UsageError("a sheet is given twice")
-    survey = read_survey(results_path)
+    survey = read_survey(results_path, against)
+    if against and against not in {method for method, _ in survey.items()}:
+        raise click.UsageError(f"{results_path} has no answers by {against}")
     items = {item_id(*texts): texts for _, texts in survey.items()}
     summary = survey.summarise([survey.form.read(path, items, results_path) for path in sheets])
     show_summary(summary, as_json)

@@ -1,11 +1,15 @@
 """What a deliberation asks of a model, and what it is sent back. A request names its whole context."""
 
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
 from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.results import Usage
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Abilities:
     scores: bool = False  # answers a Choose with real odds, at the price of one cached pass
     masks: bool = False  # keeps a Constraint without fail
     plans: bool = True  # is strong enough to write a plan
+    thinks: bool = False  # has a thinking mode, whose thought can be written, read and closed
     window: int | None = None  # in tokens, where it is known
 
 
@@ -26,6 +31,17 @@ class Sampling:
     seed: int | None = None
 
 
+GREEDY = Sampling()
+
+
+@dataclass(frozen=True)
+class Thought:
+    """Turns on a model's thinking mode. What is generated goes on with an `open` thought, until it ends."""
+
+    text: str = ""
+    open: bool = False
+
+
 @dataclass(frozen=True)
 class Generate:
     """Write the assistant's turn on from `prefix`. The reply is the first Chunk."""
@@ -33,13 +49,15 @@ class Generate:
     messages: Messages
     max_tokens: int
     prefix: str = ""
-    sampling: Sampling = Sampling()
+    sampling: Sampling = GREEDY
     constraint: Constraint | None = None  # one on words also covers the word that the prefix ends in
+    thought: Thought | None = None
+    logprobs: bool = False  # they cost a server time, so it gives them only when asked
 
 
 @dataclass(frozen=True)
 class More:
-    """Ask for the next Chunk of the open Generate. Any other request abandons it."""
+    """Ask for the next Chunk of the open Generate. Another Generate or a Choose abandons it."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +67,19 @@ class Choose:
     messages: Messages
     options: tuple[str, ...]
     prefix: str = ""
+    thought: Thought | None = None
+
+
+@dataclass(frozen=True)
+class Gather:
+    """Run works side by side. Once the values so far are `enough`, the rest are dropped.
+
+    The first takes over the caller's open Generate, and may ask for More of it. Their events go out as the
+    caller's own, and the first error ends them all.
+    """
+
+    works: Sequence["Work[Any]"]
+    enough: Callable[[list[Any]], bool] = lambda values: False
 
 
 @dataclass(frozen=True)
@@ -58,6 +89,12 @@ class Chunk:
     text: str = ""
     usage: Usage = field(default_factory=Usage)
     finish: Literal["stop", "length"] | None = None
+    logprob: float = 0.0  # of its tokens together, and 0 where a server does not tell
+
+    def __add__(self, later: "Chunk") -> "Chunk":
+        return Chunk(
+            self.text + later.text, self.usage + later.usage, later.finish, self.logprob + later.logprob
+        )
 
 
 @dataclass(frozen=True)
@@ -72,5 +109,14 @@ class Odds:
         return max(self.shares, key=self.shares.__getitem__, default=None)
 
 
+@dataclass(frozen=True)
+class Gathered:
+    """The values of the works that ended, in the works' own order. `usage` counts the dropped ones too."""
+
+    values: list[Any]
+    usage: Usage
+
+
 ModelRequest = Generate | Choose
 Reply = Chunk | Odds
+Work = Generator[ModelRequest | More | Gather | Event, Any, T]

@@ -43,6 +43,18 @@ class RequirementResult:
 
 
 @dataclass(frozen=True)
+class DraftResult:
+    """One of several drafts that were weighed against each other. `way` names how it was made."""
+
+    way: str
+    text: str
+    score: float
+    kept: bool
+    findings: list[str] = field(default_factory=list)
+    thought: str = ""
+
+
+@dataclass(frozen=True)
 class Result:
     answer: str = ""
     plan: list[str] = field(default_factory=list)
@@ -54,6 +66,7 @@ class Result:
     error: str | None = None
     seconds: float = 0.0
     usage: Usage = field(default_factory=Usage)
+    drafts: list[DraftResult] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)

@@ -7,10 +7,10 @@ from typing import Any
 from deliberate_decoding.core.errors import EmptyReplyError, PromptTooLongError
 from deliberate_decoding.core.events import Planned, Reviewed
 from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.core.results import Result
-from deliberate_decoding.decoding.scheduler import Ticket
-from deliberate_decoding.decoding.turn import T, Work
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.runtime.scheduler import Ticket
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from pathlib import Path
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.core.messages import Message
-from deliberate_decoding.core.requests import Choose, Odds
-from deliberate_decoding.decoding.turn import Work
+from deliberate_decoding.core.requests import Choose, Odds, Work
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task, shares_by_kind
 from deliberate_decoding.evaluation.judge import quoted

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row, digest
 from deliberate_decoding.core.messages import Message
-from deliberate_decoding.core.requests import Choose, Odds
-from deliberate_decoding.decoding.turn import Work
+from deliberate_decoding.core.requests import Choose, Odds, Work
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.calibration import calibration_for
 from deliberate_decoding.evaluation.row_log import RowLog

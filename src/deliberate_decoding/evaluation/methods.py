@@ -7,15 +7,17 @@ from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Message, read_prompt
-from deliberate_decoding.core.requests import Choose, Chunk, Generate, More, Odds, Sampling
+from deliberate_decoding.core.requests import Choose, Chunk, Generate, More, Odds, Sampling, Work
 from deliberate_decoding.core.results import Result, Usage
-from deliberate_decoding.decoding.turn import Work
+from deliberate_decoding.core.sentences import whole_sentences
 from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.options import Effort
 
 BASELINE_TOKENS = 200
 BUDGET = 300
 ROOM_TO_FINISH = 1500
 
+# The baseline has wording of its own, so that no change to the decoder can move it.
 _TOLD = "You have at most {tokens} tokens, about {words} words. Give a complete answer within that."
 _TOLD_IN_RUSSIAN = "У тебя не больше {tokens} токенов, это около {words} слов. Уложи в них законченный ответ."
 _WORTH_KEEPING = "Is your answer above complete, correct and well written? Yes or No."
@@ -28,23 +30,38 @@ class Method:
 
     name: str
     description: str
-    max_tokens: int = BUDGET
+    max_tokens: int | None = BUDGET
     rounds: int | None = None
+    effort: Effort | None = None  # left to the default if None
     told: bool = False
+    cut_back: bool = False  # to its last whole sentence, where it ran out of tokens
     timed: bool = False
 
     def job(self, prompt: str) -> tuple[str, RunOptions]:
         how = RunOptions(num_rounds=self.rounds) if self.rounds else RunOptions(plain=True)
+        how |= RunOptions(effort=self.effort) if self.effort else RunOptions()
         return with_budget(prompt) if self.told else prompt, how | RunOptions(max_tokens=self.max_tokens)
+
+    def shown(self, answer: str, finish_reason: str) -> str:
+        return (whole_sentences(answer) or answer) if self.cut_back and finish_reason == "length" else answer
 
 
 BASELINE = Method("baseline", f"plain decoding, {BASELINE_TOKENS} tokens", BASELINE_TOKENS, timed=True)
 PLAIN = Method("plain", f"plain decoding, {BUDGET} tokens", timed=True)
 PLAIN_TOLD = Method("plain_told", f"plain decoding, {BUDGET} tokens, told its budget", told=True)
+TOLD = Method(
+    "told",
+    f"plain decoding, {BUDGET} tokens, told its budget and cut back to a whole sentence",
+    told=True,
+    cut_back=True,
+)
 PLAIN_FINISHED = Method("plain_finished", f"plain decoding, up to {ROOM_TO_FINISH} tokens", ROOM_TO_FINISH)
 ONE_ROUND = Method("deliberate_r1", f"a plan and no review, {BUDGET} tokens", rounds=1)
 TWO_ROUNDS = Method("deliberate_r2", f"a plan and one review, {BUDGET} tokens", rounds=2, timed=True)
 THREE_ROUNDS = Method("deliberate_r3", f"a plan and two reviews, {BUDGET} tokens", rounds=3, timed=True)
+LOW = Method("deliberate_low", f"low effort, {BUDGET} tokens", rounds=3, effort="low", timed=True)
+HIGH = Method("deliberate_high", f"high effort, {BUDGET} tokens", rounds=3, effort="high", timed=True)
+UNCAPPED = Method("deliberate_uncapped", "a plan and two reviews, with no cap", None, rounds=3)
 BEST_OF_N = Method(
     "best_of_n",
     f"the model's pick of answers told their budget, with at least the tokens that {THREE_ROUNDS.name} spent",
@@ -58,10 +75,14 @@ METHODS = {
         BASELINE,
         PLAIN,
         PLAIN_TOLD,
+        TOLD,
         PLAIN_FINISHED,
         ONE_ROUND,
         TWO_ROUNDS,
         THREE_ROUNDS,
+        LOW,
+        HIGH,
+        UNCAPPED,
         BEST_OF_N,
     )
 }
@@ -98,6 +119,5 @@ def best_of_n(prompt: str, tokens_to_match: int) -> Work[Row]:
 def _whole_reply(request: Generate) -> Work[Chunk]:
     whole: Chunk = yield request
     while not whole.finish:
-        chunk: Chunk = yield More()
-        whole = Chunk(whole.text + chunk.text, whole.usage + chunk.usage, chunk.finish)
+        whole += yield More()
     return whole

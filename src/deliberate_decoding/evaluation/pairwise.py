@@ -6,8 +6,7 @@ from typing import NamedTuple
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.messages import Message
-from deliberate_decoding.core.requests import Choose, Odds
-from deliberate_decoding.decoding.turn import Work
+from deliberate_decoding.core.requests import Choose, Odds, Work
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.judge import ROLE, UNREADABLE, quoted
 from deliberate_decoding.evaluation.row_log import RowLog

@@ -9,11 +9,9 @@ from statistics import fmean
 from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.evaluation import harness, infobench
 from deliberate_decoding.evaluation.results_file import Results
-from deliberate_decoding.evaluation.sheets import Form, Ratings, item_id
-from deliberate_decoding.evaluation.statistics import krippendorff_alpha, mean
+from deliberate_decoding.evaluation.sheets import Form, Ratings, Scale, item_id
+from deliberate_decoding.evaluation.statistics import krippendorff_alpha, mean, paired_gain
 
-LOWEST, HIGHEST = 1, 5
-_GRADE = re.compile(rf"(\d+(?:[.,]\d+)?)(?:\s*/\s*{HIGHEST})?")
 _VERDICTS = {
     **dict.fromkeys(("yes", "y", "true", "1", "да", "истина"), 1.0),
     **dict.fromkeys(("no", "n", "false", "0", "нет", "ложь"), 0.0),
@@ -22,11 +20,18 @@ _VERDICTS = {
 Item = tuple[str, tuple[str, ...]]  # its method, and the texts that a rater is shown
 
 
-def _share_of_grade(cell: str) -> float | None:
-    found = _GRADE.fullmatch(cell)
-    if found and LOWEST <= (grade := float(found[1].replace(",", "."))) <= HIGHEST:
-        return (grade - LOWEST) / (HIGHEST - LOWEST)
-    return None
+def _grades(name: str, highest: int, *, as_share: bool) -> Scale:
+    def read_cell(cell: str) -> float | None:
+        found = re.fullmatch(rf"(\d+(?:[.,]\d+)?)(?:\s*/\s*{highest})?", cell)
+        if not (found and 1 <= (grade := float(found[1].replace(",", "."))) <= highest):
+            return None
+        return (grade - 1) / (highest - 1) if as_share else grade
+
+    return Scale(name, f"1-{highest}", f"a number from 1 to {highest}", read_cell)
+
+
+def _yes_or_no(name: str) -> Scale:
+    return Scale(name, "yes or no", "yes, no", lambda cell: _VERDICTS.get(cell.casefold().rstrip(".")))
 
 
 def _given(sheets: Sequence[Ratings], scale: str) -> dict[str, list[float]]:
@@ -42,12 +47,15 @@ class CoherenceSurvey:
     """Of the answers in `results.json`."""
 
     results: Results
+    against: str | None = None  # the method that each of the others is held against
     form = Form(
         ("prompt", "answer"),
-        ("coherence", "structure"),
-        f"{LOWEST}-{HIGHEST}",
-        f"a number from {LOWEST} to {HIGHEST}",
-        _share_of_grade,
+        (
+            _grades("coherence", 5, as_share=True),
+            _grades("structure", 5, as_share=True),
+            _grades("overall", 10, as_share=False),
+            _yes_or_no("complete"),
+        ),
     )
 
     def items(self) -> Iterator[Item]:
@@ -55,16 +63,35 @@ class CoherenceSurvey:
             yield from ((method, (row["prompt"], row[method])) for method in row["runs"] if row[method])
 
     def summarise(self, sheets: Sequence[Ratings]) -> Row:
-        """Each method's mean over prompts, on the judge's scale of 0 to 1, and the raters' agreement."""
+        """Each method's mean over prompts, its gain over `against`, and the raters' agreement."""
         summary: Row = {"benchmark": "ratings", "raters": len(sheets), "agreement": {}}
-        for scale in self.form.scales:
+        for scale in (scale.name for scale in self.form.scales):
             given = _given(sheets, scale)
             summary["agreement"][scale] = krippendorff_alpha(given.values())
-            for method in self.results.methods:
-                names = [item_id(*texts) for own, texts in self.items() if own == method]
-                if means := [fmean(given[name]) for name in names if name in given]:
-                    summary.setdefault(method, {}).update(mean(means).named(scale))
-        return summary
+            columns = {method: self._column(method, given) for method in self.results.methods}
+            for method, column in columns.items():
+                figures = mean(column).named(scale)
+                if self.against and method != self.against:
+                    figures |= paired_gain(column, columns[self.against]).named(f"{scale}_gain")
+                    figures |= _wins(column, columns[self.against]) if scale == "overall" else {}
+                if figures[scale] is not None:
+                    summary.setdefault(method, {}).update(figures)
+        return summary | ({"against": self.against} if self.against else {})
+
+    def _column(self, method: str, given: dict[str, list[float]]) -> list[float | None]:
+        names = (item_id(row["prompt"], row.get(method, "")) for row in self.results.rows)
+        return [fmean(given[name]) if name in given else None for name in names]
+
+
+def _wins(ours: list[float | None], theirs: list[float | None]) -> Row:
+    """A tie counts as half a win."""
+    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None]
+    points = [(a > b) + (a == b) / 2 for a, b in pairs]
+    return mean(points).named("wins") | {
+        "won": points.count(1),
+        "tied": points.count(0.5),
+        "lost": points.count(0),
+    }
 
 
 @dataclass(frozen=True)
@@ -72,13 +99,7 @@ class CriteriaSurvey:
     """Of the verdicts that `eval infobench` wrote: a row of the sheet for each criterion of each answer."""
 
     verdicts: list[Row]
-    form = Form(
-        ("prompt", "answer", "criterion"),
-        ("met",),
-        "yes or no",
-        "yes, no",
-        lambda cell: _VERDICTS.get(cell.casefold().rstrip(".")),
-    )
+    form = Form(("prompt", "answer", "criterion"), (_yes_or_no("met"),))
 
     def items(self) -> Iterator[Item]:
         for row in self.verdicts:
@@ -102,10 +123,10 @@ class CriteriaSurvey:
         return summary | harness.summarise(verdicts, infobench.BENCHMARK)
 
 
-def read_survey(path: Path) -> CoherenceSurvey | CriteriaSurvey:
+def read_survey(path: Path, against: str | None = None) -> CoherenceSurvey | CriteriaSurvey:
     records = read_records(path)
     if records[0].get("criteria_met") is None:
-        return CoherenceSurvey(Results.of(path, records))
+        return CoherenceSurvey(Results.of(path, records), against)
     return CriteriaSurvey(list(map(_checked_verdict, records)))
 
 

@@ -24,26 +24,33 @@ def item_id(*texts: str) -> str:
 
 
 @dataclass(frozen=True)
-class Form:
-    """`shown` names the texts of an item. `read_cell` gives None for a cell that is not `expected`."""
+class Scale:
+    """A column to be filled in. `read_cell` gives None for a cell that is not `expected`."""
 
-    shown: tuple[str, ...]
-    scales: tuple[str, ...]
+    name: str
     hint: str
     expected: str
     read_cell: Callable[[str], float | None]
+
+
+@dataclass(frozen=True)
+class Form:
+    """`shown` names the texts of an item. A sheet may lack any scale's column but the first one's."""
+
+    shown: tuple[str, ...]
+    scales: tuple[Scale, ...]
 
     def write(self, path: Path, items: Mapping[str, Sequence[str]], random: Random) -> None:
         # The mark at the start makes Excel read the file as UTF-8.
         with path.open("w", encoding="utf-8-sig", newline="") as file:
             sheet = csv.writer(file)
-            sheet.writerow(["id", *self.shown, *(f"{scale} ({self.hint})" for scale in self.scales)])
+            sheet.writerow(["id", *self.shown, *(f"{scale.name} ({scale.hint})" for scale in self.scales)])
             for name in random.sample(sorted(items), len(items)):
                 sheet.writerow([name, *map(_as_text, items[name]), *("" for _ in self.scales)])
 
     def read(self, path: Path, items: Mapping[str, object], source: Path) -> Ratings:
         """One rater's ratings. An empty cell is no rating."""
-        ratings: Ratings = {scale: {} for scale in self.scales}
+        ratings: Ratings = {scale.name: {} for scale in self.scales}
         for record in self._records(path):
             name = (record.get("id") or "").casefold()
             if not name:
@@ -51,28 +58,28 @@ class Form:
                 continue
             if name not in items:
                 raise record.error(f"{source} has no answer with the id {name[:40]!r}")
-            for scale in filter(record.get, self.scales):
-                if (rating := self.read_cell(cell := record.get(scale))) is None:
-                    raise record.error(f"{scale} must be {self.expected} or empty, not {cell[:40]!r}")
-                if ratings[scale].setdefault(name, rating) != rating:
-                    raise record.error(f"an earlier row gives {name} another {scale}")
+            for scale in (scale for scale in self.scales if record.get(scale.name)):
+                if (rating := scale.read_cell(cell := record.get(scale.name))) is None:
+                    raise record.error(f"{scale.name} must be {scale.expected} or empty, not {cell[:40]!r}")
+                if ratings[scale.name].setdefault(name, rating) != rating:
+                    raise record.error(f"an earlier row gives {name} another {scale.name}")
         if not any(ratings.values()):
             raise InvalidInputError(f"{path} has no ratings yet")
         return ratings
 
     def _records(self, path: Path) -> Iterator[Record]:
         """The rows under the header, whose cells also tell which separator the spreadsheet chose."""
-        text = read_text(path)
+        text, names = read_text(path), [scale.name for scale in self.scales]
         for separator in SEPARATORS:
             rows = table_rows(text, separator, path)
             for where, cells in rows:
                 header = [cell.partition("(")[0].strip().casefold() for cell in cells]
-                if {"id", self.scales[0]} <= set(header):
-                    if any(header.count(name) > 1 for name in ("id", *self.scales)):
+                if {"id", names[0]} <= set(header):
+                    if any(header.count(name) > 1 for name in ("id", *names)):
                         raise InvalidInputError(f"{where}: a column is named twice; give each rater a sheet")
                     return (_record(header, *row) for row in rows if row[1] != cells)
         raise InvalidInputError(
-            f"{path} has no header with the columns 'id' and {self.scales[0]!r}; save it as CSV"
+            f"{path} has no header with the columns 'id' and {names[0]!r}; save it as CSV"
         )
 
 

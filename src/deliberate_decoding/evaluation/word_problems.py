@@ -1,29 +1,17 @@
 """`eval math`: word problems in the formats of GSM8K and MGSM."""
 
-import re
 from collections.abc import Sequence
 from decimal import Decimal
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import SEPARATORS, Record, Row, read_records, read_text, table_rows
+from deliberate_decoding.core.numbers import NUMBER, final_number, value_of
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task
 from deliberate_decoding.evaluation.row_log import RowLog
 
 MAX_TOKENS = 400
-
-# A comma or a space before exactly three digits groups thousands. Any other comma is a decimal one.
-_NUMBER = re.compile(
-    r"(?P<sign>(?<![\d)%] )(?<![\w)%])[-−]\$?)?"
-    r"(?P<whole>[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3}(?!\d))+|\d+)(?:[.,](?P<fraction>\d+))?"
-)
-_TEX = {"{,}": ",", "\\,": " ", "\\ ": " ", "\\!": "", "\\$": "$"}
-_ANNOUNCEMENT = re.compile(
-    r"(?im)^#### (?=\S+$)|\\boxed|\b(?:answer|ответ)\**\s*(?::|is\b|[—–=])|final answer"
-)
-_BOLD = re.compile(r"\*\*(.+?)\*\*")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 def read_problems(path: Path) -> list[Task[Decimal]]:
@@ -47,7 +35,7 @@ def _read_table(path: Path) -> list[Record]:
                 return [
                     Record(dict(zip(body[0][1], cells, strict=False)), where) for where, cells in body[1:]
                 ]
-        elif any(len(cells) == 2 and _NUMBER.fullmatch(cells[1]) for _, cells in rows):
+        elif any(len(cells) == 2 and NUMBER.fullmatch(cells[1]) for _, cells in rows):
             return [_bare_row(where, cells) for where, cells in rows]
     raise InvalidInputError(f"{path} has no row that holds a question, a tab and a number")
 
@@ -60,46 +48,10 @@ def _bare_row(where: str, cells: list[str]) -> Record:
 
 def _expected(record: Record) -> Decimal:
     answer = record.get("answer")
-    found = _NUMBER.fullmatch(str(answer).rpartition("####")[2].strip().removeprefix("$"))
+    found = NUMBER.fullmatch(str(answer).rpartition("####")[2].strip().removeprefix("$"))
     if not found:
         raise record.error("'answer' must be a number, or end with #### and a number")
-    return _value(found)
-
-
-def final_number(response: str, question: str = "") -> Decimal | None:
-    """The number that a response gives as its answer, found without knowing the right one."""
-    for tex, plain in _TEX.items():
-        response = response.replace(tex, plain)
-    given = set(_numbers(question))
-    for announcement in reversed(list(_ANNOUNCEMENT.finditer(response))):
-        if sentences := _sentences_with_numbers(response[announcement.end() :]):
-            if announcement[0] == "\\boxed":
-                return _numbers(sentences[0])[0]
-            return _result_of(sentences[0], given)
-    sentences = _sentences_with_numbers(response)
-    return _result_of(sentences[-1], given) if sentences else None
-
-
-def _result_of(sentence: str, given: set[Decimal]) -> Decimal:
-    """What a sentence stresses or works out. In "she earns $300 in 4 weeks", the 4 came from the question."""
-    worked_out = sentence.rpartition("=")[2]
-    stressed = " ; ".join(_BOLD.findall(worked_out))
-    numbers = _numbers(stressed) or _numbers(worked_out) or _numbers(sentence)
-    return next((number for number in reversed(numbers) if number not in given), numbers[-1])
-
-
-def _sentences_with_numbers(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if _NUMBER.search(sentence)]
-
-
-def _numbers(text: str) -> list[Decimal]:
-    return [_value(found) for found in _NUMBER.finditer(text)]
-
-
-def _value(found: re.Match[str]) -> Decimal:
-    whole = re.sub(r"\D", "", found["whole"])
-    fraction = f".{found['fraction']}" if found["fraction"] else ""
-    return Decimal(f"{'-' if found['sign'] else ''}{whole}{fraction}")
+    return value_of(found)
 
 
 def grade(attempts: Sequence[Attempt[Decimal]], judge: Model, log: RowLog) -> list[Row]:

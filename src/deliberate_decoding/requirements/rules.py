@@ -10,9 +10,9 @@ from deliberate_decoding.backends.grammar import check_usable
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.requirements.base import Requirement
+from deliberate_decoding.requirements.counts import Count
 from deliberate_decoding.requirements.formats import Choice
-from deliberate_decoding.requirements.stated.counts import DIVISIONS, Count
-from deliberate_decoding.requirements.stated.shapes import Quoted, RepeatsRequest, Title
+from deliberate_decoding.requirements.shapes import Quoted, RepeatsRequest, Title
 
 MAX_REQUIREMENTS = 50
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
@@ -62,8 +62,8 @@ class Rules:
         return next((rule for rule in self._counts if rule.name == name), None)
 
     def passed_by(self, unfinished: str, piece: str) -> Count | None:
-        """The rule whose ceiling the piece would break."""
-        for count in (count for count in self._counts if count.name not in DIVISIONS):
+        """The rule on the answer's size whose ceiling the piece would break."""
+        for count in (count for count in self._counts if count.unit.size):
             before, after = (self.part_under(count, text) for text in (unfinished, unfinished + piece))
             if count.is_passed(after) and not count.is_passed(before):
                 return count

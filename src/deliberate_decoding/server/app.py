@@ -14,8 +14,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder
+from deliberate_decoding.runtime.pump import Pump
 from deliberate_decoding.server.completions import Completions
-from deliberate_decoding.server.pump import Pump
 from deliberate_decoding.server.replies import Json, RefusedError, error_reply
 
 _PAGE = Path(__file__).with_name("page.html")

@@ -7,15 +7,20 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from deliberate_decoding.characters.card_files import BUILT_IN, read_card
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import Result
-from deliberate_decoding.decoding.turn import Work
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.options import Effort
 from deliberate_decoding.requirements.base import Criterion, Requirement
 from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
 from deliberate_decoding.requirements.word_rules import MaxWordLength, Vocabulary
 
 MAX_ANSWERS = 8
 MAX_ROUNDS = 20
+# OpenAI has more levels than we do.
+_EFFORTS: dict[str, Effort] = {
+    "none": "low", "minimal": "low", "low": "low", "medium": "medium", "high": "high", "xhigh": "high",
+}  # fmt: skip
 # They do not change an answer.
 _IGNORED = {
     "user",
@@ -68,6 +73,7 @@ class ChatRequest(_Strict):
     temperature: float | None = None
     top_p: float | None = None
     seed: int | None = None
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh"] = "medium"
     tool_choice: Literal["none", "auto"] = "none"
     response_format: _Format = _Format(type="text")
     deliberate: _Deliberate = _Deliberate(rounds=None)
@@ -89,6 +95,7 @@ class ChatRequest(_Strict):
     def works(self, decoder: DeliberateDecoder) -> list[Work[Result]]:
         own = self.deliberate
         options = RunOptions(
+            effort=_EFFORTS[self.reasoning_effort],
             max_tokens=self.max_tokens if self.max_completion_tokens is None else self.max_completion_tokens,
             num_rounds=own.rounds or decoder.num_rounds,
             stop=self.stop,

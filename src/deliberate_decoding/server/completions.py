@@ -14,9 +14,9 @@ from starlette.types import Receive, Scope, Send
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.events import Finished
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder
+from deliberate_decoding.runtime.pump import Order, Pump
 from deliberate_decoding.server import replies
 from deliberate_decoding.server.chat_request import ChatRequest, uses_tools
-from deliberate_decoding.server.pump import Order, Pump
 from deliberate_decoding.server.replies import RefusedError
 
 MAX_BODY_BYTES = 4_000_000

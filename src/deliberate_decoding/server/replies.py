@@ -77,7 +77,7 @@ def _head(kind: str, model: str) -> Json:
 
 def _ending(result: Result) -> Json:
     fields = result.to_dict()
-    ours = {name: fields[name] for name in ("plan", "plan_source", "revisions", "requirements")}
+    ours = {name: fields[name] for name in ("plan", "plan_source", "revisions", "requirements", "drafts")}
     return {"finish_reason": result.finish_reason, "logprobs": None, "deliberate": ours}
 
 

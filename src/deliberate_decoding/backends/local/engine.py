@@ -53,8 +53,9 @@ class LocalBackend:
         self._format = ChatFormat(tokenizer) if causal else SourceFormat(tokenizer)
         config = model.config.get_text_config()
         self._window: int = getattr(config, "max_position_embeddings", None) or tokenizer.model_max_length
+        thinks = causal and self._format.end_of_thought is not None
         self.abilities = Abilities(
-            continues=causal, scores=True, masks=True, plans=causal, window=self._window
+            continues=causal, scores=True, masks=True, plans=causal, thinks=thinks, window=self._window
         )
         self._logits: int = config.vocab_size
         endings = model.generation_config.eos_token_id
@@ -63,7 +64,7 @@ class LocalBackend:
         self._jobs: dict[int, Job] = {}
 
     def start(self, key: int, request: ModelRequest) -> None:
-        context = self._format.encode(request.messages, request.prefix)
+        context = self._format.encode(request.messages, request.prefix, request.thought)
         if len(context) >= self._window:
             raise PromptTooLongError(
                 f"the prompt is too long: it has {len(context)} tokens, "
@@ -76,7 +77,9 @@ class LocalBackend:
             # An encoder's window does not limit its decoder.
             room = self._window - len(context) if self.abilities.continues else request.max_tokens
             limit = min(request.max_tokens, room)
-            settings = (context, limit, request.sampling, self.tokenizer, self._endings)
+            thinking = request.thought is not None and request.thought.open
+            endings: set[Any] = self._endings | {self._format.end_of_thought if thinking else None}
+            settings = (context, limit, request.sampling, self.tokenizer, endings)
             if request.constraint is None:
                 self._jobs[key] = Writing(*settings)
             else:
@@ -91,7 +94,7 @@ class LocalBackend:
 
     def _first_token(self, request: Choose, option: str, context: list[int]) -> int:
         """The option's first token as it is spelled in place, which is not always as it is alone."""
-        extended = self._format.encode(request.messages, request.prefix + option)
+        extended = self._format.encode(request.messages, request.prefix + option, request.thought)
         if shared_length(context, extended) == len(context) < len(extended):
             return extended[len(context)]
         # It merged with the context's last token, which the model has already read.

@@ -1,7 +1,7 @@
 """One request's progress through the engine: logits in, replies out."""
 
 from collections.abc import Set
-from typing import Any
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -74,13 +74,15 @@ class Writing(Job):
 
     def accept(self, logits: Tensor) -> Chunk:
         token = self._sampler.pick(logits)
+        logprob = float(logits[token] - logits.float().logsumexp(-1))
         if token in self._endings:
             self.done = True
-            return Chunk(usage=self._report(Usage()), finish="stop")
+            return Chunk(usage=self._report(Usage()), finish="stop", logprob=logprob)
         self.context.append(token)
         self._left -= 1
         self.done = self._left == 0
-        return Chunk(self._text.add(token), self._report(_ONE_TOKEN), "length" if self.done else None)
+        finish: Literal["length"] | None = "length" if self.done else None
+        return Chunk(self._text.add(token), self._report(_ONE_TOKEN), finish, logprob)
 
 
 def look_up(context: list[int]) -> list[int]:

@@ -108,4 +108,4 @@ class MaskedWriting(Writing):
             return replace(chunk, text=text)
         finish = "stop" if mask.matcher.is_stopped() else chunk.finish
         self.done = finish is not None
-        return Chunk(mask.closed_within(self._limit) if self.done else "", chunk.usage, finish)
+        return replace(chunk, text=mask.closed_within(self._limit) if self.done else "", finish=finish)

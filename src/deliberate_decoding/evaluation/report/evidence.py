@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deliberate_decoding.core.files import Record, Row, read_records
-from deliberate_decoding.evaluation.methods import BASELINE, METHODS, THREE_ROUNDS
+from deliberate_decoding.evaluation.methods import BASELINE, HIGH, LOW, METHODS, THREE_ROUNDS, UNCAPPED
 from deliberate_decoding.evaluation.pairwise import FIRST
 from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean, paired_gain, share
@@ -24,8 +24,11 @@ class Evidence:
 
     @property
     def ours(self) -> str:
-        """The deliberate method with the most rounds."""
+        """The deliberate method with the most rounds, at the default effort and budget if there is one."""
         deliberate = [name for name in self.results.methods if METHODS[name].rounds]
+        deliberate = [
+            name for name in deliberate if name not in (LOW.name, HIGH.name, UNCAPPED.name)
+        ] or deliberate
         return deliberate[-1] if deliberate else THREE_ROUNDS.name
 
     @property

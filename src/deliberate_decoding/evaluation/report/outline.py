@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.evaluation.methods import METHODS, PLAIN_TOLD
+from deliberate_decoding.evaluation.methods import METHODS, PLAIN_TOLD, TOLD
 from deliberate_decoding.evaluation.report import examples, tables
 from deliberate_decoding.evaluation.report.document import Bullets, Paragraph, Section, Table
 from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
@@ -20,8 +20,8 @@ from deliberate_decoding.evaluation.statistics import Estimate, mean
 TITLE = "Deliberate decoding: does it help?"
 APPROACH = (
     "A model that answers token by token cannot see that it is running out of room or repeating itself. "
-    "Deliberate decoding has it write a short plan, then the answer a step at a time. Between steps, code "
-    "checks the text, and a review keeps the plan, revises the rest of it, or ends the answer."
+    "Deliberate decoding has it list what the request asks for, and then write freely. Reviews hold the asks "
+    "that are left against the tokens that are left, and step in only where the answer would fall short."
 )
 _LOSSES_SHOWN = 3
 _PROMPT_SHOWN = 90
@@ -83,7 +83,9 @@ def _where_it_does_not_help(evidence: Evidence) -> Iterator[Section]:
     ]
     findings += [finding for summary in evidence.summaries for finding in _no_clear_gains(summary)]
     if rivals:
-        findings += _losses(evidence, PLAIN_TOLD.name if PLAIN_TOLD.name in rivals else rivals[-1])
+        findings += _losses(
+            evidence, next((told.name for told in (TOLD, PLAIN_TOLD) if told.name in rivals), rivals[-1])
+        )
     if (ratio := evidence.time_ratio(ours)) and ratio > 1:
         findings.append(f"It takes {ratio:.2f} times as long as the baseline.")
     yield Section("Where it does not help", [Bullets(findings or ["These measurements show no such case."])])
@@ -127,7 +129,7 @@ def _conclusions(evidence: Evidence) -> Iterator[Section]:
     if evidence.judge == evidence.results.rows[0]["settings"].get("model"):
         findings.append("The main judge is the model that wrote every answer, the plain ones included.")
     if not evidence.of_benchmark("ratings"):
-        findings.append("No ratings by people are part of this report.")
+        findings.append("No blind ratings are part of this report.")
     yield Section("Conclusions", [Bullets(findings)])
 
 

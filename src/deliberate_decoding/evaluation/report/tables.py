@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.decoding import wording
 from deliberate_decoding.evaluation.methods import METHODS
 from deliberate_decoding.evaluation.pairwise import FIRST, SECOND, TIE
 from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
@@ -11,7 +10,8 @@ from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_o
 from deliberate_decoding.evaluation.report.plots import dots_by_method
 from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean
 
-_UNREVIEWED = (wording.COMPLETE, wording.CROWDED)
+# Stored results may hold changes of plan that were no review's.
+_UNREVIEWED = ("the answer is complete", "there is room only for the last step")
 _NO_FIGURES = ("settings", "agreement", "by_kind")
 
 

@@ -4,8 +4,7 @@ from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.messages import Message
-from deliberate_decoding.core.requests import Choose, Odds
-from deliberate_decoding.decoding.turn import Work
+from deliberate_decoding.core.requests import Choose, Odds, Work
 from deliberate_decoding.evaluation.judge import quoted
 from deliberate_decoding.evaluation.pairwise import Brief
 from deliberate_decoding.evaluation.roleplay.scenes import Scene

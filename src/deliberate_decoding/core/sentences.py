@@ -1,0 +1,73 @@
+"""Where text may be cut without breaking a sentence, list item, formula or code block."""
+
+import re
+
+from deliberate_decoding.core.language import SURE_ENDS
+
+_CLOSERS = r"""["'»”’)\]*_]*"""
+# An end counts only once the next character shows that the sentence does not go on.
+_END = re.compile(
+    rf"(?P<line>(?<=\S)[ \t]*(?=\n))|[.!?…]+{_CLOSERS}(?= +(?P<next>\S))|[{SURE_ENDS}]+[”」）]*(?=[^”」）])"
+)
+_FINISHED = re.compile(rf"(?:[.!?…{SURE_ENDS}]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
+_NOT_AN_END = re.compile(
+    r"(?:\A[\s#*>]*(?:\w+ )?\d+|(?<![\w'’°/])[^\W\d]"
+    r"|\b(?:Mrs?|Ms|Dr|St|Prof|vs|approx|Fig|No|им|ул|см|рис|напр|проф))\.\Z"
+)
+_FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
+_LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")
+
+
+def in_code(text: str) -> bool:
+    return len(_FENCE.findall(text)) % 2 == 1
+
+
+def in_formula(text: str) -> bool:
+    paragraph = text.rpartition("\n\n")[2]
+    return paragraph.count("$$") % 2 == 1 or paragraph.rfind("\\[") > paragraph.rfind("\\]")
+
+
+def last_line(text: str) -> str:
+    return text.rstrip().rpartition("\n")[2]
+
+
+def looks_finished(text: str) -> bool:
+    return bool(_FINISHED.search(text)) and not in_code(text) and not _LEAD_IN.fullmatch(last_line(text))
+
+
+def next_piece(written: str, pending: str) -> str | None:
+    """The start of `pending` that can be released after `written`: a sentence, or a line of code.
+
+    A heading or a lead-in comes with the sentence after it, so that an answer never ends on one.
+    """
+    for end in _END.finditer(pending):
+        piece = pending[: end.end()]
+        whole = written + piece
+        if in_code(whole):
+            if end["line"] is not None and not _FENCE.match(last_line(whole)):
+                return piece
+            continue
+        line = last_line(whole)
+        ends = end["line"] is not None or _ends_sentence(line, end["next"])
+        if ends and not in_formula(whole) and not _LEAD_IN.fullmatch(line):
+            return piece
+    return None
+
+
+def whole_sentences(text: str) -> str:
+    """The text as far as its last sentence, list item or line of code that has ended."""
+    if looks_finished(text):
+        return text.rstrip()
+    kept = ""
+    while piece := next_piece(kept, text[len(kept) :]):
+        kept += piece
+    return kept.rstrip()
+
+
+def _ends_sentence(line: str, following: str | None) -> bool:
+    if following and (following.islower() or following in "—–-"):
+        return False
+    pairs = (("(", ")"), ("«", "»"), ("“", "”"))
+    unclosed = any(line.count(left) > line.count(right) for left, right in pairs)
+    unpaired = any(line.count(mark) % 2 for mark in ("**", "`", '"'))
+    return not (unclosed or unpaired or _NOT_AN_END.search(line))

@@ -1,0 +1,163 @@
+"""What is said to the model while it reads the rules in a request."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from deliberate_decoding.requirements.reading.schema import read_tests
+from deliberate_decoding.runtime.questions import ARROW
+
+SETS_RULES = (
+    "---\nDoes the message above set an explicit rule for your reply's length, format, wording, letter case, "
+    "punctuation, language or style? Yes or No."
+)
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Examples teach a small model the schema better than definitions do, and best a few kinds at a time."""
+
+    subject: str
+    examples: str
+
+    @cached_property
+    def kinds(self) -> set[str]:
+        lines = self.examples.splitlines()
+        return {test.name for line in lines for test in read_tests(line.partition(ARROW)[2])}
+
+    @property
+    def text(self) -> str:
+        return (
+            "Each line is a sentence from a user's request. After the arrow come the constraints "
+            f"that it puts on the {self.subject} of the reply, or none if it has no such constraint.\n"
+            f"{self.examples}"
+        )
+
+
+LENGTH = Lesson(
+    "length",
+    """\
+Describe a fox in less than 80 words. => words < 80
+Write a 600-word report on bees. => words ~ 600
+My letter has 90 words, is that fine? => none
+Максимум 70 слов. => words <= 70
+Thirty words at most. => words <= 30
+Make it 300+ words. => words >= 300
+Нужно от 5 до 7 предложений. => sentences >= 5; sentences <= 7
+Опиши лису одним предложением. => sentences == 1
+Сколько слов в 3 строках? => none
+Write an ode of 8 lines. => lines == 8
+Use words of at most six letters. => word_length <= 6
+Все слова должны быть короче 7 букв. => word_length < 7""",
+)
+PARTS = Lesson(
+    "parts",
+    """\
+Describe a fox in 3 paragraphs divided by ---. => paragraphs == 3; separator("---")
+Open the second paragraph with "Later". => paragraph_starts(2, "Later")
+Why does my text have two paragraphs? => none
+Опиши лису в пяти абзацах. => paragraphs == 5
+Напиши о море, уложившись в один абзац. => paragraphs <= 1
+List tips as six bullets. => bullets == 6
+Make 4 sections, each headed Part X. => sections == 4; headings("Part")
+Label the days Day 1 and Day 2. => sections == 2; headings("Day")
+Highlight at least 2 sections. => none
+Offer two different versions, split by +++. => answers == 2; separator("+++")
+Write it in two parts. => paragraphs == 2""",
+)
+WORDS = Lesson(
+    "words",
+    """\
+Write an ad that mentions moss and fern. => uses("moss", "fern")
+What does the word "oak" mean? => none
+Describe a fox without the words red and tail. => avoids("red", "tail")
+Опиши дом, не используя слово «окно». => avoids("окно")
+Write 90 words about "Dracula". => none
+Use the word tea at least twice. => times("tea") >= 2
+Повтори слово «лес» ровно два раза. => times("лес") == 2
+Use 4 or more question marks. => times("?") >= 4
+The word cup must appear 2 to 6 times. => times("cup") >= 2; times("cup") <= 6
+The letter z should appear less than 4 times. => times("z") < 4
+Добавь в текст слово «мост». => uses("мост")
+End with the phrase "See you". => none
+Reply only "up" or "down". => one_of("up", "down")
+Choose from: It is hot. | It is cold. => one_of("It is hot.", "It is cold.")""",
+)
+SPELLING = Lesson(
+    "format",
+    """\
+Write an ad that has no commas. => no_commas
+What is a comma splice? => none
+Опиши лису без заглавных букв. => lowercase
+Use no capitals, it must all be in lower case. => lowercase
+Write a function that returns JSON in uppercase. => none
+Describe a fox, in capitals only. => uppercase
+It must be in French and in all capital letters. => uppercase
+Have 2 or more words in all caps. => capital_words >= 2
+Give me the facts as JSON. => json
+Зачем нужны кавычки? => none
+Wrap the reply in quotation marks. => quoted
+Leave at least one [placeholder]. => placeholders >= 1
+Italicise at least 3 phrases, like *this*. => highlights >= 3""",
+)
+ENDS = Lesson(
+    "beginning and end",
+    """\
+Write an ad, starting with Dear all. => starts_with("Dear all")
+Write code to find names that end with "K". => none
+Close with this phrase: See you soon. => ends_with("See you soon.")
+Опиши лису и закончи словами «Вот и всё». => ends_with("Вот и всё")
+Suggest a title for my book. => none
+Write an essay with a title. => title
+Keep it short and include a title in <<brackets>>. => title
+Add a P.P.S at the end. => postscript("P.P.S")
+Напиши записку с постскриптумом. => postscript
+Start paragraph 2 with "Later". => none
+Restate my request verbatim before you answer. => repeats_request""",
+)
+MANNER = Lesson(
+    "language and manner",
+    """\
+Describe a fox, writing in Italian. => language("it")
+Is writing in Italian hard? => none
+Ответь на немецком. => language("de")
+Describe a fox like a cowboy would. => style("a cowboy")
+What is Gothic style? => none
+Explain tax to a child. => audience("a child")
+Use a sarcastic tone. => style("sarcastic")
+Why do kids like sweets? => none
+Discuss nothing but chess. => only_about("chess")""",
+)
+LESSONS = (LENGTH, PARTS, WORDS, SPELLING, ENDS, MANNER)
+
+# Shown a lesson, a small model takes any talk of commas or titles for a rule. Asked this alone, it does not.
+MOODS = ("order", "talk")
+ORDER_OR_TALK = """\
+Label each sentence "order" if it tells the assistant what form its own reply must take, \
+or "talk" if it only asks or tells about such things, or describes some other text.
+Describe a fox without using commas. => order
+Where does a semicolon go? => talk
+My report is 900 words long. => talk
+Thirty words at most. => order
+Расскажи об истории латинского языка. => talk
+Ответ нужен в виде трёх абзацев. => order
+A friend told me to write in capitals. => talk
+Why is snow white, in one sentence? => order
+Чем плох формат CSV? => talk
+The word tea should appear twice. => order
+Write code that makes a text uppercase. => talk
+Can you put it in German? => order
+Write an ad that contains the words "moss" and "fern". => order
+What makes a good headline? => talk"""
+
+# Told to translate an order, a small model obeys it. In a list of examples it does not.
+TO_ENGLISH = """\
+Translate each line into English.
+Beschreibe einen Fuchs in drei Sätzen. => Describe a fox in three sentences.
+¿Qué es la niebla? => What is fog?"""
+
+
+def still_holds(quote: str) -> str:
+    return (
+        f'---\nEarlier I said: "{quote}" Was that A: for that one reply, or since withdrawn, '
+        "or B: a rule for all your replies, this one too? Reply with the letter."
+    )

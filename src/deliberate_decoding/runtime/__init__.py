@@ -1,0 +1,1 @@
+"""Runs deliberations on a backend, for threads and for asyncio."""

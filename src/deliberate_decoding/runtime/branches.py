@@ -1,0 +1,129 @@
+"""Runs works, and the works that they gather, from one request to the next."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import count
+from typing import Any
+
+from deliberate_decoding.backends.protocol import Backend
+from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.core.events import Event
+from deliberate_decoding.core.requests import (
+    Choose,
+    Gather,
+    Gathered,
+    Generate,
+    ModelRequest,
+    More,
+    Reply,
+    Work,
+)
+from deliberate_decoding.core.results import Usage
+
+Outcome = Reply | Gathered | Exception | None
+
+
+@dataclass(eq=False)
+class Branch:
+    """A work under way. `on_end` is given its error, if it has one."""
+
+    work: Work[Any]
+    events: deque[Event]
+    on_end: Callable[[Exception | None], None]
+    key: int | None = None  # of the request that is open on the backend
+    children: list["Branch"] = field(default_factory=list)
+    usage: Usage = field(default_factory=Usage)
+    returned: bool = False
+    value: Any = None
+
+    @property
+    def whole_usage(self) -> Usage:
+        return sum((child.whole_usage for child in self.children), self.usage)
+
+
+class Branches:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+        self._open: dict[int, Branch] = {}
+        self._keys = count()
+        # A queue and not recursion, since a work may gather any number of times in a row.
+        self._ready: deque[tuple[Branch, Outcome]] = deque()
+
+    def step(self) -> None:
+        """Hand out the replies of one step of the backend."""
+        for key, reply in self._backend.step():
+            if key in self._open:
+                self.advance(self._open[key], reply)
+
+    def advance(self, branch: Branch, outcome: Outcome = None) -> None:
+        """Run the branch, and whatever that sets off, until all of them need the model again."""
+        self._ready.append((branch, outcome))
+        while self._ready:
+            self._run(*self._ready.popleft())
+
+    def drop(self, branch: Branch) -> None:
+        self._ready = deque(entry for entry in self._ready if entry[0] is not branch)
+        self._abandon(branch)
+        branch.work.close()
+
+    def _run(self, branch: Branch, outcome: Outcome) -> None:
+        work = branch.work
+        try:
+            if isinstance(outcome, Exception):
+                asked = work.throw(outcome)
+            else:
+                branch.usage += outcome.usage if outcome else Usage()
+                asked = work.send(outcome)
+            while not isinstance(asked, Generate | Choose | More | Gather):
+                branch.events.append(asked)
+                asked = work.send(None)
+            if isinstance(asked, Gather):
+                self._gather(branch, asked)
+            elif not isinstance(asked, More):
+                self._start(branch, asked)
+        except StopIteration as finished:
+            branch.returned, branch.value = True, finished.value
+            branch.on_end(None)
+        except Exception as error:  # raised again for whoever waits for this branch
+            branch.on_end(error)
+
+    def _start(self, branch: Branch, request: ModelRequest) -> None:
+        self._abandon(branch)
+        branch.key = next(self._keys)
+        self._open[branch.key] = branch
+        try:
+            self._backend.start(branch.key, request)
+        except DeliberateError as error:
+            self._ready.append((branch, error))
+
+    def _gather(self, parent: Branch, gather: Gather) -> None:
+        on_end = partial(self._child_ended, parent, gather)
+        parent.children = [Branch(work, parent.events, on_end) for work in gather.works]
+        self._ready += [(child, None) for child in parent.children]
+        if not parent.children:
+            on_end(None)
+        elif parent.key is not None:
+            heir = self._open[parent.key] = parent.children[0]
+            heir.key, parent.key = parent.key, None
+
+    def _child_ended(self, parent: Branch, gather: Gather, error: Exception | None) -> None:
+        returned = [child for child in parent.children if child.returned]
+        values = [child.value for child in returned]
+        for child in returned:
+            self._abandon(child)
+        if error or len(returned) == len(parent.children) or gather.enough(values):
+            usage = sum((child.whole_usage for child in parent.children), Usage())
+            self._abandon(parent)
+            self._ready.append((parent, error or Gathered(values, usage)))
+
+    def _abandon(self, branch: Branch) -> None:
+        """Give up whatever the branch is waiting for."""
+        if branch.key is not None:
+            self._backend.cancel(branch.key)
+            del self._open[branch.key]
+            branch.key = None
+        children, branch.children = branch.children, []
+        for child in children:
+            self.drop(child)

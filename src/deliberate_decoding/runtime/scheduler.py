@@ -1,0 +1,159 @@
+"""Drives any number of deliberations on one backend."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any, Generic
+
+from deliberate_decoding.backends.protocol import Backend
+from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.core.events import Event
+from deliberate_decoding.core.requests import T, Work
+from deliberate_decoding.runtime.branches import Branch, Branches
+
+# While one slow answer holds up the order, this many batches may be under way or done behind it.
+_BATCHES_AHEAD = 4
+
+
+@dataclass(eq=False)
+class Ticket(Generic[T]):
+    work: Work[T]
+    events: deque[Event] = field(default_factory=deque)
+    cancelled: bool = False
+    done: bool = False
+    value: T = field(init=False)
+    error: Exception | None = None
+
+    @property
+    def ended(self) -> bool:
+        return self.done or self.cancelled
+
+
+class Scheduler:
+    """It has no thread of its own: whoever waits for an event steps the model for everyone."""
+
+    def __init__(self, backend: Backend, batch_size: int) -> None:
+        self.backend = backend
+        self.batch_size = batch_size
+        self._waiting: deque[Ticket[Any]] = deque()
+        self._running: dict[Ticket[Any], Branch] = {}
+        self._branches = Branches(backend)
+        self._changed = threading.Condition()
+        self._stepping = False
+
+    def submit(self, work: Work[T]) -> Ticket[T]:
+        ticket = Ticket(work)
+        self._waiting.append(ticket)
+        return ticket
+
+    def cancel(self, ticket: Ticket[Any]) -> None:
+        """Safe from any thread. The work ends now, or with the step that is under way."""
+        with self._changed:
+            ticket.cancelled = True
+            if not self._stepping:
+                self._drop_cancelled()
+            self._changed.notify_all()
+
+    def follow(self, ticket: Ticket[Any]) -> Generator[Event, None, None]:
+        """The ticket's events as they come, then its error if it has one. Closing this cancels it."""
+        try:
+            # `done` is read first: another thread may add the last events and finish between the two reads.
+            while not ticket.cancelled and (not ticket.done or ticket.events):
+                if ticket.events:
+                    yield ticket.events.popleft()
+                else:
+                    self._step_or_wait(until=lambda: bool(ticket.events) or ticket.ended)
+        except KeyboardInterrupt:
+            yield from list(ticket.events)  # what the interrupted step had already written
+            raise
+        finally:
+            self.cancel(ticket)
+        if ticket.error:
+            raise ticket.error
+
+    def finish(self, ticket: Ticket[T]) -> T:
+        deque(self.follow(ticket), maxlen=0)
+        if not hasattr(ticket, "value"):
+            raise DeliberateError("the answer was cancelled")
+        return ticket.value
+
+    def finish_in_order(self, works: Iterable[Work[T]]) -> Generator[T, None, None]:
+        """Each work's value, with only a few batches in memory however many works there are."""
+        tickets: deque[Ticket[T]] = deque()
+        try:
+            for work in works:
+                tickets.append(self.submit(work))
+                if len(tickets) >= _BATCHES_AHEAD * self.batch_size:
+                    yield self.finish(tickets.popleft())
+            while tickets:
+                yield self.finish(tickets.popleft())
+        finally:
+            for ticket in tickets:
+                self.cancel(ticket)
+
+    def as_they_end(self, tickets: Iterable[Ticket[T]]) -> Generator[tuple[int, Ticket[T]], None, None]:
+        """Each ticket with its position, once it has ended. They are drawn only as there is room for them."""
+        numbered = enumerate(tickets)
+        drawn: dict[int, Ticket[T]] = {}
+
+        def ready() -> list[int]:
+            """A failure may stop the caller, so it waits for the tickets before it."""
+            first = min(drawn)
+            return [at for at, ticket in drawn.items() if ticket.ended and (at == first or not ticket.error)]
+
+        try:
+            while True:
+                drawn.update(islice(numbered, _BATCHES_AHEAD * self.batch_size - len(drawn)))
+                if not drawn:
+                    return
+                self._step_or_wait(until=lambda: bool(ready()))
+                for number in ready():
+                    yield number, drawn.pop(number)
+        finally:
+            for ticket in drawn.values():
+                self.cancel(ticket)
+
+    def _step_or_wait(self, until: Callable[[], bool]) -> None:
+        with self._changed:
+            if until():
+                return
+            if self._stepping:
+                self._changed.wait()
+                return
+            self._stepping = True
+        try:
+            self.step()
+        except BaseException as cause:
+            # Replies may have been lost, and no one must go on from a gap.
+            for running in list(self._running):
+                self._end(running, DeliberateError(f"the engine was interrupted by {type(cause).__name__}"))
+            raise
+        finally:
+            with self._changed:
+                self._drop_cancelled()
+                self._stepping = False
+                self._changed.notify_all()
+
+    def step(self) -> None:
+        """Admit what there is room for, and hand out the replies of one step of the backend."""
+        while self._waiting and len(self._running) < self.batch_size:
+            ticket = self._waiting.popleft()
+            if not ticket.cancelled:
+                self._running[ticket] = Branch(ticket.work, ticket.events, partial(self._end, ticket))
+                self._branches.advance(self._running[ticket])
+        if self._running:
+            self._branches.step()
+
+    def _end(self, ticket: Ticket[T], error: Exception | None = None) -> None:
+        branch = self._running.pop(ticket)
+        self._branches.drop(branch)
+        if branch.returned:
+            ticket.value = branch.value
+        ticket.error, ticket.done = error, True
+
+    def _drop_cancelled(self) -> None:
+        for ticket in [ticket for ticket in self._running if ticket.cancelled]:
+            self._end(ticket)

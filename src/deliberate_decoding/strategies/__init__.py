@@ -1,0 +1,1 @@
+"""The ways of answering. `answering.py` picks one for each request."""

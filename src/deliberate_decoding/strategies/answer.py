@@ -1,0 +1,122 @@
+"""The answer as it grows: the text that the reader has been given, and how it came about."""
+
+import math
+from collections.abc import Sequence
+
+from deliberate_decoding.core.events import Planned, Reviewed, Text, Verdict
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.core.results import DraftResult, FinishReason, PlanSource, Revision
+from deliberate_decoding.strategies.planning import one_step
+from deliberate_decoding.strategies.span import ROUNDING, Span
+from deliberate_decoding.task import Task
+
+
+class Answer:
+    """Text is only ever added to it. A `held` one gives out none, since it may yet be rejected."""
+
+    def __init__(self, task: Task, *, held: bool = False, last_try: bool = True) -> None:
+        self.text = ""
+        self.tokens = 0.0  # a fraction where a token lies across two sentences
+        self.steps: list[str] = []
+        self.plan = list(task.asks)
+        self.source: PlanSource | None = None  # until the plan is announced
+        self.revisions: list[Revision] = []
+        self.drafts: list[DraftResult] = []
+        self.finish: FinishReason = "stop"
+        self.stopped = False  # by a stop text, which may leave nothing
+        self.closed = False  # it takes no more of the model's text
+        self.last_try = last_try
+        # A short answer often has its point last, so it is written again before a rule on its size cuts it.
+        self.may_cut = last_try or task.options.speaker is not None
+        self.kept_back = 0  # tokens for what a rule puts at the end
+        self.reviews_left = task.options.num_rounds - 1
+        self._task, self._held = task, held
+        self._step_start, self._step_tokens = 0, 0.0
+        self._released = 0
+
+    def again(self, *, last_try: bool) -> "Answer":
+        """A fresh start on the same plan, which goes on with the same record."""
+        other = Answer(self._task, held=self._held, last_try=last_try)
+        other.plan, other.source, other.revisions, other.drafts = (
+            self.plan,
+            self.source,
+            self.revisions,
+            self.drafts,
+        )
+        return other
+
+    def announce(self, plan: list[str] | None = None, source: PlanSource = "template") -> Work[None]:
+        """Settle the plan, once. Without one, it is the task's own, or else a single step."""
+        if self.source is None:
+            self.plan = (self.plan or one_step(self._task.language)) if plan is None else plan
+            self.source = source if self.plan else "none"
+            yield Planned(list(self.plan), self.source)
+
+    @property
+    def room(self) -> int:
+        """The tokens that the budget still allows."""
+        return math.floor(self._task.budget.limit - self.kept_back - self.tokens + ROUNDING)
+
+    @property
+    def tokens_left(self) -> float:
+        """The tokens that both the budget and the deadline still allow."""
+        return min(self.room, self._task.clock.tokens_in_time)
+
+    @property
+    def steps_begun(self) -> int:
+        return len(self.steps) + bool(self.text[self._step_start :].strip())
+
+    def add(self, span: Span) -> Work[None]:
+        """Add a sentence to the current step, or to new ones if that has no room for it."""
+        most = self._task.options.step_max_tokens
+        while span.text:
+            part = span.within(most)
+            if self._step_tokens + part.tokens > most + ROUNDING:
+                self.end_step()
+            self._step_tokens += part.tokens
+            yield from self.append(part.text, part.tokens)
+            span = span[len(part.text) :]
+
+    def append(self, text: str, tokens: float) -> Work[None]:
+        """Only trailing space, and what may be the start of a stop text, is held back."""
+        if self.stopped:
+            return
+        self.text += text if self.text else text.lstrip()
+        self.tokens += tokens
+        stops = self._task.options.stops
+        if hits := [at for stop in stops if (at := self.text.find(stop, self._released)) >= 0]:
+            self.text, self.stopped, self.closed = self.text[: min(hits)], True, True
+        unsure = max((self._partly_seen(stop) for stop in stops if not self.stopped), default=0)
+        yield from self._release(len(self.text) - unsure)
+
+    def _partly_seen(self, stop: str) -> int:
+        return next((size for size in range(len(stop) - 1, 0, -1) if self.text.endswith(stop[:size])), 0)
+
+    def _release(self, end: int) -> Work[None]:
+        piece = self.text[self._released : end].rstrip()
+        if piece and not self._held:
+            self._released += len(piece)
+            yield Text(piece, len(self.steps) + 1)
+
+    def end_step(self) -> None:
+        if step := self.text[self._step_start :].strip():
+            self.steps.append(step)
+        self._step_start, self._step_tokens = len(self.text), 0.0
+
+    def note(self, reason: str) -> None:
+        """Put an act of code on record, such as ending the text or adding what a rule demands."""
+        self.revisions.append(Revision(self.steps_begun, reason, list(self.plan)))
+
+    def review(self, verdict: Verdict, reason: str = "", plan: Sequence[str] | None = None) -> Work[None]:
+        """Give a review's verdict, and take up its plan."""
+        self.reviews_left -= 1
+        self.plan = self.plan if plan is None else list(plan)
+        self.end_step()
+        yield Reviewed(len(self.steps), verdict, reason, list(self.plan))
+        if verdict != "ok":
+            self.note(reason)
+
+    def close(self) -> Work[None]:
+        self.text = self.text.rstrip()
+        yield from self._release(len(self.text))
+        self.end_step()

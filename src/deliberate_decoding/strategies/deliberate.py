@@ -1,0 +1,112 @@
+"""The default strategy: the model writes freely, and reviews step in only where its answer falls short."""
+
+from dataclasses import replace
+
+from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.runtime.works import gather
+from deliberate_decoding.strategies import planning, ways
+from deliberate_decoding.strategies.answer import Answer
+from deliberate_decoding.strategies.choosing import best_of
+from deliberate_decoding.strategies.draft import Draft, Way
+from deliberate_decoding.task import Task
+from deliberate_decoding.verify.asks import answers_asks, open_asks
+from deliberate_decoding.verify.ending import REASONS
+from deliberate_decoding.verify.loops import is_restated
+from deliberate_decoding.verify.quality import is_good
+
+# The first review falls where this many tokens are left, or this share of a small budget: in time for a last
+# paragraph. Told any earlier to be brief, a small model goes on at its own pace.
+_LANDING_TOKENS, _LANDING_SHARE = 100, 1 / 3
+_FEWEST_FOR_AN_ASK = 50
+# To name an answered ask again does little harm. To add a paragraph on one does more.
+_MAY_BE_OPEN, _IS_MISSED = 0.3, 0.6
+
+
+def deliberate(task: Task, answer: Answer) -> Work[None]:
+    effort, own = task.options.effort, ways.told(task)
+    if effort == "low":
+        yield from answer.announce()
+    elif not answer.plan:
+        yield from answer.announce((yield from planning.list_asks(task)), "model")
+    draft = (yield from _best_whole_draft(task, answer)) if effort == "high" else Draft(task, own, answer)
+    # Questions about the text are then read on the cache of the draft that wrote it.
+    task = replace(task, messages=own.messages, asks=() if effort == "low" else tuple(answer.plan))
+
+    room = min(_LANDING_TOKENS, _LANDING_SHARE * task.budget.limit)
+    if answer.reviews_left and not (yield from draft.release(room)):
+        draft = yield from _review_pace(task, answer, draft, own)
+    yield from draft.release_all()
+    if draft.ending == "stop" and answer.reviews_left and task.asks and not answer.closed:
+        yield from _review_asks(task, answer, own)
+
+
+def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
+    """Drafts that are made in different ways gain more than samples of one way."""
+
+    def after_thinking() -> Work[Draft]:
+        return (yield from Draft(task, (yield from ways.thinking(task)), answer).finish())
+
+    own = ways.told(task)
+    others = (ways.edited(task, answer.plan), ways.sampled(task, own, 2))
+    works = [Draft(task, way, answer).finish() for way in (own, *others)]
+    works += [after_thinking()] if task.abilities.thinks else []
+    return (yield from best_of(task, answer, (yield from gather(works)), [is_good]))
+
+
+def _review_pace(task: Task, answer: Answer, draft: Draft, own: Way) -> Work[Draft]:
+    """Hold the asks that are left against the tokens that are left.
+
+    The draft runs on unseen, beside an ending that goes straight to those asks. If it ends in time, it stands.
+    """
+    left: list[str] = []
+
+    def write_ending() -> Work[Draft | None]:
+        left.extend((yield from _open_asks(task, answer, _MAY_BE_OPEN)) or task.asks[-1:])
+        return (yield from _rival(task, answer, ways.ending(task, own, answer.text, left)))
+
+    if task.options.effort == "low":  # one draft at a time
+        yield from draft.finish()
+    works: list[Work[Draft | None]] = [draft.finish(), write_ending()]
+    ended = yield from gather(works, enough=lambda _: draft.ending == "stop")
+    if draft.ending == "stop":
+        yield from answer.review("ok")
+        return draft
+    best = yield from best_of(task, answer, list(filter(None, reversed(ended))), [answers_asks])
+    fault = REASONS[draft.ending or "length"]
+    if best is draft:
+        yield from answer.review("end", f"{fault}, and no better ending was found")
+    else:
+        done = [ask for ask in answer.plan if ask not in left]
+        yield from answer.review("revise", f"{fault}, so a last paragraph takes what is left", done + left)
+    return best
+
+
+def _review_asks(task: Task, answer: Answer, own: Way) -> Work[None]:
+    """The model has ended. If it missed an ask and there is room, it is asked for that alone."""
+    has_room = answer.tokens_left >= _FEWEST_FOR_AN_ASK
+    missed = (yield from _open_asks(task, answer, _IS_MISSED)) if has_room else []
+    # A model that finds nothing answered is no judge of it.
+    if 0 < len(missed) < len(task.asks):
+        more = yield from _rival(task, answer, ways.completing(task, own, answer.text, missed))
+        if more and more.ending == "stop":
+            done = [ask for ask in answer.plan if ask not in missed]
+            yield from answer.review("revise", f"it missed: {'; '.join(missed)}", done + missed)
+            yield from more.release()
+            return
+    yield from answer.review("ok")
+
+
+def _open_asks(task: Task, answer: Answer, least_doubt: float) -> Work[list[str]]:
+    return [ask for ask, doubt in (yield from open_asks(task, answer.text)).items() if doubt >= least_doubt]
+
+
+def _rival(task: Task, answer: Answer, way: Way) -> Work[Draft | None]:
+    """One more paragraph. None if it adds nothing new, or the model's window has no room for it."""
+    try:
+        draft = yield from Draft(task, way, answer).finish()
+    except PromptTooLongError:
+        return None
+    if draft.ending == "length":
+        draft.end_with_first_paragraph()
+    return None if is_restated(draft.text, answer.text) else draft

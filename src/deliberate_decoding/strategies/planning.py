@@ -1,0 +1,77 @@
+"""Plans: the list of what a request asks for, or the outline of a long document."""
+
+from collections.abc import Callable
+
+from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.language import Language
+from deliberate_decoding.core.messages import with_note
+from deliberate_decoding.core.requests import GREEDY, Generate, Sampling, Work
+from deliberate_decoding.runtime.questions import ARROW, LINE_END, one_line
+from deliberate_decoding.strategies.plan_text import CLOSE, OPEN, is_closed, parse_plan
+from deliberate_decoding.task import Task
+
+MOST_ASKS = 8
+_TOKENS_FOR_ASKS = 80
+
+# Told in words to list the asks, a small model answers them, and in English. After examples it does neither.
+_ASKS = """\
+Split each message into the things that it asks for, in its own language.
+Why do cats purr, and should I worry if mine stops? => Why cats purr; Whether to worry if it stops
+Я проспал экзамен. Напиши письмо декану: извинись и попроси пересдачу. => Письмо декану; Извинение; \
+Просьба о пересдаче
+Tea or coffee? I sleep badly. Compare price and caffeine. => Compare price; Compare caffeine; \
+Which to choose"""
+_OUTLINE = (
+    "---\nDo not answer yet. Outline the text in exactly {parts} parts, from its opening to its ending, "
+    f"in at most 10 words each, in {{language}}. Format:\n{OPEN}\nstep_1: ...\n{CLOSE}"
+)
+_NOTES = (
+    "---\nDo not answer yet. First work out what the right answer is, in at most 4 short steps that each "
+    f"state a finding. Format:\n{OPEN}\nstep_1: ...\n{CLOSE}"
+)
+
+
+def one_step(language: Language) -> list[str]:
+    """The plan of an answer that needs none."""
+    return ["Дать то, о чём просят" if language.script == "CYRILLIC" else "Give what is asked for"]
+
+
+def list_asks(task: Task) -> Work[list[str]]:
+    """Everything that the request asks for, in order. The writer is not shown it, and is held against it."""
+    messages, prefix = task.questions.next_example(_ASKS, one_line(task.request))
+    request = Generate(messages, min(_TOKENS_FOR_ASKS, task.options.max_plan_tokens), prefix)
+    # A model that is asked in a turn of its own may prefer to write a list.
+    text, cut_off = yield from _reply(task, request, LINE_END.search if prefix else is_closed)
+    line = text if prefix else text.lstrip()
+    return (parse_plan(text, cut_off=cut_off) or _asks_on_one_line(line, cut_off))[:MOST_ASKS]
+
+
+def _asks_on_one_line(text: str, cut_off: bool) -> list[str]:
+    line, ended, _ = text.partition("\n")
+    asks = [ask.strip(" .") for ask in line.rpartition(ARROW.strip())[2].split(";")]
+    whole = asks[:-1] if cut_off and not ended else asks
+    return list(dict.fromkeys(ask for ask in whole if any(map(str.isalnum, ask))))
+
+
+def outline(task: Task, parts: int) -> Work[list[str]]:
+    asked = _OUTLINE.format(parts=parts, language=task.language.name or "the language of my request")
+    return (yield from _steps(task, asked, parts))
+
+
+def notes(task: Task, sampling: Sampling) -> Work[list[str]]:
+    """A format leaves no room to think, so the plan holds the working itself."""
+    return (yield from _steps(task, _NOTES, MOST_ASKS, sampling))
+
+
+def _steps(task: Task, asked: str, most: int, sampling: Sampling = GREEDY) -> Work[list[str]]:
+    opening = f"{OPEN}\nstep_1:" * task.abilities.continues
+    request = Generate(with_note(task.messages, asked), task.options.max_plan_tokens, opening, sampling)
+    text, cut_off = yield from _reply(task, request, is_closed)
+    return parse_plan(opening + text, cut_off=cut_off)[:most]
+
+
+def _reply(task: Task, request: Generate, is_whole: Callable[[str], object]) -> Work[tuple[str, bool]]:
+    try:
+        return (yield from task.questions.reply(request, is_whole))
+    except PromptTooLongError:  # the request may still fit without our instructions
+        return "", False

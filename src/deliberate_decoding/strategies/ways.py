@@ -1,0 +1,128 @@
+"""The ways in which a draft is made, and what is said to the model for each."""
+
+from dataclasses import replace
+
+from deliberate_decoding.core import sentences
+from deliberate_decoding.core.messages import Message, Messages, with_note
+from deliberate_decoding.core.requests import Generate, Sampling, Thought, Work
+from deliberate_decoding.strategies.draft import Way
+from deliberate_decoding.task import Task
+
+# Most answers end within this many tokens anyway, and a model that is told of more room fills it.
+_AMPLE_TOKENS = 800
+# Models overshoot a word count.
+_TOLD_SHARE, _EDITED_SHARE = 0.8, 0.65
+_THOUGHT_TOKENS = 260
+_TEMPERATURE = 0.7
+_SEED_STRIDE = 1_000_003
+
+_TOLD = "You have at most {tokens} tokens, about {words} words. Give a complete answer within that."
+_TOLD_IN_RUSSIAN = "У тебя не больше {tokens} токенов, это около {words} слов. Уложи в них законченный ответ."
+_EDITORS_NOTE = (
+    "Do every part of the request. Be specific and accurate, fitted to my case, with no preamble or "
+    "generalities. Where advice or a verdict is asked for, commit to one."
+)
+_STEP_BY_STEP = (
+    "First work out what is happening, then solve it step by step, briefly, and end with the answer."
+)
+_LAST_PARAGRAPH = "Last paragraph, in 2 or 3 short sentences. Bring the text to its end."
+_GO_ON = "Go on from there, without repeating or announcing anything."
+CUE_OPEN = "<!--"
+
+
+def sampling(task: Task, number: int = 0, *, varied: bool = False) -> Sampling:
+    """The caller's own, with a seed for each `number`. A `varied` one is never greedy."""
+    options = task.options
+    if varied and not options.temperature:
+        return Sampling(_TEMPERATURE, options.top_p or 1.0, (options.seed or 0) + _SEED_STRIDE * number)
+    seed = None if options.seed is None else options.seed + _SEED_STRIDE * number
+    return Sampling(options.temperature or 0.0, options.top_p or 1.0, seed)
+
+
+def as_asked(task: Task) -> Way:
+    return Way("as asked", task.messages, sampling(task))
+
+
+def told(task: Task) -> Way:
+    """The model's own answer, knowing its budget."""
+    if not (words := _words_to_tell(task, _TOLD_SHARE)):
+        return as_asked(task)
+    note = _TOLD_IN_RUSSIAN if task.language.name == "Russian" else _TOLD
+    messages = with_note(task.messages, note.format(tokens=task.budget.limit, words=words))
+    return Way("told its budget", messages, sampling(task))
+
+
+def sampled(task: Task, way: Way, number: int) -> Way:
+    return replace(way, name=f"{way.name}, sample {number}", sampling=sampling(task, number, varied=True))
+
+
+def edited(task: Task, asks: list[str]) -> Way:
+    note = _EDITORS_NOTE + f" Cover: {'; '.join(asks)}." * bool(asks)
+    return Way("editor's note", _with_length(task, note), sampling(task, 1))
+
+
+def step_by_step(task: Task) -> Way:
+    return Way("step by step", with_note(task.messages, _STEP_BY_STEP), sampling(task, 1))
+
+
+def thinking(task: Task) -> Work[Way]:
+    """After a thought in the model's own thinking mode, closed at its budget."""
+    messages = _with_length(task, "")
+    request = Generate(messages, _THOUGHT_TOKENS, sampling=sampling(task, 2), thought=Thought(open=True))
+    text, cut_off = yield from task.questions.reply(request)
+    thought = Thought(sentences.whole_sentences(text) if cut_off else text.strip())
+    return Way("thinking", messages, sampling(task, 3), thought=thought)
+
+
+def directed(task: Task, way: Way, written: str, direction: str, gap: str = "\n\n", lead: str = "") -> Way:
+    """Go on after `written` as the direction says, which the reader never sees.
+
+    Where a turn can be continued, the direction is a comment within it, and the text after it stands alone.
+    """
+    way = replace(way, gap=gap)
+    if task.abilities.continues:
+        cue = f"{CUE_OPEN} {direction.replace('-->', '->')} -->\n" * bool(direction)
+        prefix = written + (gap if "\n" in gap else "\n\n") * bool(written) + cue
+        # A model that begins a comment of its own has done what this one said.
+        mimics = bool(cue) and CUE_OPEN not in task.request
+        return replace(way, prefix=prefix, lead=lead, ends_at=lambda text: _own_cue(text) if mimics else None)
+    if not written:
+        return replace(way, messages=with_note(way.messages, direction))
+    turns = (Message("assistant", written), Message("user", f"{_GO_ON} {direction}"))
+    return replace(way, messages=(*way.messages, *turns))
+
+
+def ending(task: Task, way: Way, written: str, asks: list[str]) -> Way:
+    direction = _LAST_PARAGRAPH + f" Cover: {'; '.join(asks)}" * bool(asks)
+    return replace(directed(task, way, written, direction), name="last paragraph")
+
+
+def completing(task: Task, way: Way, written: str, asks: list[str]) -> Way:
+    direction = f"One more short paragraph, only on: {'; '.join(asks)}"
+    return replace(directed(task, way, written, direction), name="completed")
+
+
+def _own_cue(text: str) -> int | None:
+    at = f"\n{text}".rfind(f"\n{CUE_OPEN}")
+    return at if at >= 0 and not sentences.in_code(text[:at]) else None
+
+
+def _with_length(task: Task, note: str) -> Messages:
+    words = _words_to_tell(task, _EDITED_SHARE)
+    language = task.language.name if task.language.name != "English" else None
+    length = f"Answer in about {words} words." if words else ""
+    in_language = f"Write in {language}, unless asked otherwise." if language else ""
+    return with_note(task.messages, " ".join(filter(None, (length, in_language, note))))
+
+
+def _words_to_tell(task: Task, share: float) -> int | None:
+    """None where there is room enough, or the request itself asks for less."""
+    limit, asked = task.options.max_tokens, task.budget.words
+    if limit is None or (limit >= _AMPLE_TOKENS and not asked):
+        return None
+    words = _rounded(share * limit / task.language.tokens_per_word)
+    return None if asked and asked <= words else words
+
+
+def _rounded(words: float) -> int:
+    return int(words) // 10 * 10 or max(1, int(words))

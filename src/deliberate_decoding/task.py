@@ -1,0 +1,38 @@
+"""Everything that is settled about one answer before it is written."""
+
+from dataclasses import dataclass, replace
+
+from deliberate_decoding.budget import Budget
+from deliberate_decoding.core.language import Language
+from deliberate_decoding.core.messages import Messages, with_note
+from deliberate_decoding.core.requests import Abilities
+from deliberate_decoding.options import Options
+from deliberate_decoding.requirements.rules import Rules
+from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.questions import Questions
+
+
+@dataclass(frozen=True)
+class Task:
+    messages: Messages  # as they are put to the model, with the turn's facts and rules
+    request: str  # the last message, in the user's own words
+    language: Language
+    rules: Rules
+    budget: Budget
+    options: Options
+    abilities: Abilities
+    clock: Clock
+    asks: tuple[str, ...] = ()  # the plan
+    beyond_speaker: bool = False  # the request speaks of what its character cannot know
+
+    @property
+    def questions(self) -> Questions:
+        return Questions(self.abilities, self.clock)
+
+    @property
+    def may_ask(self) -> bool:
+        """Whether the model is fit to be asked about the answer, and there is time to."""
+        return self.abilities.plans and self.clock.used < 1
+
+    def with_note(self, note: str) -> "Task":
+        return replace(self, messages=with_note(self.messages, note))

@@ -1,0 +1,1 @@
+"""Verifiers: each judges a candidate, and none changes it."""

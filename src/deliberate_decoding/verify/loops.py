@@ -1,0 +1,87 @@
+"""Notices a text that goes round in a loop, or says again what it has said."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from deliberate_decoding.core.candidates import Candidate, Finding
+from deliberate_decoding.core.language import words
+from deliberate_decoding.task import Task
+from deliberate_decoding.verify.base import by_code
+
+# A list that repeats its items goes on counting them, so all item numbers are alike.
+_WORD = re.compile(r"(?m)(?P<item>^[ \t]*\d+[.)](?= |\Z))|\w{1,12}|\S")
+_LONGEST_PERIOD = 250  # in words
+# Refrains, tables and code repeat themselves too, but a model that means them soon moves on.
+_ENDLESS_TURNS, _ENDLESS_CHARACTERS = 4, 1500
+_TURNS_AT_THE_LIMIT, _CHARACTERS_AT_THE_LIMIT = 3, 60
+_LOOKED_AT = 8000  # characters at the end
+_STAMMER = re.compile(r"(.{6,80}?)\1{4}")
+_PHRASE = 4  # words
+_MOSTLY = 0.4
+
+
+@dataclass(frozen=True)
+class Repetition:
+    """A text ends in `turns` of `unit`. The first of them ends `length` characters before the text does."""
+
+    unit: str
+    turns: int
+    length: int
+
+    def is_loop(self, *, out_of_tokens: bool) -> bool:
+        if out_of_tokens:
+            return self.turns >= _TURNS_AT_THE_LIMIT and self.length >= _CHARACTERS_AT_THE_LIMIT
+        return self.turns >= _ENDLESS_TURNS and self.length >= _ENDLESS_CHARACTERS
+
+
+def repetition(text: str, request: str = "") -> Repetition | None:
+    """The longest one that the text ends in, unless it is of words that the request gave."""
+    tail = text[-_LOOKED_AT:]
+    found = list(_WORD.finditer(tail))[:-1]  # the last word may be unfinished
+    keys = ["#" if word["item"] else word[0] for word in found]
+    best_run, best_period = 0, 0
+    for period in range(1, min(_LONGEST_PERIOD, len(keys) // 2) + 1):
+        run = 0
+        while run + period < len(keys) and keys[-1 - run] == keys[-1 - run - period]:
+            run += 1
+        if run >= period and run > best_run:
+            best_run, best_period = run, period
+    if not best_run:
+        return None
+    first_turn = found[-best_run - best_period : -best_run]
+    unit = tail[first_turn[0].start() : first_turn[-1].end()]
+    asked_for = re.search(r"\d", request) and words(unit) and set(words(unit)) <= set(words(request))
+    return (
+        None if asked_for else Repetition(unit, 1 + best_run // best_period, len(tail) - first_turn[-1].end())
+    )
+
+
+def is_stuck(text: str) -> bool:
+    """Whether a line says one phrase five times in a row, even one that is joined by hyphens."""
+    return any(len(re.findall(r"\w+", found[1])) > 1 for found in _STAMMER.finditer(text))
+
+
+def repeated_share(text: str, earlier: str = "") -> float:
+    """The share of the text's phrases that came up before, in it or in `earlier`."""
+    seen, phrases = set(_phrases(earlier)), _phrases(text)
+    if not phrases:
+        return float(bool(earlier) and text.strip() in earlier)
+    return 1 - len(set(phrases) - seen) / len(phrases)
+
+
+def is_restated(text: str, earlier: str) -> bool:
+    """Whether a text that should go on from `earlier` says nothing, or mostly says that again."""
+    return not words(text) or repeated_share(text, earlier) > _MOSTLY
+
+
+def _phrases(text: str) -> list[tuple[str, ...]]:
+    said = words(text)
+    return [tuple(said[at : at + _PHRASE]) for at in range(len(said) - _PHRASE + 1)]
+
+
+@by_code
+def says_things_once(task: Task, candidate: Candidate) -> Iterator[Finding]:
+    """A reader minds a little repetition more than its share, so it counts double."""
+    if share := round(repeated_share(candidate.text), 2):
+        yield Finding(0, len(candidate.text), f"{share:.0%} of its phrases are repeats", min(0.9, 2 * share))

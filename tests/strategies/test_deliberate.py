@@ -1,0 +1,240 @@
+"""The default strategy on a scripted model, as a local engine and as both kinds of server."""
+
+from dataclasses import replace
+
+import pytest
+from scripted import (
+    CONTINUING_SERVER,
+    LOCAL,
+    PLAIN_SERVER,
+    Author,
+    drafts,
+    goes_on,
+    is_planning,
+    scripted_decoder,
+    tokens,
+)
+
+from deliberate_decoding import EmptyReplyError, Finished, Planned, PromptTooLongError, Reviewed, Text
+from deliberate_decoding.core.requests import Abilities, Choose
+from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.questions import YES_OR_NO
+
+PROMPT = "Explain why the sky is blue, and why sunsets are red."
+ASKS = ["Blue sky", "Red sunsets"]
+TEXT = "Air scatters short waves most.\n\nAt dusk only red gets through."
+BRIEFLY = "In short, dusk leaves only red."
+every_backend = pytest.mark.parametrize("abilities", [LOCAL, CONTINUING_SERVER, PLAIN_SERVER])
+
+
+def sentences(number, subject="sky"):
+    """Of ten tokens each, with no phrase twice."""
+    return " ".join(f"The {subject}{n} has fact a{n} with value b{n} in c{n}." for n in range(number))
+
+
+def verdicts(events):
+    return [event.verdict for event in events if isinstance(event, Reviewed)]
+
+
+@every_backend
+def test_the_plan_lists_the_asks_and_the_model_writes_freely(abilities):
+    decoder = scripted_decoder(Author(TEXT, ASKS), abilities)
+    first, *events, last = decoder.stream(PROMPT)
+    assert (first, type(last), verdicts(events)) == (Planned(ASKS, "model"), Finished, ["ok"])
+    assert "".join(event.text for event in events if isinstance(event, Text)) == last.result.answer == TEXT
+    assert [request.messages[-1].content for request in drafts(decoder.scheduler.backend)] == [PROMPT]
+    assert decoder.generate_plan(PROMPT) == ASKS
+
+
+def test_a_server_may_give_its_plan_as_a_list():
+    decoder = scripted_decoder(lambda request: "Sure:\n1. Blue sky\n2. Red sunsets", PLAIN_SERVER)
+    assert decoder.generate_plan(PROMPT) == ASKS
+
+
+@every_backend
+def test_text_streams_before_the_model_has_finished(abilities):
+    decoder = scripted_decoder(Author(sentences(25), ASKS), abilities)
+    events = decoder.stream(PROMPT, max_tokens=300)
+    assert next(event for event in events if isinstance(event, Text)).text == sentences(1)
+    assert len(decoder.scheduler.backend.open) == 1
+    events.close()
+    assert not decoder.scheduler.backend.open
+
+
+@pytest.mark.parametrize(("cap", "is_told"), [(300, True), (4096, False), (None, False)])
+def test_the_model_is_told_its_budget_only_where_that_binds(cap, is_told):
+    decoder = scripted_decoder(Author(TEXT))
+    decoder.run(PROMPT, max_tokens=cap)
+    assert (drafts(decoder.scheduler.backend)[0].messages[-1].content != PROMPT) == is_told
+
+
+@every_backend
+def test_a_draft_that_ends_in_time_stands_and_its_rivals_are_dropped(abilities):
+    author = Author(sentences(22), ASKS, more=[sentences(9, "sea")])
+    decoder = scripted_decoder(author, abilities, step_max_tokens=40)
+    *events, last = decoder.stream(PROMPT, max_tokens=300)
+    assert (last.result.answer, verdicts(events)) == (sentences(22), ["ok", "ok"])
+    assert max(len(tokens(step)) for step in last.result.steps) <= 40
+    assert 0 < last.result.usage.reasoning_tokens < 40
+
+
+@every_backend
+def test_a_draft_that_runs_over_gets_a_last_paragraph_on_the_open_asks(abilities):
+    author = Author(sentences(50), ASKS[::-1], more=[BRIEFLY], missed=ASKS[1:])
+    decoder = scripted_decoder(author, abilities)
+    *events, last = decoder.stream(PROMPT, max_tokens=300, num_rounds=2)
+    result, ending = last.result, drafts(decoder.scheduler.backend)[1]
+    assert (result.answer, result.finish_reason) == (f"{sentences(20)}\n\n{BRIEFLY}", "stop")
+    assert (verdicts(events), result.plan, len(result.revisions)) == (["revise"], ASKS, 1)
+    direction = ending.prefix or ending.messages[-1].content
+    assert [ask in direction for ask in ASKS] == [False, True]
+    assert [draft.kept for draft in result.drafts] == [True, False]
+
+
+def test_an_ending_that_runs_on_is_ended_with_its_first_paragraph():
+    author = Author(sentences(50), more=[f"**Dusk:**\n\n{BRIEFLY}\n\n{sentences(20, 'sea')}"])
+    result = scripted_decoder(author).run(PROMPT, max_tokens=300)
+    assert (result.answer, result.finish_reason) == (f"{sentences(20)}\n\n**Dusk:**\n\n{BRIEFLY}", "stop")
+
+
+@every_backend
+def test_a_model_that_only_starts_again_is_ended_at_a_sentence(abilities):
+    *events, last = scripted_decoder(Author(sentences(50), ASKS), abilities).stream(PROMPT, max_tokens=295)
+    assert (last.result.answer, last.result.finish_reason, verdicts(events)) == (
+        sentences(29),
+        "length",
+        ["end"],
+    )
+
+
+@pytest.mark.parametrize(("rounds", "reviews"), [(1, 0), (2, 1), (3, 2), (9, 2)])
+def test_rounds_are_the_plan_plus_at_most_so_many_reviews(rounds, reviews):
+    events = scripted_decoder(Author(sentences(25)), num_rounds=rounds).stream(PROMPT, max_tokens=300)
+    assert len(verdicts(events)) == reviews
+
+
+@every_backend
+def test_a_missed_ask_is_added(abilities):
+    author = Author("Air scatters blue.", ASKS, more=[BRIEFLY], missed=ASKS[1:])
+    result = scripted_decoder(author, abilities).run(PROMPT)
+    assert result.answer == f"Air scatters blue.\n\n{BRIEFLY}"
+    assert [revision.reason for revision in result.revisions] == ["it missed: Red sunsets"]
+
+
+@pytest.mark.parametrize(
+    "settings", [{"missed": ASKS, "more": [BRIEFLY]}, {"missed": ASKS[1:], "more": [TEXT]}]
+)
+def test_nothing_is_added_on_the_word_of_a_model_that_doubts_all_or_repeats_itself(settings):
+    assert scripted_decoder(Author(TEXT, ASKS, **settings)).decode(PROMPT) == TEXT
+
+
+def test_a_direction_that_the_model_mimics_ends_its_text():
+    author = Author(sentences(50), more=[f"{BRIEFLY}\n\n<!-- Next -->\nAnd on."])
+    assert scripted_decoder(author).decode(PROMPT, max_tokens=300).endswith(BRIEFLY)
+
+
+def test_a_draft_that_loops_is_finished_in_another_way():
+    author = Author("Air scatters blue. " + "It is so blue. " * 500, more=[BRIEFLY])
+    result = scripted_decoder(author).run(PROMPT)
+    assert result.answer == f"Air scatters blue. It is so blue.\n\n{BRIEFLY}"
+    assert "loop" in result.revisions[0].reason
+
+
+def test_a_window_with_no_room_for_reviews_still_gives_the_answer():
+    def script(request):
+        return (
+            PromptTooLongError("full")
+            if goes_on(request) and not is_planning(request)
+            else Author(sentences(50))(request)
+        )
+
+    assert scripted_decoder(script).decode(PROMPT, max_tokens=300) == sentences(30)
+
+
+def test_a_window_with_no_room_for_the_plan_still_gives_the_answer():
+    def script(request):
+        return PromptTooLongError("full") if is_planning(request) else Author(TEXT)(request)
+
+    result = scripted_decoder(script).run(PROMPT)
+    assert (result.answer, result.plan_source) == (TEXT, "none")
+
+
+def test_a_deadline_is_a_budget_too(monkeypatch):
+    monkeypatch.setattr(Clock, "tokens_in_time", 50)
+    monkeypatch.setattr(Clock, "used", property(lambda clock: clock._written_tokens / 100))
+    result = scripted_decoder(Author(sentences(50), more=[BRIEFLY])).run(PROMPT, deadline=5)
+    assert result.answer.endswith(BRIEFLY)
+
+
+def test_low_effort_is_one_draft_and_an_ending_only_if_it_needs_one():
+    for text, answer, count in [
+        (sentences(28), sentences(28), 1),
+        (sentences(50), f"{sentences(20)}\n\n{BRIEFLY}", 2),
+    ]:
+        decoder = scripted_decoder(Author(text, more=[BRIEFLY]))
+        assert decoder.decode(PROMPT, max_tokens=300, effort="low") == answer
+        assert len(decoder.scheduler.backend.requests) == 1 + count  # one more is the question of its kind
+
+
+def test_high_effort_keeps_the_best_of_drafts_made_in_different_ways_and_no_thought_is_in_the_answer():
+    def text(request):
+        if request.thought:
+            return "Let me see." if request.thought.open else "A considered answer."
+        return sentences(50) if request.sampling.temperature else "A first answer."
+
+    def script(request):
+        if isinstance(request, Choose) and request.options == YES_OR_NO and len(request.messages) == 1:
+            yes = 0.99 if "considered" in request.messages[0].content else 0.98
+            return {"Yes": yes, "No": 1 - yes}
+        return Author(text)(request)
+
+    decoder = scripted_decoder(script, replace(LOCAL, thinks=True))
+    result = decoder.run(PROMPT, max_tokens=300, effort="high")
+    [kept] = [draft for draft in result.drafts if draft.kept]
+    assert (result.answer, kept.way, kept.thought) == ("A considered answer.", "thinking", "Let me see.")
+    assert len({draft.way for draft in result.drafts}) == decoder.scheduler.backend.most_open - 2 == 4
+
+
+def test_a_doubtful_sum_counts_against_a_draft():
+    def text(request):
+        return "So 12 * 12 = 144." if request.sampling.temperature else "So 12 * 12 = 124."
+
+    result = scripted_decoder(Author(text)).run(PROMPT, effort="high")
+    assert (result.answer, "144" in result.drafts[0].findings[0]) == ("So 12 * 12 = 144.", True)
+
+
+def test_a_model_that_cannot_plan_is_asked_nothing():
+    decoder = scripted_decoder(Author(TEXT), Abilities(scores=True, plans=False))
+    result = decoder.run(PROMPT)
+    assert (result.answer, result.plan_source, len(decoder.scheduler.backend.requests)) == (
+        TEXT,
+        "template",
+        1,
+    )
+
+
+@every_backend
+def test_an_empty_reply_is_an_error(abilities):
+    with pytest.raises(EmptyReplyError):
+        scripted_decoder(Author(""), abilities).run(PROMPT)
+
+
+def test_a_stop_text_across_pieces_is_never_released():
+    events = list(scripted_decoder(Author(TEXT)).stream(PROMPT, stop="most.\n\nAt"))
+    text = "".join(event.text for event in events if isinstance(event, Text))
+    assert text == events[-1].result.answer == "Air scatters short waves"
+
+
+def test_a_code_block_that_is_cut_short_is_closed():
+    code = "```python\n" + "".join(f"x{n} = {n}\n" for n in range(200)) + "```"
+    result = scripted_decoder(Author(code)).run("Code", max_tokens=150)
+    assert (result.answer[-4:], result.finish_reason) == ("\n```", "length")
+    assert len(tokens(result.answer)) <= 150
+
+
+def test_facts_do_not_decide_the_language():
+    decoder = scripted_decoder(Author("Ключ лежит под ковриком."))
+    decoder.run(
+        "Где лежит ключ от входной двери?", context="The key is under the mat by the door.", max_tokens=99
+    )
+    assert "токенов" in drafts(decoder.scheduler.backend)[0].messages[-1].content
