@@ -160,10 +160,10 @@ def test_a_window_with_no_room_for_the_plan_still_gives_the_answer():
 
 
 def test_a_deadline_is_a_budget_too(monkeypatch):
-    monkeypatch.setattr(Clock, "tokens_in_time", 50)
+    monkeypatch.setattr(Clock, "tokens_in_time", property(lambda clock: 100 - clock._written_tokens))
     monkeypatch.setattr(Clock, "used", property(lambda clock: clock._written_tokens / 100))
     result = scripted_decoder(Author(sentences(50), more=[BRIEFLY])).run(PROMPT, deadline=5)
-    assert result.answer.endswith(BRIEFLY)
+    assert (result.answer.startswith(sentences(1)), result.answer.endswith(BRIEFLY)) == (True, True)
 
 
 def test_low_effort_is_one_draft_and_an_ending_only_if_it_needs_one():
@@ -238,3 +238,22 @@ def test_facts_do_not_decide_the_language():
         "Где лежит ключ от входной двери?", context="The key is under the mat by the door.", max_tokens=99
     )
     assert "токенов" in drafts(decoder.scheduler.backend)[0].messages[-1].content
+
+
+@pytest.mark.parametrize(
+    ("text", "stop", "steps"),
+    [("One. Two END " + "w " * 50, "END", ["One. Two"]), ("One two three. Four", "three. Four", ["One two"])],
+)
+def test_a_stop_text_ends_the_answer_and_its_steps(text, stop, steps):
+    result = scripted_decoder(Author(text), step_max_tokens=3).run(PROMPT, stop=stop, max_tokens=20)
+    assert ([result.answer], result.steps, result.finish_reason) == (steps, steps, "stop")
+
+
+def test_no_ending_is_written_into_a_block_of_code():
+    author = Author("So:\n```\n" + "print('hello again')\n" * 500, more=[BRIEFLY])
+    assert scripted_decoder(author).decode(PROMPT) == "So:\n```\nprint('hello again')\n```"
+
+
+def test_high_effort_does_without_a_draft_that_does_not_fit_the_window():
+    author = Author(lambda request: PromptTooLongError("full") if request.thought else TEXT)
+    assert scripted_decoder(author, replace(LOCAL, thinks=True)).decode(PROMPT, effort="high") == TEXT

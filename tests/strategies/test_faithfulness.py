@@ -1,6 +1,7 @@
 """Code never edits the model's words: what it writes is what comes out, on every backend."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, Author, scripted_decoder, tokens
 
-from deliberate_decoding import DeliberateDecoder, Text
+from deliberate_decoding import DeliberateDecoder, Regex, Text
 from deliberate_decoding.options import EFFORTS
 from deliberate_decoding.strategies.routing import Kind
 
@@ -100,10 +101,10 @@ def test_a_translation_a_program_or_small_talk_is_put_to_the_model_as_it_was_ask
     ],
     ids=["in a sentence", "sentences", "items", "code"],
 )
-@pytest.mark.parametrize("limit", [100, 2000])
+@pytest.mark.parametrize("limit", [200, 2000])
 def test_a_loop_is_ended_and_that_is_on_record(text, answer, limit):
     result = scripted_decoder(Author(text, kind=Kind.CODE)).run("Go.", max_tokens=limit)
-    assert (result.answer, result.finish_reason) == (answer, "stop")
+    assert (result.answer, result.finish_reason) == (answer, "stop" if limit > 1000 else "length")
     assert "loop" in result.revisions[0].reason
     assert result.usage.completion_tokens < 900
 
@@ -112,3 +113,29 @@ def test_a_repetition_that_was_asked_for_is_no_loop():
     text = ("I will not be late.\n" * 100).strip()
     decoder = scripted_decoder(Author(text, kind=Kind.BRIEF))
     assert decoder.decode('Write "I will not be late" 100 times.', read_rules=False) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[\n" + "".join(f'  "item {n}",\n' for n in range(900)),
+        "sure thing!\n\n" + " ".join(f"so w{n} is here." for n in range(900)),
+        'Here it is. The 5" screen ' + " ".join(f"w{n}" for n in range(900)),
+    ],
+    ids=["data", "lower case", "one quote"],
+)
+def test_a_text_with_no_sure_ends_streams_and_loses_little_at_the_limit(text):
+    *events, last = scripted_decoder(Author(text, kind=Kind.CODE)).stream("Go.", max_tokens=600)
+    assert text.startswith(last.result.answer)
+    assert (len(tokens(last.result.answer)) > 520, len(events) > 5) == (True, True)
+
+
+def test_a_grid_of_zeros_is_no_loop():
+    text = "grid = [\n" + f"    [{'0, ' * 16}],\n" * 32 + "]"
+    assert scripted_decoder(Author(text, kind=Kind.CODE)).decode("Go.") == text
+
+
+def test_a_pattern_keeps_the_space_that_it_asks_for():
+    decoder = scripted_decoder(Author("  42\n"), replace(LOCAL, masks=True))
+    result = streamed(decoder, "Go.", requirements=Regex(r"  \d+\n"))
+    assert (result.answer, result.requirements[0].met, result.revisions) == ("  42\n", True, [])

@@ -104,3 +104,9 @@ def test_a_review_is_shown_a_doubtful_sum():
     decoder = scripted_decoder(lambda request: "OK", PLAIN_SERVER)
     decoder.refined_step_plan("Then 12 * 12 = 124.", PLAN, 1)
     assert "144" in decoder.scheduler.backend.requests[0].messages[-1].content
+
+
+def test_a_step_is_never_left_inside_a_block_of_code():
+    code = "```\n" + "".join(f"x{n} = {n}\n" for n in range(60)) + "```"
+    answer = scripted_decoder(Author(code, more=[code, "Run it."])).generate_with_plan("Code it.", PLAN[:2])
+    assert answer == f"{code}\n\nRun it."

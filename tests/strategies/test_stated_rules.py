@@ -321,3 +321,24 @@ def test_the_system_prompt_binds_and_an_earlier_turn_only_while_it_holds(holds, 
 def test_each_kind_of_rule_is_taught_once():
     taught = [kind for lesson in lessons.LESSONS for kind in lesson.kinds]
     assert len(taught) == len(set(taught))
+
+
+def test_no_lead_is_written_that_the_callers_mask_forbids():
+    tests = {"2 paragraphs": "paragraphs == 2", "Start": 'paragraph_starts(2, "Nevertheless")'}
+    decoder = scripted_decoder(
+        Reader(tests, parts=("A cat sat on a mat all day long.", "A dog ran.")), MASKING
+    )
+    asked = 'Write 2 paragraphs. Start paragraph 2 with "Nevertheless".'
+    assert decoder.run(asked, requirements=MaxWordLength(4)).requirements[0].met
+
+
+def test_a_block_of_code_divides_no_parts():
+    parts = (" Run this:\n```\nls -la\n```\nIt lists files.", " That is all.")
+    result, *_ = answer("Explain ls in 2 sections.", {"2": "sections == 2"}, parts=parts)
+    assert parts[0] in result.answer
+
+
+def test_an_answer_that_is_short_of_its_floor_is_taken_up_again():
+    parts = [" ".join(f"{letter}{n}" for n in range(90)) + "." for letter in "ABC"]
+    result, *_ = answer("Explain trees in at least 200 words.", {"200": "words >= 200"}, parts=parts)
+    assert all_met(result, 1)

@@ -67,7 +67,6 @@ class Choose:
     messages: Messages
     options: tuple[str, ...]
     prefix: str = ""
-    thought: Thought | None = None
 
 
 @dataclass(frozen=True)

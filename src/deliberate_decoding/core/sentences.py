@@ -16,6 +16,7 @@ _NOT_AN_END = re.compile(
 )
 _FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
 _LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")
+_SHORTEST_LOOSE_PIECE = 100  # characters, so that it is more than a heading
 
 
 def in_code(text: str) -> bool:
@@ -40,6 +41,9 @@ def next_piece(written: str, pending: str) -> str | None:
 
     A heading or a lead-in comes with the sentence after it, so that an answer never ends on one.
     """
+    # All that matters of earlier paragraphs is whether they leave a block of code open.
+    earlier, gap, paragraph = written.rpartition("\n\n")
+    written = "```\n" * in_code(earlier) + gap + paragraph
     for end in _END.finditer(pending):
         piece = pending[: end.end()]
         whole = written + piece
@@ -52,6 +56,13 @@ def next_piece(written: str, pending: str) -> str | None:
         if ends and not in_formula(whole) and not _LEAD_IN.fullmatch(line):
             return piece
     return None
+
+
+def loose_piece(pending: str, *, at_any_word: bool) -> str:
+    """For text in which no end is sure, such as data or lower-case prose: as far as the last likely one."""
+    ends = (r"(?=[ \t]*\n)", r"(?<=[.!?])(?= )", *[r"(?= )", "(?=.)"] * at_any_word)
+    found = (re.match(rf"(?s).*\S{end}", pending) for end in ends)
+    return next((one[0] for one in found if one and len(one[0]) >= _SHORTEST_LOOSE_PIECE), "")
 
 
 def whole_sentences(text: str) -> str:

@@ -64,8 +64,7 @@ class Rules:
     def passed_by(self, unfinished: str, piece: str) -> Count | None:
         """The rule on the answer's size whose ceiling the piece would break."""
         for count in (count for count in self._counts if count.unit.size):
-            before, after = (self.part_under(count, text) for text in (unfinished, unfinished + piece))
-            if count.is_passed(after) and not count.is_passed(before):
+            if count.is_passed(self.part_under(count, unfinished + piece)):
                 return count
         return None
 
@@ -82,7 +81,7 @@ class Rules:
 
     def allow(self, text: str) -> bool:
         """Whether text that code writes keeps the masks that the caller was promised."""
-        return all(rule.is_met(text) for rule in self.masked if rule not in self.stated)
+        return not text or all(rule.is_met(text) for rule in self.masked if rule not in self.stated)
 
     def for_code(self) -> "Rules":
         """A program needs its commas and capitals, so only the caller's rules stay in the mask."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.requests import Chunk, Gather, Gathered, Odds, T, Work
 from deliberate_decoding.core.results import Usage
 
@@ -13,6 +14,14 @@ def gather(
     """The values of works that run side by side. Once those so far are `enough`, the rest are dropped."""
     gathered: Gathered = yield Gather(list(works), enough)
     return gathered.values
+
+
+def if_it_fits(work: Work[T]) -> Work[T | None]:
+    """For work that an answer can do without. None if the model's window has no room for it."""
+    try:
+        return (yield from work)
+    except PromptTooLongError:
+        return None
 
 
 def metered(work: Work[T]) -> Work[tuple[T, Usage]]:

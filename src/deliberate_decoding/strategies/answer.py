@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from deliberate_decoding.core.events import Planned, Reviewed, Text, Verdict
 from deliberate_decoding.core.requests import Work
@@ -17,7 +18,6 @@ class Answer:
     def __init__(self, task: Task, *, held: bool = False, last_try: bool = True) -> None:
         self.text = ""
         self.tokens = 0.0  # a fraction where a token lies across two sentences
-        self.steps: list[str] = []
         self.plan = list(task.asks)
         self.source: PlanSource | None = None  # until the plan is announced
         self.revisions: list[Revision] = []
@@ -31,7 +31,8 @@ class Answer:
         self.kept_back = 0  # tokens for what a rule puts at the end
         self.reviews_left = task.options.num_rounds - 1
         self._task, self._held = task, held
-        self._step_start, self._step_tokens = 0, 0.0
+        self._step_starts, self._step_tokens = [0], 0.0
+        self._exact = task.rules.shape_the_whole  # a pattern may ask for space at either end
         self._released = 0
 
     def again(self, *, last_try: bool) -> "Answer":
@@ -63,8 +64,9 @@ class Answer:
         return min(self.room, self._task.clock.tokens_in_time)
 
     @property
-    def steps_begun(self) -> int:
-        return len(self.steps) + bool(self.text[self._step_start :].strip())
+    def steps(self) -> list[str]:
+        parts = (self.text[start:end].strip() for start, end in pairwise([*self._step_starts, None]))
+        return list(filter(None, parts))
 
     def add(self, span: Span) -> Work[None]:
         """Add a sentence to the current step, or to new ones if that has no room for it."""
@@ -81,7 +83,7 @@ class Answer:
         """Only trailing space, and what may be the start of a stop text, is held back."""
         if self.stopped:
             return
-        self.text += text if self.text else text.lstrip()
+        self.text += text if self.text or self._exact else text.lstrip()
         self.tokens += tokens
         stops = self._task.options.stops
         if hits := [at for stop in stops if (at := self.text.find(stop, self._released)) >= 0]:
@@ -93,19 +95,22 @@ class Answer:
         return next((size for size in range(len(stop) - 1, 0, -1) if self.text.endswith(stop[:size])), 0)
 
     def _release(self, end: int) -> Work[None]:
-        piece = self.text[self._released : end].rstrip()
+        piece = self._trimmed(self.text[self._released : end])
         if piece and not self._held:
             self._released += len(piece)
-            yield Text(piece, len(self.steps) + 1)
+            yield Text(piece, len(self._step_starts))
+
+    def _trimmed(self, text: str) -> str:
+        return text if self._exact else text.rstrip()
 
     def end_step(self) -> None:
-        if step := self.text[self._step_start :].strip():
-            self.steps.append(step)
-        self._step_start, self._step_tokens = len(self.text), 0.0
+        if self.text[self._step_starts[-1] :].strip():
+            self._step_starts.append(len(self.text))
+        self._step_tokens = 0.0
 
     def note(self, reason: str) -> None:
         """Put an act of code on record, such as ending the text or adding what a rule demands."""
-        self.revisions.append(Revision(self.steps_begun, reason, list(self.plan)))
+        self.revisions.append(Revision(len(self.steps), reason, list(self.plan)))
 
     def review(self, verdict: Verdict, reason: str = "", plan: Sequence[str] | None = None) -> Work[None]:
         """Give a review's verdict, and take up its plan."""
@@ -117,6 +122,6 @@ class Answer:
             self.note(reason)
 
     def close(self) -> Work[None]:
-        self.text = self.text.rstrip()
+        self.text = self._trimmed(self.text)
         yield from self._release(len(self.text))
         self.end_step()

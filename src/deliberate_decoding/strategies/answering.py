@@ -117,6 +117,8 @@ def _strategy_for(task: Task, kind: Kind | None) -> Strategy:
         return sections
     if kind is Kind.PROBLEM:
         return solve
-    if task.budget.is_long and task.abilities.plans and not (task.beyond_speaker or kind is Kind.CODE):
+    length = rules.count("words")
+    must_fill = task.budget.is_long or (length and length.steered and length.bounds.least)
+    if must_fill and task.abilities.plans and not (task.beyond_speaker or kind is Kind.CODE):
         return sections
     return deliberate if kind is Kind.WRITING else left_alone

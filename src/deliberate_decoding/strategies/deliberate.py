@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.requests import Work
-from deliberate_decoding.runtime.works import gather
+from deliberate_decoding.core.sentences import in_code
+from deliberate_decoding.runtime.works import gather, if_it_fits
 from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import best_of
@@ -15,9 +15,9 @@ from deliberate_decoding.verify.ending import REASONS
 from deliberate_decoding.verify.loops import is_restated
 from deliberate_decoding.verify.quality import is_good
 
-# The first review falls where this many tokens are left, or this share of a small budget: in time for a last
-# paragraph. Told any earlier to be brief, a small model goes on at its own pace.
-_LANDING_TOKENS, _LANDING_SHARE = 100, 1 / 3
+# The first review falls in time for a last paragraph. Told any earlier to be brief, a small model goes on at
+# its own pace.
+_LANDING_TOKENS = 100
 _FEWEST_FOR_AN_ASK = 50
 # To name an answered ask again does little harm. To add a paragraph on one does more.
 _MAY_BE_OPEN, _IS_MISSED = 0.3, 0.6
@@ -33,11 +33,10 @@ def deliberate(task: Task, answer: Answer) -> Work[None]:
     # Questions about the text are then read on the cache of the draft that wrote it.
     task = replace(task, messages=own.messages, asks=() if effort == "low" else tuple(answer.plan))
 
-    room = min(_LANDING_TOKENS, _LANDING_SHARE * task.budget.limit)
-    if answer.reviews_left and not (yield from draft.release(room)):
+    if answer.reviews_left and not (yield from draft.release(room=_LANDING_TOKENS)) and _can_go_on(answer):
         draft = yield from _review_pace(task, answer, draft, own)
     yield from draft.release_all()
-    if draft.ending == "stop" and answer.reviews_left and task.asks and not answer.closed:
+    if draft.ending == "stop" and answer.reviews_left and task.asks and _can_go_on(answer):
         yield from _review_asks(task, answer, own)
 
 
@@ -48,16 +47,24 @@ def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
         return (yield from Draft(task, (yield from ways.thinking(task)), answer).finish())
 
     own = ways.told(task)
-    others = (ways.edited(task, answer.plan), ways.sampled(task, own, 2))
-    works = [Draft(task, way, answer).finish() for way in (own, *others)]
-    works += [after_thinking()] if task.abilities.thinks else []
-    return (yield from best_of(task, answer, (yield from gather(works)), [is_good]))
+    others = [
+        Draft(task, way, answer).finish()
+        for way in (ways.edited(task, answer.plan), ways.sampled(task, own, 2))
+    ]
+    others += [after_thinking()] if task.abilities.thinks else []
+    drafts = yield from gather([Draft(task, own, answer).finish(), *map(if_it_fits, others)])
+    return (yield from best_of(task, answer, list(filter(None, drafts)), [is_good]))
+
+
+def _can_go_on(answer: Answer) -> bool:
+    """Whether a further paragraph could follow the text so far."""
+    return bool(answer.text) and not (answer.closed or in_code(answer.text))
 
 
 def _review_pace(task: Task, answer: Answer, draft: Draft, own: Way) -> Work[Draft]:
     """Hold the asks that are left against the tokens that are left.
 
-    The draft runs on unseen, beside an ending that goes straight to those asks. If it ends in time, it stands.
+    The draft runs on unseen, beside an ending that goes straight to those asks. It stands if it fits.
     """
     left: list[str] = []
 
@@ -103,9 +110,7 @@ def _open_asks(task: Task, answer: Answer, least_doubt: float) -> Work[list[str]
 
 def _rival(task: Task, answer: Answer, way: Way) -> Work[Draft | None]:
     """One more paragraph. None if it adds nothing new, or the model's window has no room for it."""
-    try:
-        draft = yield from Draft(task, way, answer).finish()
-    except PromptTooLongError:
+    if not (draft := (yield from if_it_fits(Draft(task, way, answer).finish()))):
         return None
     if draft.ending == "length":
         draft.end_with_first_paragraph()

@@ -1,5 +1,6 @@
 """One reply of the model as it is generated, and its release into the answer."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,6 +16,8 @@ from deliberate_decoding.verify.loops import repetition
 
 CLOSING_FENCE = Span.of("\n```", 3)
 _TOKENS_BETWEEN_LOOKS = 32  # for a loop that has no sentence ends
+_LONGEST_WAIT = 500  # characters with no sure end among them
+_LANDING_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -32,19 +35,23 @@ class Way:
 
 
 class Draft:
-    """It is one request from start to end, so its text is the model's own on every backend."""
+    """It is one request from start to end, so its text is the model's own on every backend.
 
-    def __init__(self, task: Task, way: Way, answer: Answer, limit: int | None = None) -> None:
+    It is left once it has its `share` of tokens, unless a block of code is open.
+    """
+
+    def __init__(self, task: Task, way: Way, answer: Answer, share: float = math.inf) -> None:
         self.way = way
         self.ending: Ending | None = None
         self.logprob = 0.0
         self._task, self._answer = task, answer
         self._gap = Span.of((way.gap or "") * bool(answer.text))
         self._pending = Span.of(way.lead)  # written, and not yet released
-        self._limit = min(limit or answer.room, answer.room) - round(self._gap.tokens + self._pending.tokens)
+        self._limit = answer.room - round(self._gap.tokens + self._pending.tokens)
+        self._share = share
         self._written = way.lead
         self._began = len(answer.text)
-        self._opened = False
+        self._opened = self._ran_on = self._ran_out = False
         self._tokens = 0
         self._owed = 0  # for tokens that have not made a whole character yet
 
@@ -70,12 +77,14 @@ class Draft:
             kept += piece
             if self._pending.text[len(kept) :].startswith("\n\n") and not sentences.in_code(kept):
                 self._pending, self.ending = self._pending[: len(kept)], "stop"
+                self._ran_on = True
                 return
 
     def release(self, room: float = 0) -> Work[bool]:
         """Stream into the answer, a sentence at a time. True once the model's whole reply is there.
 
-        With `room`, it pauses where that many tokens are left, or at a paragraph's end shortly before.
+        With `room`, it pauses where that many tokens are left, or a third of a small budget, or at a
+        paragraph's end shortly before.
         """
         answer = self._answer
         while not answer.closed:
@@ -96,16 +105,23 @@ class Draft:
         """A reply with no end of its own is left at its last whole sentence, if it has one."""
         answer = self._answer
         if (yield from self.release()):
+            if self._ran_on:
+                answer.note("ended at a boundary, since the model ran on past a part")
             return
-        if ends_answer and self.ending == "length":
-            answer.finish = "length"
-        is_untouched = len(answer.text) == self._began
-        if is_untouched or (self.ending == "length" and sentences.looks_finished(self.candidate.text)):
+        if self.ending == "length":
+            whole = sentences.looks_finished(self.candidate.text)
+            piece = (
+                self._pending.text if whole else sentences.loose_piece(self._pending.text, at_any_word=False)
+            )
+            yield from self._give(len(piece))
+        given = len(answer.text) - self._began
+        if not given or len(self._pending.text) > max(given, _LONGEST_WAIT / 2):  # too much to lose
             yield from self._give(len(self._pending.text))
+        is_last = ends_answer or self._task.clock.used >= 1
+        if is_last and not answer.stopped and (self._ran_out or self.ending == "length"):
+            answer.finish = "length"
         cause = (
-            REASONS[self.ending]
-            if self.ending and (ends_answer or self.ending == "loop")
-            else "a part is full"
+            REASONS[self.ending] if self.ending and (is_last or self.ending == "loop") else "a part is full"
         )
         answer.note(f"ended at a boundary, since {cause}")
         if sentences.in_code(answer.text) and answer.room >= CLOSING_FENCE.tokens:
@@ -114,7 +130,7 @@ class Draft:
 
     def _read(self) -> Work[None]:
         task, way = self._task, self.way
-        if self._limit < 1:
+        if self._limit < 1 or (task.clock.used >= 1 and not self._opened):
             self.ending = "length"
             return
         asked = task.clock.seconds
@@ -128,9 +144,13 @@ class Draft:
             task.clock.note_writing(chunk.usage.completion_tokens, task.clock.seconds - asked)
         self._opened = True
         self._take_in(chunk)
-        self.ending = chunk.finish or ("length" if task.clock.used >= 1 else None)
+        has_share = self._tokens >= self._share and not sentences.in_code(self.candidate.text)
+        self.ending = chunk.finish or ("length" if has_share or task.clock.used >= 1 else None)
+        self._ran_out = self.ending == "length"
         if (end := way.ends_at(self._written)) is not None:
             self._drop_last(len(self._written) - end)
+            self.ending, self._ran_on = "stop", True
+        elif any(stop in self._pending.text for stop in task.options.stops):
             self.ending = "stop"
         elif self.ending or (chunk.text and self._tokens % _TOKENS_BETWEEN_LOOKS == 0):
             self._end_a_loop()
@@ -164,10 +184,13 @@ class Draft:
 
     def _next_piece(self) -> Span | None:
         """What repeats itself waits, until the model moves on or proves to be in a loop."""
-        if not (piece := self._piece_after("")):
+        piece = self._piece_after("")
+        if not piece and len(self._pending.text) < _LONGEST_WAIT:
             return None
         repeated = None if self.ending else repetition(self._written, self._task.request)
-        if repeated and repeated.length >= len(self._pending.text):
+        if repeated and (not piece or repeated.length >= len(self._pending.text)):
+            return None
+        if not (piece := piece or sentences.loose_piece(self._pending.text, at_any_word=True)):
             return None
         span = self._pending[: len(piece)]
         no_room_to_close = self._answer.room - span.tokens < CLOSING_FENCE.tokens
@@ -177,8 +200,9 @@ class Draft:
 
     def _is_pause(self, piece: Span, room: float) -> bool:
         left = self._answer.tokens_left
-        if sentences.in_code(self._answer.text):  # no one else could take it up there
+        if not self._answer.text or sentences.in_code(self._answer.text):  # no one else could take it up
             return False
+        room = min(room, _LANDING_SHARE * (self._answer.tokens + left))
         near = left < room + self._task.language.tokens_per_sentence
         return left - piece.tokens < room or (near and piece.text.startswith("\n\n"))
 

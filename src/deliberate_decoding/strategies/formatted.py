@@ -41,7 +41,7 @@ def formatted(task: Task, answer: Answer) -> Work[None]:
         yield from answer.announce(best.notes, "model")
     yield from answer.append(best.value, best.reply.tokens)
     answer.finish = "length" if best.reply.ending == "length" else "stop"
-    if best.value != best.reply.text.strip():
+    if best.value.strip() != best.reply.text.strip():
         answer.note("took the value from the text around it")
 
 

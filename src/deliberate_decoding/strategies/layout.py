@@ -12,7 +12,7 @@ from deliberate_decoding.task import Task
 
 MOST_PARTS = 12
 _BLANK_LINE = r"[ \t]*\n\s*\n"
-_DIVIDER = r"\s*^[ \t]*([^\w\s])\1{2,}[ \t]*$"
+_DIVIDER = r"\s*^[ \t]*([^\w\s`~])\1{2,}[ \t]*$"
 
 
 class Start(NamedTuple):
@@ -58,6 +58,7 @@ class Layout:
     def start_of(self, index: int) -> Start:
         leads = [self._marker(index), *self._opening(index)]
         lead = self.spelled(" ".join(filter(None, leads)))
+        lead = lead if self.rules.allow(lead) else ""
         if not index:
             return Start(self.aside, lead)
         if self.name == "bullets":

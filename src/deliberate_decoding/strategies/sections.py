@@ -1,5 +1,6 @@
 """Writes part by part: a long document, a counted number of parts, or the steps of a caller's plan."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
@@ -64,7 +65,10 @@ def _write_part(task: Task, answer: Answer, layout: Layout, way: Way, index: int
     last, sentence = index == len(answer.plan) - 1, task.language.tokens_per_sentence
     began, goal = len(answer.text), answer.tokens + _share(task, answer, layout, index)
     for attempt in range(_DRAFTS_PER_PART):
-        if answer.closed or task.clock.used >= 1:
+        if answer.closed:
+            return
+        if task.clock.used >= 1:
+            answer.finish = "length"
             return
         tokens = max(sentence, goal - answer.tokens)
         resumed = len(answer.text) > began
@@ -74,8 +78,9 @@ def _write_part(task: Task, answer: Answer, layout: Layout, way: Way, index: int
         )
         led = replace(led, ends_at=partial(_end_of_part, led, layout))
         # The last part may run on to an ending of its own.
-        draft = Draft(task, led, answer, None if last else round(tokens + sentence / 2))
+        draft = Draft(task, led, answer, math.inf if last else tokens + sentence / 2)
         if (index or attempt) and is_restated((yield from draft.finish()).text, answer.text):
+            answer.note(f"rejected a draft of part {index + 1}, which said nothing new")
             continue
         yield from draft.release_all(ends_answer=last)
         is_heading = (
@@ -113,9 +118,8 @@ def _direction(task: Task, answer: Answer, layout: Layout, index: int, tokens: f
     point, parts = answer.plan[index], len(answer.plan)
     owed = [rule.reminder(answer.text) for rule in task.rules.stated]
     # Broken up by directions, a list loses its thread and repeats its items.
-    if not (task.budget.words or resumed) and (
-        layout.name == "bullets" or (parts == 1 and task.rules.stated)
-    ):
+    is_short_list = layout.name == "bullets" and not task.budget.words
+    if not resumed and (is_short_list or (parts == 1 and not task.asks)):
         return ""
     said = (
         f"More of part {index + 1}, with nothing repeated"

@@ -14,9 +14,10 @@ _WORD = re.compile(r"(?m)(?P<item>^[ \t]*\d+[.)](?= |\Z))|\w{1,12}|\S")
 _LONGEST_PERIOD = 250  # in words
 # Refrains, tables and code repeat themselves too, but a model that means them soon moves on.
 _ENDLESS_TURNS, _ENDLESS_CHARACTERS = 4, 1500
-_TURNS_AT_THE_LIMIT, _CHARACTERS_AT_THE_LIMIT = 3, 60
+_TURNS_AT_THE_LIMIT, _CHARACTERS_AT_THE_LIMIT = 3, 200
 _LOOKED_AT = 8000  # characters at the end
 _STAMMER = re.compile(r"(.{6,80}?)\1{4}")
+_QUOTES_OR_COUNTS = re.compile(r'[\d"«“]')
 _PHRASE = 4  # words
 _MOSTLY = 0.4
 
@@ -32,7 +33,8 @@ class Repetition:
     def is_loop(self, *, out_of_tokens: bool) -> bool:
         if out_of_tokens:
             return self.turns >= _TURNS_AT_THE_LIMIT and self.length >= _CHARACTERS_AT_THE_LIMIT
-        return self.turns >= _ENDLESS_TURNS and self.length >= _ENDLESS_CHARACTERS
+        is_data = not any(map(str.isalpha, self.unit))  # such as a grid of zeros
+        return not is_data and self.turns >= _ENDLESS_TURNS and self.length >= _ENDLESS_CHARACTERS
 
 
 def repetition(text: str, request: str = "") -> Repetition | None:
@@ -51,7 +53,7 @@ def repetition(text: str, request: str = "") -> Repetition | None:
         return None
     first_turn = found[-best_run - best_period : -best_run]
     unit = tail[first_turn[0].start() : first_turn[-1].end()]
-    asked_for = re.search(r"\d", request) and words(unit) and set(words(unit)) <= set(words(request))
+    asked_for = _QUOTES_OR_COUNTS.search(request) and words(unit) and set(words(unit)) <= set(words(request))
     return (
         None if asked_for else Repetition(unit, 1 + best_run // best_period, len(tail) - first_turn[-1].end())
     )

@@ -21,7 +21,7 @@ _CRITERION = "Request:\n{request}\n\nAnswer:\n{answer}\n\n---\nAbout that answer
 @by_code
 def keeps_rules(task: Task, candidate: Candidate) -> Iterator[Finding]:
     """Of a text that is not whole yet, no rule can be called broken."""
-    for rule in task.rules.requirements if candidate.ending else ():
+    for rule in task.rules.requirements if candidate.ending and candidate.text else ():
         if rule.is_met(task.rules.part_under(rule, candidate.text)) is False:
             yield Finding(0, len(candidate.text), rule.complaint(candidate.text), 0.9)
 

@@ -64,7 +64,8 @@ class LocalBackend:
         self._jobs: dict[int, Job] = {}
 
     def start(self, key: int, request: ModelRequest) -> None:
-        context = self._format.encode(request.messages, request.prefix, request.thought)
+        thought = None if isinstance(request, Choose) else request.thought
+        context = self._format.encode(request.messages, request.prefix, thought)
         if len(context) >= self._window:
             raise PromptTooLongError(
                 f"the prompt is too long: it has {len(context)} tokens, "
@@ -77,7 +78,7 @@ class LocalBackend:
             # An encoder's window does not limit its decoder.
             room = self._window - len(context) if self.abilities.continues else request.max_tokens
             limit = min(request.max_tokens, room)
-            thinking = request.thought is not None and request.thought.open
+            thinking = thought is not None and thought.open
             endings: set[Any] = self._endings | {self._format.end_of_thought if thinking else None}
             settings = (context, limit, request.sampling, self.tokenizer, endings)
             if request.constraint is None:
@@ -94,7 +95,7 @@ class LocalBackend:
 
     def _first_token(self, request: Choose, option: str, context: list[int]) -> int:
         """The option's first token as it is spelled in place, which is not always as it is alone."""
-        extended = self._format.encode(request.messages, request.prefix + option, request.thought)
+        extended = self._format.encode(request.messages, request.prefix + option)
         if shared_length(context, extended) == len(context) < len(extended):
             return extended[len(context)]
         # It merged with the context's last token, which the model has already read.
