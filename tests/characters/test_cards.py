@@ -106,7 +106,7 @@ def test_lore_comes_in_by_keyword(entry, found):
 
 @pytest.mark.parametrize(
     ("keys", "cause"),
-    [(["(a{600}){600}"], "repeats too much"), (["m.ll"] * 501, "patterns"), (["mill"] * 20_001, "keys")],
+    [(["/(a{600}){600}/"], "repeats too much"), (["/m.ll/"] * 501, "patterns"), (["mill"] * 20_001, "keys")],
 )
 def test_a_lorebook_that_would_stall_a_turn_is_refused(tmp_path, keys, cause):
     book = {"entries": [{"keys": keys, "content": "Fact", "use_regex": True}]}

@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, ValidationError
 
+from deliberate_decoding.characters.card_fields import OLDEST_NAMES, CardPart, is_blank, with_standard_names
 from deliberate_decoding.characters.card_files import BUILT_IN, read_card
-from deliberate_decoding.characters.lorebook import CardPart, Lorebook
+from deliberate_decoding.characters.lorebook import Lorebook
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
 
@@ -19,15 +20,11 @@ _PLACEHOLDER = re.compile(
     r"|\{\{(?://|comment:|hidden_key:)[^{}]*\}\}|\{\{(?:random|pick):+(?P<first>(?:[^{},:]|\{\{\w+\}\})*+)"
     r"(?:[^{}]|\{\{\w+\}\})*+\}\}"
 )
-
-
-_OLDEST_NAMES = {
-    "char_name": "name",
-    "char_persona": "description",
-    "world_scenario": "scenario",
-    "char_greeting": "first_mes",
-    "example_dialogue": "mes_example",
-}
+# Fields that tell about the card, and not about the character.
+_ABOUT_THE_CARD = re.compile(
+    r"(?i)creat.*|spec.*|.*(?:version|date|id)|avatar|chat|extensions|fav|talkativeness|user|metadata"
+    r"|title|author|tags|assets|source|group_only_greetings"
+)
 
 
 class Character(CardPart):
@@ -51,26 +48,29 @@ class Character(CardPart):
     model_config = ConfigDict(extra="forbid")
 
     def __init__(self, /, name: str = "", description: str = "", **fields: Any) -> None:
+        given = {"name": name, "description": description} | fields
         try:
-            super().__init__(**{"name": name, "description": description} | fields)
+            _check_size(given, slack=2)  # roughly, before the slow validation
+            super().__init__(**given)
+            _check_size(self.model_dump())
+        except RecursionError:
+            raise InvalidInputError("the card is nested too deeply") from None
         except ValidationError as error:
             first = error.errors()[0]
             raise InvalidInputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
         if not self.name.strip():
             raise InvalidInputError("a character needs a name")
-        whole = str(self.model_dump())
-        if len(whole) > MAX_CARD_CHARACTERS:
-            raise InvalidInputError(f"a card may hold at most {MAX_CARD_CHARACTERS:,} characters")
         if not all(map(is_text, (self.name, self.description, self.personality, self.scenario))):
             raise InvalidInputError("the card is not valid Unicode text")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Open a card as JSON or PNG, a text file whose first line is a name, or a built-in character."""
+        """Open a card's file, a text file whose first line is a name, or a built-in character."""
         file = Path(path) if Path(path).is_file() else BUILT_IN.get(str(path).lower(), Path(path))
         try:
             character = cls.from_card(read_card(file))
             character.character_book.check_limits()
+            character._check_described()
             return character
         except InvalidInputError as error:
             raise InvalidInputError(f"cannot open the character {path}: {error}") from None
@@ -81,15 +81,33 @@ class Character(CardPart):
         if not isinstance(card, dict):
             raise InvalidInputError("a card is a JSON object")
         fields = card["data"] if isinstance(card.get("data"), dict) else card
+        renamed = with_standard_names(fields)
+        # Only where the card would be lost otherwise, because a batch stores the digest of its card.
+        if any(_lacks(fields, name) and not _lacks(renamed, name) for name in ("name", "description")):
+            fields = renamed
         extensions = fields.get("extensions")
         ours = extensions.get(_EXTENSION) if isinstance(extensions, dict) else None
-        older = {_OLDEST_NAMES[name]: value for name, value in fields.items() if name in _OLDEST_NAMES}
+        older = {OLDEST_NAMES[name]: value for name, value in fields.items() if name in OLDEST_NAMES}
         other = {"user": fields["user"]} if isinstance(fields.get("user"), dict) else {}  # a site's uploader
         known = older | (ours if isinstance(ours, dict) else {})
         known |= {name: value for name, value in fields.items() if name not in other}
         other |= {name: known.pop(name) for name in list(known) if name not in cls.model_fields}
         known.setdefault("other_fields", other)
         return cls(**known)
+
+    def _check_described(self) -> None:
+        """A card in an unknown format must not pass for a character that has only a name."""
+        told = (self.description, self.personality, self.scenario, self.system_prompt, self.mes_example)
+        if any(told) or self.first_mes or self.post_history_instructions or self.character_book.entries:
+            return
+        unread = [
+            name
+            for name, value in self.other_fields.items()
+            if isinstance(value, str | list | dict) and value and not _ABOUT_THE_CARD.fullmatch(name)
+        ]
+        if unread:
+            names = ", ".join(repr(name[:40]) for name in unread[:5])
+            raise InvalidInputError(f"it has no 'description', and these fields are not read: {names}")
 
     @property
     def greeting(self) -> str:
@@ -104,3 +122,13 @@ class Character(CardPart):
             return self.user if found["user"] else _PLACEHOLDER.sub(value, found["first"] or "")
 
         return _PLACEHOLDER.sub(value, text).strip()
+
+
+def _lacks(fields: dict[str, Any], name: str) -> bool:
+    older = next(old for old, new in OLDEST_NAMES.items() if new == name)
+    return is_blank(fields.get(name, fields.get(older)))
+
+
+def _check_size(fields: dict[str, Any], slack: int = 1) -> None:
+    if len(str(fields)) > slack * MAX_CARD_CHARACTERS:
+        raise InvalidInputError(f"a card may hold at most {MAX_CARD_CHARACTERS:,} characters")
