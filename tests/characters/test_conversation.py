@@ -106,7 +106,7 @@ def test_a_stream_that_is_closed_late_loses_no_later_turn():
 
 
 def test_a_saved_conversation_opens_even_if_its_lorebook_is_past_the_limits(tmp_path):
-    book = '"character_book": {"entries": [{"keys": ["(a{600}){600}"], "use_regex": true}]}'
+    book = '"character_book": {"entries": [{"keys": ["/(a{600}){600}/"], "use_regex": true}]}'
     (tmp_path / "chat.json").write_text(FORMAT_1.replace('"max_words": 9', book))
     conversation = Conversation.load(tmp_path / "chat.json", scripted_decoder(lambda request: "Aye."))
     assert [exchange.reply for exchange in conversation.exchanges] == ["Aye."]

@@ -32,7 +32,8 @@ _MACHINE = re.compile(
 
 def cast(character: Character, messages: Messages, options: Options) -> Options:
     """Plain decoding gets the same prompt and none of the checks."""
-    lore = character.character_book.facts_for([said.content for said in messages if said.role != "system"])
+    spoken = [said.content for said in messages if said.role != "system"]
+    lore = character.character_book.facts_for(spoken, character.fill)
     last_word = character.post_history_instructions.replace("{{original}}", "")
     facts = [*map(character.fill, [*lore, last_word]), options.context]
     checks = () if options.plain else _checks(character, options)
