@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import read_records
+from deliberate_decoding.core.files import read_records, write_whole
 
 
 @settings(derandomize=True)
@@ -31,9 +31,21 @@ def test_rows_survive_any_way_of_saving(tmp_path_factory, rows, gap, as_list, en
         (b'{"a": "\\ud800"}', "line 1: the row is not valid Unicode"),
         ("{}".encode("utf-16"), "not UTF-8"),
         (b"\n", "has no rows"),
+        (b"PK\x03\x04\xff", "Excel workbook"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, data, message):
     (tmp_path / "rows").write_bytes(data)
     with pytest.raises(InvalidInputError, match=message):
         read_records(tmp_path / "rows")
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_writing_keeps_the_mode_and_follows_a_link(tmp_path, mode):
+    real, link = tmp_path / "real", tmp_path / "link"
+    link.symlink_to("real")
+    write_whole(link, "old")
+    real.chmod(mode)
+    write_whole(link, "new")
+    assert (link.is_symlink(), real.read_text(), real.stat().st_mode & 0o777) == (True, "new", mode)
+    assert set(tmp_path.iterdir()) == {real, link}

@@ -8,10 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self, Unpack
 
+from filelock import FileLock
+
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import InvalidInputError, PromptTooLongError, first_line
 from deliberate_decoding.core.events import Event, Finished, Text
-from deliberate_decoding.core.files import read_text, write_whole
+from deliberate_decoding.core.files import digest, read_text, write_whole
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
@@ -23,6 +25,10 @@ FORMAT = 1
 _HISTORY_SHARE = 0.6
 _BYTES_PER_TOKEN = 3
 _TEMPERATURE_TO_VARY = 0.8
+
+
+class ChangedFileError(InvalidInputError):
+    """Saving would erase what another chat has saved."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,7 @@ class Conversation:
         self.pinned: list[str] = []
         self.dropped = 0
         self._last_options = RunOptions()
+        self._seen: dict[Path, str | None] = {}  # each file's digest when it was last read or written
 
     def say(self, text: str, **options: Unpack[RunOptions]) -> Result:
         """Takes the options of `run`. A `context` holds for this turn alone."""
@@ -137,7 +144,7 @@ class Conversation:
         return [*messages, Message("user", text)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """A kill leaves either the old file or the new one."""
+        """A kill leaves the old file or the new one. A file that another chat has changed is refused."""
         state = {
             "format": FORMAT,
             "character": self.character and self.character.model_dump(exclude_defaults=True),
@@ -146,12 +153,29 @@ class Conversation:
             "dropped": self.dropped,
             "exchanges": [asdict(exchange) for exchange in self.exchanges],
         }
-        write_whole(Path(path), json.dumps(state, ensure_ascii=False, indent=1))
+        text, file = json.dumps(state, ensure_ascii=False, indent=1), _real(path)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(file.with_name(f".{file.name}.lock")):
+            if file.is_file() and file.stat().st_size:
+                if file not in self._seen:
+                    logger.warning("%s is replaced by a conversation that was not loaded from it.", path)
+                elif digest(read_text(file)) != self._seen[file]:
+                    raise ChangedFileError(
+                        f"{path} was changed by another chat or program; load it again, or save elsewhere"
+                    )
+            write_whole(file, text)
+        self._seen[file] = digest(text)
+
+    def save_new(self, path: str | os.PathLike[str]) -> None:
+        """Not public: `save`, but never over a file that this conversation has not seen."""
+        self._seen.setdefault(_real(path), None)
+        self.save(path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], decoder: DeliberateDecoder) -> Self:
         try:
-            state = json.loads(read_text(Path(path)))
+            text = read_text(Path(path))
+            state = json.loads(text)
             if state["format"] != FORMAT:
                 raise ValueError(f"its format is {state['format']!r}, and this version reads {FORMAT}")
             loaded = cls(
@@ -161,7 +185,12 @@ class Conversation:
             loaded.pinned, loaded.dropped = list(state["pinned"]), int(state["dropped"])
         except (OSError, ValueError, LookupError, TypeError) as error:
             raise InvalidInputError(f"cannot open {path} as a conversation: {first_line(error)}") from None
+        loaded._seen[_real(path)] = digest(text)
         return loaded
+
+
+def _real(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.realpath(path))
 
 
 def _halfway(first: int, end: int) -> int:

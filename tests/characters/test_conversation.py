@@ -119,3 +119,19 @@ def test_a_name_for_a_character_and_a_number_for_a_fact_are_refused():
         Conversation(None, "hodda")
     with pytest.raises(InvalidInputError, match="string"):
         Conversation(None).pin(3)
+
+
+def test_a_save_never_erases_what_another_chat_saved(tmp_path, caplog):
+    path, link = tmp_path / "chat.json", tmp_path / "link.json"
+    path.write_text(FORMAT_1)
+    link.symlink_to(path)
+    first, second = (Conversation.load(name, talk()[0].decoder) for name in (link, path))
+    for said in ("Two", "Three"):
+        first.say(said)
+        first.save(link)
+    second.say("Other")
+    with pytest.raises(InvalidInputError, match="changed by another chat"):
+        second.save(path)
+    assert (Conversation.load(path, None).exchanges, caplog.text) == (first.exchanges, "")
+    Conversation(None).save(path)
+    assert "is replaced" in caplog.text

@@ -79,6 +79,6 @@ def test_a_killed_worker_costs_no_row_and_doubles_none(batch, server):
 
 
 def test_an_outage_stops_the_run_with_its_cause_and_keeps_the_rows_before_it(batch, server):
-    server.reply = lambda body: (503, "down") if body["messages"][-1]["content"] == "c" else "Yes."
-    done, rows = batch(["a", "b", "c", "d"])
+    server.reply = lambda body: "Yes." if body["messages"][-1]["content"] in ("a", "b") else (503, "down")
+    done, rows = batch(["a", "b", "c", "d"], "--patience", "0")
     assert (done.returncode, len(rows), "answered 503: down" in done.stderr) == (1, 2, True)

@@ -1,4 +1,7 @@
-from deliberate_decoding import ModelError
+import pytest
+from scripted import scripted_decoder
+
+from deliberate_decoding import Conversation, ModelError
 
 
 def heard(backend):
@@ -47,3 +50,21 @@ def test_a_characters_chat_is_saved_and_resumed(deliberate, use_script, tmp_path
     system, _greeting, *said = heard(backend)[-1]
     assert (system.endswith("Rain"), said) == (True, ["One", "Aye.", "Three"])
     assert deliberate(*flags, "--character", "quill").code == 2
+
+
+@pytest.mark.parametrize("begun", [False, True])
+def test_two_chats_on_one_file_both_keep_their_turns(deliberate, use_script, tmp_path, begun):
+    path, other = tmp_path / "chat.json", Conversation(scripted_decoder(lambda request: "Aye."))
+    if begun:
+        other.save(path)
+
+    def script(request):
+        other.say("Theirs", plain=True)
+        other.save(path)
+        return "Fine."
+
+    use_script(script)
+    run = deliberate("chat", "--plain", "--save", str(path), stdin=b"One\nTwo\n")
+    kept = [Conversation.load(file, None).exchanges for file in (path, tmp_path / "chat-2.json")]
+    assert [[exchange.said for exchange in one] for one in kept] == [["Theirs", "Theirs"], ["One", "Two"]]
+    assert (run.code, run.err.count("chat-2.json")) == (0, 1)

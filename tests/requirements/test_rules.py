@@ -56,6 +56,8 @@ def test_a_bad_rule_is_refused_by_name(make, named):
     [
         "cat\ndog\nкот\n",
         "cat, dog,кот",
+        "# Dolch list, grade one\ncat # a pet, small\n  // more\ndog\n#\nкот",
+        '"# Dolch list, grade one",\n#,word\n1,cat\n2,dog\n3,кот',
         "1. cat\n2. dog\n3) кот",
         "\ufeffCat;DOG\r\n\r\nкот\r\n",
         "Word\ncat\ndog\nкот",
@@ -70,6 +72,22 @@ def test_a_bad_rule_is_refused_by_name(make, named):
 def test_word_lists_as_people_save_them(tmp_path, text):
     (tmp_path / "words.csv").write_bytes(text.encode())
     assert list(Vocabulary(read_word_list(tmp_path / "words.csv")).words) == ["cat", "dog", "кот"]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda schema: {"name": "reply", "strict": True, "schema": schema},
+        lambda schema: {"response_format": {"type": "json_schema", "json_schema": {"schema": schema}}},
+        lambda schema: {"text": {"format": {"type": "json_schema", "name": "reply", "schema": schema}}},
+        lambda schema: {"type": "function", "function": {"name": "reply", "parameters": schema}},
+        lambda schema: {"name": "reply", "description": "A tool.", "input_schema": schema},
+    ],
+)
+def test_a_schema_is_taken_out_of_its_wrapper(wrap):
+    schema = {"properties": {"schema": {"type": "string"}}, "required": ["schema"]}
+    rule = JsonSchema(wrap(schema))
+    assert (rule.identity, rule.is_met("{}")) == (JsonSchema(schema).identity, False)
 
 
 def test_a_list_may_hold_the_word_word(tmp_path):

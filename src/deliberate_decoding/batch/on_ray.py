@@ -14,6 +14,7 @@ import ray
 import ray.data
 
 from deliberate_decoding.batch.answering import Numbered, answer_rows
+from deliberate_decoding.batch.outages import Patience
 from deliberate_decoding.core.errors import DeliberateError, InvalidInputError, first_line
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
@@ -23,6 +24,7 @@ from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 class _Worker:
     load: Callable[[], DeliberateDecoder]
     options: RunOptions
+    patience: Patience
 
     @cached_property
     def _decoder(self) -> DeliberateDecoder:
@@ -32,7 +34,7 @@ class _Worker:
         """A failure goes back as a value, so that the driver can tell it as a run on one machine would."""
         answered: list[Row | DeliberateError] = []
         try:
-            for row in answer_rows(self._decoder, self.options, _unpacked(block)):
+            for row in answer_rows(self._decoder, self.options, _unpacked(block), self.patience):
                 answered.append(row)
         except DeliberateError as error:
             answered.append(error)
@@ -46,6 +48,7 @@ def answer_on_ray(
     load: Callable[[], DeliberateDecoder],
     options: RunOptions,
     rows: Iterable[Numbered],
+    patience: Patience,
 ) -> Iterator[Row]:
     """In order, and each row once: Ray gives a dead worker's block to another, and drops what it had done."""
     try:
@@ -64,7 +67,7 @@ def answer_on_ray(
         ]
         answers = ray.data.from_arrow_refs(blocks).map_batches(
             _Worker,
-            fn_constructor_args=(load, options),
+            fn_constructor_args=(load, options, patience),
             compute=ray.data.ActorPoolStrategy(size=min(size, len(blocks)), max_tasks_in_flight_per_actor=1),
             batch_size=None,
             batch_format="pyarrow",

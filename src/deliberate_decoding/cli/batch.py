@@ -1,12 +1,16 @@
 """`deliberate batch`: many prompts from a file."""
 
+import codecs
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
+from time import sleep
 
 import click
 
 from deliberate_decoding.batch.answering import Numbered, answer_rows
-from deliberate_decoding.batch.rows import PROMPT_FIELDS
+from deliberate_decoding.batch.fields import PROMPT_FIELDS
+from deliberate_decoding.batch.outages import Patience
 from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.measuring import OUTPUT_FILE, Models, refuse_overwriting
 from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options, run_options
@@ -19,10 +23,29 @@ from deliberate_decoding.options import Options
 _BATCHES_IN_A_BLOCK = 4
 
 
+def _codec(_context: click.Context, _flag: click.Parameter, name: str) -> str:
+    """Under its usual name, so that another spelling still resumes a run."""
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise click.BadParameter(f"{name!r} is not a text encoding; try cp1252, cp1251 or utf-16") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
 @click.command()
 @click.argument("source", metavar="FILE", type=FILE)
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="A JSON line for each row.")
 @click.option("--field", help=f"The field with the prompt.  [default: {', '.join(PROMPT_FIELDS)}]")
+@click.option("--encoding", default="utf-8", show_default=True, callback=_codec, help="Of FILE.")
+@click.option("--retry-failed", is_flag=True, help="Answer again the rows that hold an error.")
+@click.option(
+    "--patience",
+    type=click.IntRange(min=0),
+    default=Patience.seconds,
+    show_default=True,
+    metavar="SECONDS",
+    help="How long to wait out a server's outage.",
+)
 @click.option(
     "--ray", "cluster", metavar="ADDRESS", help="Run on this Ray cluster; `auto` finds a running one."
 )
@@ -33,12 +56,16 @@ def batch(
     source: Path,
     output: Path,
     field: str | None,
+    encoding: str,
+    retry_failed: bool,
+    patience: int,
     cluster: str | None,
     ray_workers: int | None,
     choice: ModelChoice,
     options: RunOptions,
 ) -> None:
     """Answer each row of FILE (.jsonl, .json, .csv, .tsv or text). The same command resumes a run."""
+    from deliberate_decoding.batch.output import survey
     from deliberate_decoding.batch.run import run_batch
 
     refuse_overwriting(output, source)
@@ -46,17 +73,25 @@ def batch(
         raise click.UsageError("--ray-workers needs --ray")
 
     def answer(rows: Iterator[Numbered]) -> Iterator[Row]:
+        waiting = Patience(patience, sleep)
         if not cluster:
-            return answer_rows(choice.load(), options, rows)
+            return answer_rows(choice.load(), options, rows, waiting)
         with needs_extra("ray"):
             from deliberate_decoding.batch.on_ray import answer_on_ray
         return answer_on_ray(
-            cluster, ray_workers, _BATCHES_IN_A_BLOCK * choice.batch_size, choice.load, options, rows
+            cluster, ray_workers, _BATCHES_IN_A_BLOCK * choice.batch_size, choice.load, options, rows, waiting
         )
 
-    rows = run_batch(source, output, field, answer, Models(choice).main.settings | _comparable(options))
-    if failed := sum(bool(row["error"]) for row in rows):
-        click.echo(f"Rows with an error: {failed}. Each names its cause in {output}.", err=True)
+    settings = Models(choice).main.settings | _comparable(options)
+    rows = run_batch(source, output, field, answer, settings, encoding=encoding, retry_failed=retry_failed)
+    deque(rows, maxlen=0)
+    total, failed, _ = survey(output)  # with the failures of earlier runs
+    if failed:
+        click.echo(
+            f"Rows with an error: {len(failed)} of {total}. Each names its cause in {output}, "
+            "and --retry-failed answers them again.",
+            err=True,
+        )
 
 
 def _comparable(options: RunOptions) -> Row:

@@ -1,5 +1,7 @@
 """`deliberate chat`: a conversation."""
 
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import click
@@ -7,7 +9,7 @@ import click
 from deliberate_decoding.cli import stdin
 from deliberate_decoding.cli.display import Display
 from deliberate_decoding.cli.options import ModelChoice, model_options, run_options
-from deliberate_decoding.conversation import Conversation
+from deliberate_decoding.conversation import ChangedFileError, Conversation
 from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.deliberate_decoder import RunOptions
 
@@ -26,7 +28,7 @@ def chat(choice: ModelChoice, options: RunOptions, save: Path | None, quiet: boo
     /context TEXT gives facts for the next turn, and /new starts afresh.
     """
     character, system = options.pop("character", None), options.pop("system", None)
-    if save and save.exists():
+    if save and save.exists() and save.stat().st_size:
         conversation = Conversation.load(save, choice.load())
         if character not in (None, conversation.character) or system not in (None, conversation.system):
             raise click.UsageError(f"{save} was begun with another character or system prompt")
@@ -36,14 +38,26 @@ def chat(choice: ModelChoice, options: RunOptions, save: Path | None, quiet: boo
         click.echo(conversation.character.greeting)
     session = _Session(conversation, options, quiet, saved=save is not None)
     while (line := _next_line()) not in (None, "/exit", "/quit"):
+        before = (conversation.exchanges.copy(), conversation.pinned.copy())
         try:
             session.obey(line or "")
         except DeliberateError as error:
             if not stdin.is_terminal():
                 raise
             click.echo(f"Error: {error}", err=True)
-        if save:
-            conversation.save(save)
+        if save and (before != (conversation.exchanges, conversation.pinned) or not save.exists()):
+            save = _keep(conversation, save)
+
+
+def _keep(conversation: Conversation, path: Path) -> Path:
+    """Where the chat is saved: at `path`, or beside it if another chat has written there."""
+    with suppress(ChangedFileError):
+        conversation.save_new(path)
+        return path
+    others = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
+    free = next(other for other in others if not other.exists())
+    click.echo(f"Another chat has changed {path}, so this one goes on in {free}.", err=True)
+    return _keep(conversation, free)
 
 
 class _Session:

@@ -1,12 +1,14 @@
 """The flags that state requirements."""
 
 import csv
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import read_text
 from deliberate_decoding.requirements.base import Criterion, Requirement
 from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
@@ -22,9 +24,24 @@ RULE_FLAGS = (
     click.option("--max-word-length", type=int, help="Use no word with more letters."),
     click.option("--criterion", multiple=True, help="A yes/no question to pass. May be repeated."),
 )
+
+
+def _read_schema(path: Path) -> JsonSchema:
+    """An example of the answer is a valid schema too, but one that allows anything."""
+    from deliberate_decoding.requirements.schema_wrappers import constrains, unwrapped
+
+    text = read_text(path)
+    rule, schema = JsonSchema(text), unwrapped(json.loads(text))
+    if schema.keys() - {"$schema", "$id", "title", "description"} and not constrains(schema):
+        raise InvalidInputError(
+            f"{path} has no schema keyword, such as type or properties, so it would allow anything"
+        )
+    return rule
+
+
 _READERS: dict[str, Callable[[Any], Requirement]] = {
     "choices": lambda text: Choice(next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])),
-    "schema": lambda path: JsonSchema(read_text(path)),
+    "schema": _read_schema,
     "regex": Regex,
     "vocabulary": lambda path: Vocabulary(read_word_list(path)),
     "max_word_length": MaxWordLength,

@@ -5,13 +5,16 @@ import hashlib
 import io
 import json
 import math
+import os
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from deliberate_decoding.core.errors import InvalidInputError
 
@@ -23,6 +26,14 @@ Row = dict[str, Any]
 
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
 _LIST_OPENING = re.compile(r"\s*\[")
+_NOT_TEXT = {
+    b"PK\x03\x04": "an Excel workbook (.xlsx) or another ZIP archive; save it as CSV UTF-8 or plain text",
+    b"\xd0\xcf\x11\xe0\xa1\xb1": "an Excel (.xls) or Word (.doc) file; save it as CSV UTF-8 or plain text",
+    b"\x1f\x8b": "a gzip archive; unpack it first",
+    b"PAR1\x15": "a Parquet file; export it as JSON Lines",
+    b"%PDF-": "a PDF; save it as plain text",
+    b"{\\rtf": "rich text (RTF); save it as plain text",
+}
 
 
 @dataclass(frozen=True)
@@ -70,16 +81,18 @@ def read_text(path: Path) -> str:
             data = file.read(MAX_FILE_BYTES + 1)
     if len(data) > MAX_FILE_BYTES:
         raise InvalidInputError(f"{path} is larger than {MAX_FILE_BYTES:,} bytes")
-    with expecting_utf8(path):
-        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
-
-
-@contextmanager
-def expecting_utf8(path: Path) -> Iterator[None]:
+    check_is_text(path, data)
     try:
-        yield
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise InvalidInputError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
+
+
+def check_is_text(path: Path, start: bytes) -> None:
+    """Refuses a workbook or the like as what it is, since no choice of encoding would help."""
+    for signature, what in _NOT_TEXT.items():
+        if start.startswith(signature):
+            raise InvalidInputError(f"{path} is {what}")
 
 
 def read_records(path: Path, text_field: str | None = None) -> list[Record]:
@@ -144,11 +157,29 @@ def write_rows(path: Path, rows: Iterable[Row]) -> None:
 
 
 def write_whole(path: Path, text: str) -> None:
-    """Replace a file in one move, so that a kill leaves either the old text or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f"{path.name}.tmp")
-    unfinished.write_text(text, encoding="utf-8")
-    unfinished.replace(path)
+    with replacing(path) as unfinished:
+        unfinished.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to fill, which then takes the place of `path` in one move: a kill leaves the old or the new."""
+    target = Path(os.path.realpath(path))  # a link stays a link
+    target.parent.mkdir(parents=True, exist_ok=True)
+    old = target.stat() if os.path.lexists(target) else None
+    if old and not target.is_file():
+        raise InvalidInputError(f"{path} is not an ordinary file, so it cannot be replaced")
+    unfinished = target.with_name(f".{uuid4().hex}.tmp")
+    unfinished.touch(0o600 if old else 0o666, exist_ok=False)  # private text is never open to others
+    try:
+        yield unfinished
+        if old:
+            with suppress(OSError, AttributeError):  # not everyone may give a file away, and Windows cannot
+                os.chown(unfinished, old.st_uid, old.st_gid)
+            shutil.copymode(target, unfinished)
+        unfinished.replace(target)
+    finally:
+        unfinished.unlink(missing_ok=True)
 
 
 def digest(*parts: object) -> str:

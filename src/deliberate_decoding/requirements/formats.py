@@ -99,10 +99,12 @@ class JsonSchema(Requirement):
 
 
 def _as_json(schema: Any) -> str:
+    from deliberate_decoding.requirements.schema_wrappers import unwrapped
+
     try:
         if hasattr(schema, "model_json_schema"):
             schema = schema.model_json_schema()
-        parsed = json.loads(schema) if isinstance(schema, str) else schema
+        parsed = unwrapped(json.loads(schema) if isinstance(schema, str) else schema)
         text = json.dumps(dict(parsed) if isinstance(parsed, Mapping) else parsed, ensure_ascii=False)
     except (ValueError, TypeError, RecursionError) as error:
         raise InvalidInputError(f"the schema is not JSON: {first_line(error)}") from None

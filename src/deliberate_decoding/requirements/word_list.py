@@ -10,11 +10,13 @@ from deliberate_decoding.core.files import SEPARATORS, read_text, table_rows
 _HEADER = re.compile(r"(?i)words?|terms?|vocabulary|слов[оа]")
 _TITLE = re.compile(r" |\Asep=|\A```")
 _ITEM_NUMBER = re.compile(r"(?m)^\d+[.)] +")
+# A lone "#" before a separator is a column's name, and a spreadsheet quotes a comment that holds a comma.
+_COMMENT = re.compile(r'(?m)^[ \t]*"?(?:#(?!"?[,;\t])|//).*|[ \t](?:#|//) *\w.*')
 _LONGEST_ENTRY = 2
 
 
 def read_word_list(path: Path) -> list[str]:
-    text = _ITEM_NUMBER.sub("", read_text(path))
+    text = _ITEM_NUMBER.sub("", _COMMENT.sub("", read_text(path)))
     rows = [cells for _, cells in table_rows(text, max(SEPARATORS, key=text.count), path)]
     words = _named_column(rows, is_sheet=path.suffix.lower() in (".csv", ".tsv"))
     if words is None:

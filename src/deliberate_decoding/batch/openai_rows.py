@@ -1,0 +1,36 @@
+"""Reads the request in a row of OpenAI's batch format."""
+
+from typing import Any
+
+from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.files import Row
+
+_PROMPTS = ("messages", "prompt", "input")
+_OPTIONS = {
+    **{name: name for name in ("temperature", "top_p", "seed", "stop", "max_tokens")},
+    "max_completion_tokens": "max_tokens",
+    "max_output_tokens": "max_tokens",
+    "instructions": "system",
+    "reasoning_effort": "effort",
+    "response_format": "schema",
+}
+_EFFORTS = {"none": "low", "minimal": "low", "xhigh": "high"}
+_WITHOUT_EFFECT = {"model", "user", "metadata", "store", "stream", "service_tier"}
+_NEUTRAL = {"n": 1, "response_format": {"type": "text"}, "tool_choice": "none"}
+
+
+def read_request(url: object, body: Row) -> tuple[Any, Row]:
+    """The prompt and the options. A setting that cannot be honoured is refused, and never dropped."""
+    if url and not str(url).rstrip("/").endswith(("completions", "responses")):
+        raise InvalidInputError(f"a request to {str(url)[:80]} is not a request for text")
+    given = {name: value for name, value in body.items() if value not in (None, _NEUTRAL.get(name))}
+    prompt = next((given[name] for name in _PROMPTS if name in given), None)
+    if prompt is None:
+        raise InvalidInputError("the body has no 'messages'")
+    known = {*_PROMPTS, *_OPTIONS, *_WITHOUT_EFFECT}
+    if unknown := [name for name, value in given.items() if value and name not in known]:
+        raise InvalidInputError(f"a batch cannot honour the body's {', '.join(unknown)}")
+    options = {_OPTIONS[name]: value for name, value in given.items() if name in _OPTIONS}
+    if isinstance(effort := options.get("effort"), str):
+        options["effort"] = _EFFORTS.get(effort, effort)
+    return prompt, options

@@ -1,0 +1,31 @@
+"""Finds the schema inside the wrappers that model APIs put around it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from jsonschema import Draft202012Validator
+
+_HOLDERS = (
+    *("response_format", "json_schema", "schema", "text", "format"),
+    *("function", "parameters", "input_schema", "inputSchema", "response_schema", "responseSchema"),
+)
+_TYPES_OF_WRAPPER = ("json_schema", "json_object", "function")
+
+
+def unwrapped(value: Any) -> Any:
+    """A wrapper has no keyword of its own, so as a schema it would allow anything."""
+    if not isinstance(value, Mapping) or constrains(value):
+        return value
+    for name in _HOLDERS:
+        if isinstance(value.get(name), Mapping):
+            return unwrapped(value[name])
+    return {"type": "object"} if value.get("type") == "json_object" else value
+
+
+def constrains(schema: Mapping[str, Any]) -> bool:
+    keywords = schema.keys() & Draft202012Validator.VALIDATORS.keys()
+    if schema.get("type") in _TYPES_OF_WRAPPER:
+        keywords.discard("type")
+    if isinstance(schema.get("format"), Mapping):
+        keywords.discard("format")
+    return bool(keywords)
