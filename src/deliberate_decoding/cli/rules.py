@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 
-from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import read_text
 from deliberate_decoding.requirements.base import Criterion, Requirement
 from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
@@ -33,9 +32,7 @@ def _read_schema(path: Path) -> JsonSchema:
     text = read_text(path)
     rule, schema = JsonSchema(text), unwrapped(json.loads(text))
     if schema.keys() - {"$schema", "$id", "title", "description"} and not constrains(schema):
-        raise InvalidInputError(
-            f"{path} has no schema keyword, such as type or properties, so it would allow anything"
-        )
+        click.echo(f"Warning: {path} has no schema keyword, such as type, so it allows anything.", err=True)
     return rule
 
 
