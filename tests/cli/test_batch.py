@@ -181,9 +181,13 @@ def test_what_cannot_be_read_is_refused_by_its_cause(batch, tmp_path):
     assert "Excel workbook" in batch("a.xlsx", b"PK\x03\x04\x14\x00", "--encoding", "cp1251").err
     assert "not a text encoding" in batch("a.txt", "A", "--encoding", "hex").err
     assert "--field" in batch("a.txt", "id\tbody\n1\tA").err
-    (tmp_path / "example.json").write_text('{"name": "Bo", "age": 3}')
-    assert "no schema keyword" in batch("a.txt", "A", "--schema", str(tmp_path / "example.json")).err
     assert "not valid JSON" in batch("a.csv", 'messages\n"[{""role"": }]"').rows[0]["error"]
+
+
+def test_a_schema_that_allows_anything_is_warned_of(batch, tmp_path):
+    (tmp_path / "example.json").write_text('{"name": "Bo", "age": 3}')
+    run = batch("a.txt", "A", "--schema", str(tmp_path / "example.json"))
+    assert (run.code, "no schema keyword" in run.err) == (0, True)
 
 
 def test_a_run_of_the_first_release_resumes_with_its_rows_numbered_as_they_were(batch, tmp_path):
