@@ -191,7 +191,7 @@ def test_high_effort_keeps_the_best_of_drafts_made_in_different_ways_and_no_thou
     decoder = scripted_decoder(script, replace(LOCAL, thinks=True))
     result = decoder.run(PROMPT, max_tokens=300, effort="high")
     [kept] = [draft for draft in result.drafts if draft.kept]
-    assert (result.answer, kept.way, kept.thought) == ("A considered answer.", "thinking", "Let me see.")
+    assert (result.answer, kept.way, kept.thought[:11]) == ("A considered answer.", "thinking", "Let me see.")
     assert len({draft.way for draft in result.drafts}) == decoder.scheduler.backend.most_open - 2 == 4
 
 

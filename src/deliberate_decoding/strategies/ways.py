@@ -26,6 +26,7 @@ _STEP_BY_STEP = (
     "First work out what is happening, then solve it step by step, briefly, and end with the answer."
 )
 _LAST_PARAGRAPH = "Last paragraph, in 2 or 3 short sentences. Bring the text to its end."
+_RECALL_LENGTH = "There is room for only about {} words, so each part must be brief. Let me write it."
 _GO_ON = "Go on from there, without repeating or announcing anything."
 CUE_OPEN = "<!--"
 
@@ -70,8 +71,11 @@ def thinking(task: Task) -> Work[Way]:
     messages = _with_length(task, "")
     request = Generate(messages, _THOUGHT_TOKENS, sampling=sampling(task, 2), thought=Thought(open=True))
     text, cut_off = yield from task.questions.reply(request)
-    thought = Thought(sentences.whole_sentences(text) if cut_off else text.strip())
-    return Way("thinking", messages, sampling(task, 3), thought=thought)
+    thought = sentences.whole_sentences(text) if cut_off else text.strip()
+    # A thought lists more than there is room for, so it ends by recalling the length.
+    if words := _words_to_tell(task, _EDITED_SHARE):
+        thought += f"\n\n{_RECALL_LENGTH.format(words)}"
+    return Way("thinking", messages, sampling(task, 3), thought=Thought(thought))
 
 
 def directed(task: Task, way: Way, written: str, direction: str, gap: str = "\n\n", lead: str = "") -> Way:
