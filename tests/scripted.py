@@ -10,7 +10,7 @@ from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.runtime.questions import ARROW, YES_OR_NO
 from deliberate_decoding.strategies.plan_text import OPEN, format_plan
-from deliberate_decoding.strategies.routing import Kind
+from deliberate_decoding.strategies.routing import CONTROL, Kind
 
 LOCAL = Abilities(continues=True, scores=True)
 CONTINUING_SERVER = Abilities(continues=True)
@@ -119,7 +119,8 @@ class Author:
 
     def _choose(self, request):
         if request.options == KINDS:
-            return self.kind.value
+            is_control = request.messages[0].content.startswith(CONTROL[0].content)
+            return (Kind.WRITING if is_control else self.kind).value
         if request.options == YES_OR_NO:
             return YES_OR_NO[any(ask in request.messages[-1].content for ask in self.missed)]
         return dict.fromkeys(request.options, 1 / len(request.options))

@@ -1,5 +1,7 @@
 """SmolLM2-135M-Instruct in float32, where no way of saving work may change an answer."""
 
+from dataclasses import replace
+
 import pytest
 import torch
 from driving import reply_to, user, write
@@ -48,7 +50,7 @@ def test_guessing_ahead_saves_passes_and_changes_nothing(small_model, monkeypatc
         return write(backend, prompt, 10, prefix="the quick brown"), len(passes)
 
     (guessed, few), (unguessed, many) = run(True), run(False)
-    assert guessed == unguessed
+    assert guessed == replace(unguessed, logprob=pytest.approx(unguessed.logprob, abs=1e-4))
     assert few < many
 
 

@@ -115,6 +115,8 @@ def test_notes_come_before_the_conclusions_and_stay_text(lab):
 def test_traces_begin_with_a_revised_plan_and_an_end(lab):
     lab("bench", "prompts.jsonl", "--phase", "generate")
     rows = lab.results()
+    for row in rows:
+        row["runs"]["deliberate_r3"]["reviews"][0]["verdict"] = "ok"
     rows[2]["runs"]["deliberate_r3"]["reviews"][0] |= {"verdict": "revise", "plan": ["Start afresh"]}
     rows[1]["runs"]["deliberate_r2"]["reviews"][0] |= {"verdict": "end"}
     Path("results.json").write_text(json.dumps(rows))

@@ -5,9 +5,11 @@ from dataclasses import replace
 import pytest
 from scripted import (
     CONTINUING_SERVER,
+    KINDS,
     LOCAL,
     PLAIN_SERVER,
     Author,
+    continues_examples,
     drafts,
     goes_on,
     is_planning,
@@ -257,3 +259,18 @@ def test_no_ending_is_written_into_a_block_of_code():
 def test_high_effort_does_without_a_draft_that_does_not_fit_the_window():
     author = Author(lambda request: PromptTooLongError("full") if request.thought else TEXT)
     assert scripted_decoder(author, replace(LOCAL, thinks=True)).decode(PROMPT, effort="high") == TEXT
+
+
+def test_a_model_that_cannot_tell_the_kinds_apart_is_not_believed():
+    def script(request):
+        return "A" if getattr(request, "options", None) == KINDS else Author(TEXT, ASKS)(request)
+
+    assert scripted_decoder(script).run(PROMPT).plan == ASKS
+
+
+@pytest.mark.parametrize("asks", [" Небо; Закат", " The sky"], ids=["another script", "a single ask"])
+def test_a_plan_to_be_written_out_falls_back_on_an_outline(asks):
+    decoder = scripted_decoder(
+        lambda request: asks if continues_examples(request) else Author(TEXT, ASKS)(request)
+    )
+    assert decoder.generate_plan(PROMPT) == ASKS

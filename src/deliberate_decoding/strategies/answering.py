@@ -63,7 +63,7 @@ def answer(
 
 def plan_only(messages: Messages, options: Options, abilities: Abilities) -> Work[list[str]]:
     task = _task(Questions(abilities, Clock()), messages, options, options.rules, Kind.WRITING)
-    return (yield from planning.list_asks(task)) if abilities.plans else planning.one_step(task.language)
+    return (yield from planning.steps_to_write(task))
 
 
 def _write(

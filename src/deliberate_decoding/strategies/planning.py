@@ -1,17 +1,23 @@
 """Plans: the list of what a request asks for, or the outline of a long document."""
 
+import re
 from collections.abc import Callable
 
-from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.language import Language
-from deliberate_decoding.core.messages import with_note
+from deliberate_decoding.core.language import Language, script_of
+from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.requests import GREEDY, Generate, Sampling, Work
-from deliberate_decoding.runtime.questions import ARROW, LINE_END, one_line
-from deliberate_decoding.strategies.plan_text import CLOSE, OPEN, is_closed, parse_plan
+from deliberate_decoding.runtime.questions import ARROW, LINE_END, Questions, one_line
+from deliberate_decoding.runtime.works import if_it_fits
+from deliberate_decoding.strategies.plan_text import CLOSE, OPEN, format_plan, is_closed, parse_plan
 from deliberate_decoding.task import Task
 
-MOST_ASKS = 8
-_TOKENS_FOR_ASKS = 80
+MOST_ASKS, USUAL_STEPS = 8, 3
+_STOCK_STEPS = (
+    ("State the main point", "Give the reasons and details", "Conclusion"),
+    ("Назвать главное", "Привести доводы и подробности", "Вывод"),
+)
+_TOKENS_FOR_ASKS, _STEP_TOKENS = 80, 28
+_STEP_END = re.compile(r"(?<=\S)\s*\n|(?<=\w{3}[.?!]) |(?<=[。？])")
 
 # Told in words to list the asks, a small model answers them, and in English. After examples it does neither.
 _ASKS = """\
@@ -43,7 +49,19 @@ def list_asks(task: Task) -> Work[list[str]]:
     # A model that is asked in a turn of its own may prefer to write a list.
     text, cut_off = yield from _reply(task, request, LINE_END.search if prefix else is_closed)
     line = text if prefix else text.lstrip()
-    return (parse_plan(text, cut_off=cut_off) or _asks_on_one_line(line, cut_off))[:MOST_ASKS]
+    asks = (parse_plan(text, cut_off=cut_off) or _asks_on_one_line(line, cut_off))[:MOST_ASKS]
+    # A very small model copies the language of an example, and does better with an outline.
+    if script_of(" ".join(asks)) not in (None, "LATIN", task.language.script):
+        return (yield from outline(task, USUAL_STEPS))
+    return asks
+
+
+def steps_to_write(task: Task) -> Work[list[str]]:
+    """A plan that is to be written out step by step, for which a single ask is too little."""
+    if not task.abilities.plans:
+        return list(_STOCK_STEPS[task.language.script == "CYRILLIC"])
+    asks = yield from list_asks(task)
+    return asks if len(asks) > 1 else (yield from outline(task, USUAL_STEPS)) or asks
 
 
 def _asks_on_one_line(text: str, cut_off: bool) -> list[str]:
@@ -55,7 +73,28 @@ def _asks_on_one_line(text: str, cut_off: bool) -> list[str]:
 
 def outline(task: Task, parts: int) -> Work[list[str]]:
     asked = _OUTLINE.format(parts=parts, language=task.language.name or "the language of my request")
-    return (yield from _steps(task, asked, parts))
+    steps = yield from _steps(task, asked, parts)
+    if len(steps) >= min(2, parts) or not task.abilities.continues:
+        return steps
+    # A very small model answers in its first step. Led line by line, it gives a usable plan.
+    steps, messages = [], with_note(task.messages, asked)
+    for _ in range(parts):
+        step = yield from if_it_fits(next_step(task.questions, messages, steps, task.options.max_plan_tokens))
+        if not step or step in steps:
+            break
+        steps.append(step)
+    return steps
+
+
+def next_step(ask: Questions, messages: Messages, before: list[str], most_tokens: int) -> Work[str]:
+    """The step that the model puts after those `before`. It ends with its line or its first sentence."""
+    prefix = format_plan([*before, ""]).removesuffix(CLOSE).rstrip()
+    request = Generate(messages, min(_STEP_TOKENS, most_tokens), prefix)
+    text, cut_off = yield from ask.reply(request, _STEP_END.search)
+    line, *after = _STEP_END.split(text.strip(" "), maxsplit=1)
+    if cut_off and not after:  # keep whole clauses, or at least whole words
+        line = line.rpartition(",")[0] or line.rpartition(" ")[0] or line
+    return next(iter(parse_plan(f"step_1: {line.strip()}")), "").rstrip(".")
 
 
 def notes(task: Task, sampling: Sampling) -> Work[list[str]]:
@@ -71,7 +110,5 @@ def _steps(task: Task, asked: str, most: int, sampling: Sampling = GREEDY) -> Wo
 
 
 def _reply(task: Task, request: Generate, is_whole: Callable[[str], object]) -> Work[tuple[str, bool]]:
-    try:
-        return (yield from task.questions.reply(request, is_whole))
-    except PromptTooLongError:  # the request may still fit without our instructions
-        return "", False
+    """The request may still fit the model's window without our instructions."""
+    return (yield from if_it_fits(task.questions.reply(request, is_whole))) or ("", False)

@@ -6,15 +6,15 @@ from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message, Messages
 from deliberate_decoding.core.requests import Generate, Work
-from deliberate_decoding.runtime.questions import LINE_END, Questions
+from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import gather
-from deliberate_decoding.strategies.plan_text import CLOSE, END, OPEN, format_plan, is_closed, parse_plan
+from deliberate_decoding.strategies.plan_text import END, OPEN, is_closed, parse_plan
+from deliberate_decoding.strategies.planning import next_step
 from deliberate_decoding.verify.sums import slips_in
 
 # Small models lean towards "in the text" and "a repeat", so only a near certainty counts as a flaw.
 _SURELY_COVERED, _FITS_ABOVE = 0.99, 0.08
 _MOST_EXAMINED = 6
-_STEP_TOKENS = 28
 _COVERED, _OFF_SUBJECT = "is already covered", "does not follow from the text"
 # No text covers this, so it shows whether a model's odds mean anything.
 _CONTROL_STEP = "The migration of Arctic terns on Tuesdays"
@@ -60,7 +60,7 @@ def replan(ask: Questions, text: str, done: list[str], rest: list[str], most_tok
             if step not in flaws:
                 new.append(step)
             elif ask.abilities.plans and (
-                other := (yield from _next_step(ask, asked, done + new, most_tokens))
+                other := (yield from next_step(ask, asked, done + new, most_tokens))
             ):
                 is_known = words(other) in map(words, [*done, *rest, *new])
                 new += [] if is_known or (yield from _flaw_in(ask, so_far, other)) else [other]
@@ -85,14 +85,6 @@ def _flaw_in(ask: Questions, so_far: Messages, step: str) -> Work[str | None]:
     if (yield from odds_of_a(_IS_COVERED)) > _SURELY_COVERED:
         return _COVERED
     return None if (yield from odds_of_a(_DOES_IT_FIT)) > _FITS_ABOVE else _OFF_SUBJECT
-
-
-def _next_step(ask: Questions, asked: Messages, before: list[str], most_tokens: int) -> Work[str]:
-    prefix = format_plan([*before, ""]).removesuffix(CLOSE).rstrip()
-    text, cut_off = yield from ask.reply(
-        Generate(asked, min(_STEP_TOKENS, most_tokens), prefix), LINE_END.search
-    )
-    return next(iter(parse_plan(f"step_1: {text.strip(' ')}", cut_off=cut_off)), "").rstrip(".")
 
 
 def _free_reply(

@@ -3,7 +3,7 @@
 from enum import Enum
 
 from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.messages import Messages, with_note
+from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.runtime.questions import Questions, one_line
 
@@ -25,6 +25,8 @@ D: a greeting, a name or a one-line fact
 E: an explanation, advice, a plan, a letter or a story
 Reply with the letter."""
 _LIKELY_WRITING = 0.3
+# A model that takes this for anything but writing cannot tell the kinds apart.
+CONTROL = (Message("user", "Explain the causes of the French Revolution."),)
 
 # Asked in English, a small model takes a request in another language for a text to translate.
 # After examples it does not, but it sees too much new writing there, so only a sure label counts.
@@ -45,12 +47,17 @@ def kind_of(ask: Questions, messages: Messages) -> Work[Kind | None]:
     if not ask.abilities.plans:
         return Kind.BRIEF
     try:
-        odds = yield from ask.choose(with_note(messages, _WHICH_KIND), tuple(kind.value for kind in Kind))
-        if odds.shares.get(Kind.WRITING.value, 1) >= _LIKELY_WRITING:
+        kind = yield from _first_guess(ask, messages)
+        if kind is Kind.WRITING or (yield from _first_guess(ask, CONTROL)) is not Kind.WRITING:
             return Kind.WRITING
-        if Kind(odds.best) is Kind.ON_A_TEXT:
+        if kind is Kind.ON_A_TEXT:
             writing = yield from ask.label(_WRITE_OR_EDIT, one_line(messages[-1].content), ("write", "edit"))
-            return Kind.WRITING if (writing or 0) >= _SURELY_WRITING else Kind.ON_A_TEXT
+            return Kind.WRITING if (writing or 0) >= _SURELY_WRITING else kind
     except PromptTooLongError:
         return None
-    return Kind(odds.best)
+    return kind
+
+
+def _first_guess(ask: Questions, messages: Messages) -> Work[Kind]:
+    odds = yield from ask.choose(with_note(messages, _WHICH_KIND), tuple(kind.value for kind in Kind))
+    return Kind.WRITING if odds.shares.get(Kind.WRITING.value, 1) >= _LIKELY_WRITING else Kind(odds.best)

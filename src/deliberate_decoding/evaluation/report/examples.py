@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.evaluation.methods import BASELINE, METHODS
+from deliberate_decoding.evaluation.methods import BASELINE, METHODS, THREE_ROUNDS
 from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
 from deliberate_decoding.evaluation.report.evidence import Evidence
 from deliberate_decoding.evaluation.results_file import Results
@@ -28,6 +28,7 @@ def side_by_side(evidence: Evidence) -> Iterator[Section]:
 def traces(results: Results) -> Iterator[Section]:
     """First a revised plan and an ended one, where there are any. Prompts and languages vary."""
     deliberate = [name for name in reversed(results.methods) if METHODS[name].rounds]
+    deliberate.sort(key=lambda name: name != THREE_ROUNDS.name)  # the default comes first
     runs = [
         (row, name) for name in deliberate for row in results.rows if row["runs"].get(name, {}).get("plan")
     ]
