@@ -16,7 +16,7 @@ from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages, Prompt, is_text, read_prompt, with_system
 from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.core.results import Result
-from deliberate_decoding.options import Effort, Options, check_count
+from deliberate_decoding.options import Effort, Options, RuleReading, check_count
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.reading.reader import Known
 from deliberate_decoding.runtime.clock import Clock
@@ -46,11 +46,18 @@ class RunOptions(TypedDict, total=False):
     context: str | None
     temperature: float | None
     top_p: float | None
+    top_k: int | None
+    min_p: float | None
+    frequency_penalty: float | None
+    presence_penalty: float | None
+    repetition_penalty: float | None
+    logit_bias: Mapping[int, float] | None
     seed: int | None
+    chat_template_kwargs: Mapping[str, Any] | None
     stop: str | Sequence[str] | None
     deadline: float | None
     plain: bool
-    read_rules: bool
+    read_rules: RuleReading
     requirements: Requirement | Sequence[Requirement] | None
     character: Character | None
 

@@ -1,13 +1,14 @@
 """The settings of one answer, checked once."""
 
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Literal, get_args
+from typing import Any, Literal, TypeGuard, get_args
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
+from deliberate_decoding.core.requests import Sampling
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.rules import Rules
 
@@ -15,6 +16,7 @@ MAX_STOPS, MAX_STOP_CHARACTERS = 32, 200
 
 Effort = Literal["low", "medium", "high"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
+RuleReading = bool | Literal["system"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,11 +30,18 @@ class Options:
     context: str | None = None
     temperature: float | None = None
     top_p: float | None = None
+    top_k: int | None = None
+    min_p: float | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    repetition_penalty: float | None = None
+    logit_bias: Mapping[int, float] | None = None
     seed: int | None = None
+    chat_template_kwargs: Mapping[str, Any] | None = None
     stop: str | Sequence[str] | None = None
     deadline: float | None = None
     plain: bool = False
-    read_rules: bool = True
+    read_rules: RuleReading = True
     requirements: Requirement | Sequence[Requirement] | None = None
     speaker: str | None = None  # the character who replies
 
@@ -43,17 +52,14 @@ class Options:
             raise InvalidInputError(f"effort must be one of {', '.join(EFFORTS)}, not {self.effort!r}")
         if self.max_tokens is not None:
             check_count("max_tokens", self.max_tokens)
-        temperature, top_p, deadline = self.temperature, self.top_p, self.deadline
-        self._require("temperature", _is_number(temperature) and (temperature or 0) >= 0, "0 or more")
-        self._require("top_p", _is_number(top_p) and 0 < (top_p or 0) <= 1, "above 0 and at most 1")
-        self._require("deadline", _is_number(deadline) and (deadline or 0) > 0, "above 0 seconds")
-        self._require(
-            "seed", isinstance(self.seed, int) and not isinstance(self.seed, bool), "a whole number"
-        )
+        self._check_sampling()
+        self._require_number("deadline", lambda seconds: seconds > 0, "above 0 seconds")
         self._require("system", is_text(self.system), "text")
         self._require("context", is_text(self.context), "text")
-        for name in ("plain", "read_rules"):
-            self._require(name, isinstance(getattr(self, name), bool), "True or False")
+        self._require("plain", isinstance(self.plain, bool), "True or False")
+        reading = isinstance(self.read_rules, bool) or self.read_rules == "system"
+        self._require("read_rules", reading, 'True, False or "system"')
+        self._require("chat_template_kwargs", isinstance(self.chat_template_kwargs, Mapping), "a mapping")
         texts = isinstance(self.stop, Sequence) and all(isinstance(s, str) and s for s in self.stops)
         self._require("stop", texts, "a text or a list of texts, none of them empty")
         if len(self.stops) > MAX_STOPS or any(len(stop) > MAX_STOP_CHARACTERS for stop in self.stops):
@@ -65,6 +71,26 @@ class Options:
                 "stop cannot be combined with a format or a word rule, which it could break"
             )
 
+    def _check_sampling(self) -> None:
+        self._require_number("temperature", lambda value: value >= 0, "0 or more")
+        self._require_number("top_p", lambda value: 0 < value <= 1, "above 0 and at most 1")
+        self._require_number("min_p", lambda value: 0 <= value <= 1, "from 0 to 1")
+        self._require_number("repetition_penalty", lambda value: value > 0, "above 0")
+        for name in ("frequency_penalty", "presence_penalty"):
+            self._require_number(name, lambda value: abs(value) <= 2, "from -2 to 2")
+        self._require("seed", _is_whole(self.seed), "a whole number")
+        self._require("top_k", _is_whole(self.top_k) and (self.top_k or 0) >= 0, "a whole number, 0 or more")
+        biases = isinstance(self.logit_bias, Mapping) and all(
+            _is_whole(token) and token >= 0 and _is_number(bias) and abs(bias) <= 100
+            for token, bias in self.logit_bias.items()
+        )
+        self._require("logit_bias", biases, "a mapping of token ids to numbers from -100 to 100")
+
+    @cached_property
+    def sampling(self) -> Sampling:
+        given = {field.name: getattr(self, field.name) for field in fields(Sampling)}
+        return Sampling(**{name: value for name, value in given.items() if value is not None})
+
     @cached_property
     def rules(self) -> Rules:
         return Rules.of(self.requirements)
@@ -74,14 +100,24 @@ class Options:
         if value is not None and not holds:
             raise InvalidInputError(f"{name} must be {expected}, not {value!r}")
 
+    def _require_number(self, name: str, holds: Callable[[float], bool], expected: str) -> None:
+        value = getattr(self, name)
+        self._require(name, _is_number(value) and holds(value), expected)
+
     @property
     def stops(self) -> tuple[str, ...]:
         return (self.stop,) if isinstance(self.stop, str) else tuple(self.stop or ())
 
 
 def check_count(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+    if not _is_whole(value) or value < 1:
         raise InvalidInputError(f"{name} must be a whole number of at least 1, not {value!r}")
+    if value > sys.maxsize:
+        raise InvalidInputError(f"{name} must be at most {sys.maxsize}")
+
+
+def _is_whole(value: object) -> TypeGuard[int]:
+    return isinstance(value, int) and not isinstance(value, bool)
 
 
 def _is_number(value: object) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from deliberate_decoding.budget import Budget
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages, with_note
-from deliberate_decoding.core.requests import Abilities
+from deliberate_decoding.core.requests import Abilities, Generate, Sampling
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.clock import Clock
@@ -33,6 +33,13 @@ class Task:
     def may_ask(self) -> bool:
         """Whether the model is fit to be asked about the answer, and there is time to."""
         return self.abilities.plans and self.clock.used < 1
+
+    def writing(self, messages: Messages, max_tokens: int, sampling: Sampling, prefix: str = "") -> Generate:
+        """A request for text of the answer itself."""
+        variables = self.options.chat_template_kwargs or {}
+        return Generate(
+            messages, max_tokens, prefix, sampling, self.rules.constraint, template_variables=variables
+        )
 
     def with_note(self, note: str) -> "Task":
         return replace(self, messages=with_note(self.messages, note))

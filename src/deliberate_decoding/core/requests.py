@@ -1,6 +1,6 @@
 """What a deliberation asks of a model, and what it is sent back. A request names its whole context."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -26,9 +26,17 @@ class Abilities:
 
 @dataclass(frozen=True)
 class Sampling:
+    """Each default changes nothing. Penalties and biases apply to greedy decoding too."""
+
     temperature: float = 0.0
     top_p: float = 1.0
     seed: int | None = None
+    top_k: int = 0
+    min_p: float = 0.0
+    frequency_penalty: float = 0.0
+    presence_penalty: float = 0.0
+    repetition_penalty: float = 1.0
+    logit_bias: Mapping[int, float] = field(default_factory=dict)
 
 
 GREEDY = Sampling()
@@ -53,6 +61,7 @@ class Generate:
     constraint: Constraint | None = None  # one on words also covers the word that the prefix ends in
     thought: Thought | None = None
     logprobs: bool = False  # they cost a server time, so it gives them only when asked
+    template_variables: Mapping[str, Any] = field(default_factory=dict)  # for the chat template
 
 
 @dataclass(frozen=True)

@@ -36,10 +36,11 @@ class Revision:
 
 @dataclass(frozen=True)
 class RequirementResult:
-    """`met` is None when nothing checked the rule."""
+    """`met` is None when nothing checked the rule. `source` holds the words that it was read from."""
 
     text: str
     met: bool | None
+    source: str | None = None  # None for a caller's own
 
 
 @dataclass(frozen=True)

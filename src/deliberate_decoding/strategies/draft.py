@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deliberate_decoding.core import sentences
 from deliberate_decoding.core.candidates import Candidate, Ending
@@ -134,12 +134,7 @@ class Draft:
             self.ending = "length"
             return
         asked = task.clock.seconds
-        prefix = way.prefix + way.lead
-        chunk: Chunk = yield (
-            More()
-            if self._opened
-            else Generate(way.messages, self._limit, prefix, way.sampling, task.rules.constraint, way.thought)
-        )
+        chunk: Chunk = yield More() if self._opened else self._request()
         if self._written and chunk.text:  # the first text also waits for the prompt to be read
             task.clock.note_writing(chunk.usage.completion_tokens, task.clock.seconds - asked)
         self._opened = True
@@ -154,6 +149,11 @@ class Draft:
             self.ending = "stop"
         elif self.ending or (chunk.text and self._tokens % _TOKENS_BETWEEN_LOOKS == 0):
             self._end_a_loop()
+
+    def _request(self) -> Generate:
+        way = self.way
+        request = self._task.writing(way.messages, self._limit, way.sampling, way.prefix + way.lead)
+        return replace(request, thought=way.thought)
 
     def _take_in(self, chunk: Chunk) -> None:
         self.logprob += chunk.logprob

@@ -1,11 +1,11 @@
 """An answer under a `Choice`, a pattern or a schema: the model reasons in the plan, and writes one piece."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from deliberate_decoding.core.candidates import Candidate
 from deliberate_decoding.core.messages import with_note
-from deliberate_decoding.core.requests import Chunk, Generate, More, Work
+from deliberate_decoding.core.requests import Chunk, More, Work
 from deliberate_decoding.core.results import DraftResult
 from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
@@ -50,8 +50,8 @@ def _reasoned(task: Task, answer: Answer, number: int, count: int, reasons: bool
     if reasons and not notes:
         notes = yield from planning.notes(task, ways.sampling(task, number, varied=number > 0))
     messages = with_note(task.messages, _FROM_NOTES.format("; ".join(notes)) if notes else "")
-    sampling, constraint = ways.sampling(task, number), task.rules.constraint
-    whole: Chunk = yield Generate(messages, answer.room, "", sampling, constraint, logprobs=count > 1)
+    request = task.writing(messages, answer.room, ways.sampling(task, number))
+    whole: Chunk = yield replace(request, logprobs=count > 1)
     while not whole.finish:
         whole += yield More()
     reply = Candidate(whole.text, whole.finish, whole.logprob, whole.usage.completion_tokens)

@@ -1,6 +1,6 @@
 """The model's own answer to the request as it stands."""
 
-from deliberate_decoding.core.requests import Chunk, Generate, More, Work
+from deliberate_decoding.core.requests import Chunk, More, Work
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.draft import Draft
@@ -9,8 +9,7 @@ from deliberate_decoding.task import Task
 
 def plain(task: Task, answer: Answer) -> Work[None]:
     """Ordinary decoding, token by token, with nothing looked at."""
-    request = Generate(task.messages, answer.room, "", ways.sampling(task), task.rules.constraint)
-    chunk: Chunk = yield request
+    chunk: Chunk = yield task.writing(task.messages, answer.room, ways.sampling(task))
     while True:
         yield from answer.append(chunk.text, chunk.usage.completion_tokens)
         if answer.stopped or chunk.finish or task.clock.used >= 1:

@@ -33,11 +33,10 @@ CUE_OPEN = "<!--"
 
 def sampling(task: Task, number: int = 0, *, varied: bool = False) -> Sampling:
     """The caller's own, with a seed for each `number`. A `varied` one is never greedy."""
-    options = task.options
-    if varied and not options.temperature:
-        return Sampling(_TEMPERATURE, options.top_p or 1.0, (options.seed or 0) + _SEED_STRIDE * number)
-    seed = None if options.seed is None else options.seed + _SEED_STRIDE * number
-    return Sampling(options.temperature or 0.0, options.top_p or 1.0, seed)
+    own = task.options.sampling
+    if varied and not own.temperature:
+        own = replace(own, temperature=_TEMPERATURE, seed=own.seed or 0)
+    return own if own.seed is None else replace(own, seed=own.seed + _SEED_STRIDE * number)
 
 
 def as_asked(task: Task) -> Way:
