@@ -91,6 +91,7 @@ _RUN_FLAGS = (
     _flag(
         "--read-rules/--no-read-rules", default=True, help="Find and keep the rules that the prompt states."
     ),
+    _flag("--only-system-rules", is_flag=True, help="Read rules from the system prompt alone."),
     _flag("--character", metavar="CARD", help=f"A card's file, or one of {', '.join(BUILT_IN)}."),
     *RULE_FLAGS,
 )
@@ -118,6 +119,10 @@ def run_options(command: Command) -> Command:
     def gathered(**flags: Any) -> Any:
         given = {name: flags.pop(name) for name in RunOptions.__annotations__ if name in flags}
         given["requirements"] = take_requirements(flags)
+        if flags.pop("only_system_rules"):
+            if not given["read_rules"]:
+                raise click.UsageError("--only-system-rules cannot be combined with --no-read-rules")
+            given["read_rules"] = "system"
         card = given.pop("character")
         Options(**given)
         given["character"] = Character.load(card) if card else None
