@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 
 import openai
 
-from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.backends.openai_server.replies import events_of, read_odds, read_stream
+from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import (
     DeliberateError,
