@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.tools import HERMES, CallForm, Toolbox, ToolCall
 
-Role = Literal["system", "user", "assistant"]
+Role = Literal["system", "user", "assistant", "tool"]
 _ROLES: dict[str, Role] = {
     "system": "system",
     "developer": "system",
@@ -18,8 +19,17 @@ _ROLES: dict[str, Role] = {
 
 @dataclass(frozen=True)
 class Message:
+    """Tools and a begun reply are folded into the user's turn, where only the answer's writer sees them.
+
+    So no rule is ever read from a tool's result, and a conversation always ends with the user's request.
+    """
+
     role: Role
     content: str
+    calls: tuple[ToolCall, ...] = ()  # those that an assistant's turn makes, or the one that a tool answers
+    sequel: tuple["Message", ...] = ()  # the calls and results that followed this turn
+    tools: Toolbox | None = None  # on offer for the reply
+    begun: str = ""  # the start of the reply, which is to be continued
 
 
 Messages = tuple[Message, ...]
@@ -78,13 +88,13 @@ def _is_text_part(part: object) -> bool:
 def with_note(messages: Messages, note: str) -> Messages:
     """Add to the end of the last message, so that everything before it stays a cached prefix."""
     *earlier, last = messages
-    return (*earlier, Message(last.role, f"{last.content}\n\n{note}")) if note else messages
+    return (*earlier, replace(last, content=f"{last.content}\n\n{note}")) if note else messages
 
 
 def alternating(messages: Messages) -> Messages:
     """The same text as strictly alternating turns from the user on, which every template accepts."""
     turns: Messages = ()
-    for message in messages:
+    for message in spelled_out(messages):
         role: Role = "user" if message.role == "system" else message.role
         if not turns and role == "assistant":
             turns = (Message("user", "..."),)
@@ -95,5 +105,30 @@ def alternating(messages: Messages) -> Messages:
     return turns
 
 
-def as_dicts(messages: Messages) -> list[dict[str, str]]:
-    return [{"role": message.role, "content": message.content} for message in messages]
+def spelled_out(messages: Messages, form: CallForm = HERMES, *, results: bool = True) -> Messages:
+    """With calls, and tools' results too, as ordinary text, for a template that would leave them out."""
+
+    def spell(message: Message) -> Message:
+        if message.role == "tool":
+            return (
+                Message("user", f"<tool_response>\n{message.content}\n</tool_response>")
+                if results
+                else message
+            )
+        if not message.calls:
+            return message
+        return Message(
+            "assistant", "\n".join(filter(None, [message.content, *map(form.spell, message.calls)]))
+        )
+
+    return tuple(map(spell, messages))
+
+
+def as_dicts(messages: Messages) -> list[dict[str, Any]]:
+    return [{"role": message.role, "content": message.content} | _of_tools(message) for message in messages]
+
+
+def _of_tools(message: Message) -> dict[str, Any]:
+    if message.role == "tool":
+        return {"tool_call_id": message.calls[0].id}
+    return {"tool_calls": [call.as_dict() for call in message.calls]} if message.calls else {}

@@ -1,0 +1,58 @@
+"""Tools that a client offers, and the model's calls of them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str  # as JSON text
+    id: str = ""
+    extra: Mapping[str, Any] = field(
+        default_factory=dict, compare=False
+    )  # a server's own, which it wants back
+
+    def as_dict(self) -> dict[str, Any]:
+        function = {"name": self.name, "arguments": self.arguments}
+        return {**self.extra, "id": self.id, "type": "function", "function": function}
+
+
+@dataclass(frozen=True)
+class Toolbox:
+    """What is on offer. A `required` turn must call one of the tools, or the `named` one."""
+
+    functions: tuple[Mapping[str, Any], ...] = field(
+        hash=False
+    )  # each with its name, description and parameters
+    choice: Literal["auto", "required", "none"] = "auto"
+    named: str | None = None
+    parallel: bool = True
+
+    @property
+    def tools(self) -> list[dict[str, Any]]:
+        """As OpenAI and chat templates take them."""
+        return [{"type": "function", "function": dict(function)} for function in self.functions]
+
+    def as_fields(self) -> dict[str, Any]:
+        """Of a chat completion request."""
+        choice = {"type": "function", "function": {"name": self.named}} if self.named else self.choice
+        return {"tools": self.tools, "tool_choice": choice} | (
+            {} if self.parallel else {"parallel_tool_calls": False}
+        )
+
+
+@dataclass(frozen=True)
+class CallForm:
+    """The text that a local model puts around a call's name and arguments. The default is Hermes's."""
+
+    before_name: str = '<tool_call>\n{"name": "'
+    before_arguments: str = '", "arguments": '
+    closing: str = "}\n</tool_call>"
+
+    def spell(self, call: ToolCall) -> str:
+        return f"{self.before_name}{call.name}{self.before_arguments}{call.arguments}{self.closing}"
+
+
+HERMES = CallForm()
