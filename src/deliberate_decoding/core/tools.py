@@ -56,3 +56,12 @@ class CallForm:
 
 
 HERMES = CallForm()
+
+
+@dataclass(frozen=True)
+class ToolHabits:
+    """What a local model's chat template does with tools. The defaults are those of one that knows none."""
+
+    lists_tools: bool = False
+    shows_results: bool = False
+    form: CallForm = HERMES
