@@ -1,83 +1,103 @@
-"""One thread steps the model for every request, and hands their events to the event loop."""
+"""One thread steps the model for every coroutine, and hands their events to their event loops."""
 
 import asyncio
 import logging
-import queue
-import threading
-from collections.abc import Callable
-from functools import partial
+import math
+from collections.abc import AsyncGenerator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from typing import Any
 
-from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.core.events import Event
-from deliberate_decoding.core.requests import Work
-from deliberate_decoding.core.results import Result
+from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.runtime.scheduler import Scheduler, Ticket
 
 logger = logging.getLogger(__name__)
 
 
-class Order:
-    """The answers of one request. `inbox` gets each one's events, or its error, with its index."""
+class _Order:
+    """The works of one caller. `inbox` gets their events, and last an error or None."""
 
-    def __init__(self, works: list[Work[Result]]) -> None:
-        self.works = works
-        self.inbox: asyncio.Queue[tuple[int, Event | Exception]] = asyncio.Queue()
+    def __init__(self, tickets: Sequence[Ticket[Any]]) -> None:
+        self.tickets = tickets
+        self.inbox: asyncio.Queue[tuple[int, Event] | Exception | None] = asyncio.Queue()
+        self.wanted = True
         self._loop = asyncio.get_running_loop()
 
-    def deliver(self, index: int, item: Event | Exception) -> None:
-        if not self._loop.is_closed():
-            self._loop.call_soon_threadsafe(self.inbox.put_nowait, (index, item))
+    @property
+    def has_news(self) -> bool:
+        return not self.wanted or any(ticket.events or ticket.error for ticket in self.tickets) or self._ended
+
+    @property
+    def _ended(self) -> bool:
+        return all(ticket.ended for ticket in self.tickets)
+
+    def pass_on(self) -> bool:
+        """Whether more is to come."""
+        # The ends are read first: another thread may add the last events and finish meanwhile.
+        ended, error = self._ended, next((ticket.error for ticket in self.tickets if ticket.error), None)
+        for index, ticket in enumerate(self.tickets):
+            while ticket.events:
+                self._deliver((index, ticket.events.popleft()))
+        if ended or error:
+            self._deliver(error)
+        return self.wanted and not (ended or error or self._loop.is_closed())
+
+    def _deliver(self, item: tuple[int, Event] | Exception | None) -> None:
+        try:
+            self._loop.call_soon_threadsafe(self.inbox.put_nowait, item)
+        except RuntimeError:  # the loop has closed
+            self.wanted = False
 
 
 class Pump:
-    """Torch keeps a pool of threads and of kernels for each thread that calls it, so only this one does."""
+    """Torch keeps a pool of threads and of kernels for each thread that calls it, so only one does here."""
 
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler = scheduler
-        self._commands: queue.SimpleQueue[Callable[[], None] | None] = queue.SimpleQueue()
-        self._tickets: dict[Order, list[Ticket[Result]]] = {}
-        self._thread = threading.Thread(target=self._run, daemon=True)
+        self._orders: list[_Order] = []
+        self._thread = ThreadPoolExecutor(1, "deliberate")
 
-    def __enter__(self) -> None:
-        self._thread.start()
+    async def follow(self, work: Work[Any]) -> AsyncGenerator[Event, None]:
+        """The work's events as they come, then its error if it has one. Closing this cancels it."""
+        async with aclosing(self.follow_all([work])) as events:
+            async for _, event in events:
+                yield event
 
-    def __exit__(self, *_: object) -> None:
-        self._commands.put(None)
-        self._thread.join()
-
-    def submit(self, order: Order) -> None:
-        self._commands.put(partial(self._begin, order))
-
-    def cancel(self, order: Order) -> None:
-        self._commands.put(partial(self._drop, order))
-
-    def _begin(self, order: Order) -> None:
-        self._tickets[order] = list(map(self._scheduler.submit, order.works))
-
-    def _drop(self, order: Order) -> None:
-        for ticket in self._tickets.pop(order, ()):
-            self._scheduler.cancel(ticket)
-
-    def _run(self) -> None:
-        while True:
-            while not (self._tickets and self._commands.empty()):
-                if (command := self._commands.get()) is None:
-                    return
-                command()
-            self._step()
-
-    def _step(self) -> None:
-        failure: Exception | None = None
+    async def follow_all(
+        self, works: Sequence[Work[Any]], start_by: float = math.inf
+    ) -> AsyncGenerator[tuple[int, Event], None]:
+        """Each event with its work's index. The first error ends them all."""
+        order = _Order([self._scheduler.submit(work, start_by) for work in works])
+        self._orders.append(order)
+        self._thread.submit(self._serve)
         try:
-            self._scheduler.step()
-        except Exception:  # the thread must outlive any fault, or every later request would hang
-            logger.exception("The engine failed")
-            failure = DeliberateError("the engine failed")
-        for order, tickets in list(self._tickets.items()):
-            for index, ticket in enumerate(tickets):
-                while ticket.events:
-                    order.deliver(index, ticket.events.popleft())
-            if error := failure or next((ticket.error for ticket in tickets if ticket.error), None):
-                order.deliver(0, error)
-            if error or all(ticket.done for ticket in tickets):
-                self._drop(order)
+            while (item := await order.inbox.get()) is not None:
+                if isinstance(item, Exception):
+                    raise item
+                yield item
+        finally:
+            order.wanted = False
+
+    async def finish(self, work: Work[T]) -> T:
+        values: list[T] = []
+
+        def keeping() -> Work[None]:
+            values.append((yield from work))
+
+        async with aclosing(self.follow(keeping())) as events:
+            async for _ in events:
+                pass
+        return values[0]
+
+    def _serve(self) -> None:
+        while self._orders:
+            try:
+                self._scheduler.step_or_wait(until=lambda: any(order.has_news for order in self._orders))
+            except Exception:  # the works that it struck have been given an error, and the rest go on
+                logger.exception("The engine failed")
+            for order in list(self._orders):
+                if not order.pass_on():
+                    self._orders.remove(order)
+                    for ticket in order.tickets:
+                        self._scheduler.cancel(ticket)

@@ -1,6 +1,8 @@
 """Drives any number of deliberations on one backend."""
 
+import math
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass, field
@@ -9,7 +11,7 @@ from itertools import islice
 from typing import Any, Generic
 
 from deliberate_decoding.backends.protocol import Backend
-from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.core.errors import DeliberateError, EmptyReplyError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.runtime.branches import Branch, Branches
@@ -21,6 +23,7 @@ _BATCHES_AHEAD = 4
 @dataclass(eq=False)
 class Ticket(Generic[T]):
     work: Work[T]
+    start_by: float = math.inf  # by `time.monotonic`; if it still waits then, it fails
     events: deque[Event] = field(default_factory=deque)
     cancelled: bool = False
     done: bool = False
@@ -44,8 +47,8 @@ class Scheduler:
         self._changed = threading.Condition()
         self._stepping = False
 
-    def submit(self, work: Work[T]) -> Ticket[T]:
-        ticket = Ticket(work)
+    def submit(self, work: Work[T], start_by: float = math.inf) -> Ticket[T]:
+        ticket = Ticket(work, start_by)
         self._waiting.append(ticket)
         return ticket
 
@@ -65,7 +68,7 @@ class Scheduler:
                 if ticket.events:
                     yield ticket.events.popleft()
                 else:
-                    self._step_or_wait(until=lambda: bool(ticket.events) or ticket.ended)
+                    self.step_or_wait(until=lambda: bool(ticket.events) or ticket.ended)
         except KeyboardInterrupt:
             yield from list(ticket.events)  # what the interrupted step had already written
             raise
@@ -109,14 +112,14 @@ class Scheduler:
                 drawn.update(islice(numbered, _BATCHES_AHEAD * self.batch_size - len(drawn)))
                 if not drawn:
                     return
-                self._step_or_wait(until=lambda: bool(ready()))
+                self.step_or_wait(until=lambda: bool(ready()))
                 for number in ready():
                     yield number, drawn.pop(number)
         finally:
             for ticket in drawn.values():
                 self.cancel(ticket)
 
-    def _step_or_wait(self, until: Callable[[], bool]) -> None:
+    def step_or_wait(self, until: Callable[[], bool]) -> None:
         with self._changed:
             if until():
                 return
@@ -125,7 +128,7 @@ class Scheduler:
                 return
             self._stepping = True
         try:
-            self.step()
+            self._step()
         except BaseException as cause:
             # Replies may have been lost, and no one must go on from a gap.
             for running in list(self._running):
@@ -137,8 +140,9 @@ class Scheduler:
                 self._stepping = False
                 self._changed.notify_all()
 
-    def step(self) -> None:
+    def _step(self) -> None:
         """Admit what there is room for, and hand out the replies of one step of the backend."""
+        self._clear_the_queue()
         while self._waiting and len(self._running) < self.batch_size:
             ticket = self._waiting.popleft()
             if not ticket.cancelled:
@@ -146,6 +150,15 @@ class Scheduler:
                 self._branches.advance(self._running[ticket])
         if self._running:
             self._branches.step()
+
+    def _clear_the_queue(self) -> None:
+        """Of tickets that are no longer worth their turn. Other threads may add to it meanwhile."""
+        now = time.monotonic()
+        for ticket in self._waiting.copy():
+            if ticket.start_by < now:
+                ticket.error, ticket.done = EmptyReplyError("the deadline passed in the queue"), True
+            if ticket.ended:
+                self._waiting.remove(ticket)
 
     def _end(self, ticket: Ticket[T], error: Exception | None = None) -> None:
         branch = self._running.pop(ticket)

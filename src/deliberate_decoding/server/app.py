@@ -1,8 +1,6 @@
 """The routes, and the key that guards them."""
 
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -26,12 +24,7 @@ _NO_NETWORK = "default-src 'none'; connect-src 'self'; script-src 'unsafe-inline
 def create_app(decoder: DeliberateDecoder, model: str, api_key: str | None, max_requests: int) -> FastAPI:
     pump = Pump(decoder.scheduler)
 
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with pump:
-            yield
-
-    app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app = FastAPI(openapi_url=None)
     app.router.routes.append(
         Route("/v1/chat/completions", Completions(decoder, pump, model, max_requests), methods=["POST"])
     )

@@ -12,9 +12,8 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.events import Finished
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder
-from deliberate_decoding.runtime.pump import Order, Pump
+from deliberate_decoding.runtime.pump import Pump
 from deliberate_decoding.server import replies
 from deliberate_decoding.server.chat_request import ChatRequest, uses_tools
 from deliberate_decoding.server.replies import RefusedError
@@ -65,18 +64,17 @@ class Completions:
         if uses_tools(body):
             return await self._relay(body, reply)
         request = ChatRequest.read(body)
-        order = Order(await run_in_threadpool(request.works, self._decoder))  # compiles patterns and schemas
-        self._pump.submit(order)
+        events = self._pump.follow_all(await run_in_threadpool(request.works, self._decoder))
         try:
             if request.stream:
                 with_usage = request.stream_options.get("include_usage", False)
-                async for line in replies.chunks(_events(order), self._model, with_usage):
+                async for line in replies.chunks(events, self._model, with_usage):
                     await reply.write(line.encode(), _EVENTS)
             else:
-                whole = await replies.completion(_events(order), self._model)
+                whole = await replies.completion(events, self._model)
                 await reply.write(json.dumps(whole).encode(), _JSON)
         finally:
-            self._pump.cancel(order)
+            await events.aclose()
 
     async def _relay(self, body: dict[str, Any], reply: "_Reply") -> None:
         relay = getattr(self._decoder.scheduler.backend, "relay", None)
@@ -106,16 +104,6 @@ class _Reply:
         await self.write(
             (replies.data_line(body) if self._begun else json.dumps(body)).encode(), _JSON, status
         )
-
-
-async def _events(order: Order) -> replies.Events:
-    unfinished = len(order.works)
-    while unfinished:
-        index, event = await order.inbox.get()
-        if isinstance(event, Exception):
-            raise event
-        unfinished -= isinstance(event, Finished)
-        yield index, event
 
 
 async def _read_body(request: Request) -> dict[str, Any]:
