@@ -36,7 +36,7 @@ from deliberate_decoding.requirements.word_list import read_word_list
         (lambda: Regex("(?=a)b"), "look-around"),
         (lambda: JsonSchema("{"), "not JSON"),
         (lambda: JsonSchema({"type": "text"}), "not valid at"),
-        (lambda: JsonSchema({"type": "array", "uniqueItems": True}), "uniqueItems"),
+        (lambda: JsonSchema({"type": "array", "contains": {"const": 1}}), "contains"),
         (lambda: JsonSchema({"$ref": "other.json"}), "cannot be used"),
         (lambda: JsonSchema({"type": "integer", "minimum": 5, "maximum": 1}), "minimum"),
         (lambda: Rules.of([Choice("long"), MaxWordLength(3)]), "Choice and MaxWordLength contradict"),

@@ -1,6 +1,6 @@
 """The one event stream that the library, the command and the benchmarks all consume."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from deliberate_decoding.core.results import PlanSource, Result
@@ -30,6 +30,8 @@ class Reviewed:
     verdict: Verdict
     reason: str
     plan: list[str]
+    # For each ask that the model was asked about, its odds that the text so far answers it.
+    answered: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

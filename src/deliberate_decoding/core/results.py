@@ -1,6 +1,6 @@
 """A finished answer and how it came about."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 PlanSource = Literal["model", "template", "none"]
@@ -68,6 +68,10 @@ class Result:
     seconds: float = 0.0
     usage: Usage = field(default_factory=Usage)
     drafts: list[DraftResult] = field(default_factory=list)
+    parsed: Any = None  # under a JsonSchema that is met: the JSON value, or the Pydantic object
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        """JSON data. It leaves out `parsed`, of which `answer` is the JSON."""
+        fields = asdict(replace(self, parsed=None))
+        del fields["parsed"]
+        return fields

@@ -11,6 +11,7 @@ from deliberate_decoding.core.messages import is_text
 class Requirement:
     text: str  # as the result lists it
     constraint: Constraint | None = None
+    fully_masked = True  # an answer that keeps its constraint meets it
     steered = False  # it is seen to while the answer is written, and no text is held back for it
 
     @property

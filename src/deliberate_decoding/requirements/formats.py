@@ -68,23 +68,25 @@ class Regex(Requirement):
 
 
 class JsonSchema(Requirement):
-    """The answer is JSON that is valid under a schema or a Pydantic model."""
+    """The answer is JSON that is valid under a schema, a Pydantic model, or any type that Pydantic reads."""
 
     constraint: Constraint
 
-    def __init__(self, schema: Mapping[str, Any] | str | type) -> None:
-        from deliberate_decoding.requirements.schema_check import checker_for
+    def __init__(self, schema: Any) -> None:
+        from deliberate_decoding.requirements import schema_check, schema_mask, schema_types
 
-        self._json = _as_json(schema)
         self.text = "Reply with JSON that is valid under the schema"
-        self.constraint = Constraint(schema=self._json)
+        typed = schema_types.Typed(schema) if schema_types.is_type(schema) else None
+        self._json = _as_json(typed.schema if typed else schema)
         try:
-            self._is_valid = checker_for(self._json)
-            check_usable(self.constraint, "the schema")
+            self._read = typed.read if typed else schema_check.reader_for(self._json)
+            self.constraint = schema_mask.mask_for(self._json, typed.narrowed() if typed else None)
         except InvalidInputError:
             raise
         except (TypeError, ValueError, AttributeError, RecursionError) as error:
             raise InvalidInputError(f"the schema cannot be used: {first_line(error)}") from None
+        # A type may have validators, of which its schema says nothing.
+        self.fully_masked = not typed and self.constraint.schema == self._json
 
     @property
     def instruction(self) -> str:
@@ -95,15 +97,20 @@ class JsonSchema(Requirement):
         return self._json
 
     def is_met(self, answer: str) -> bool:
-        return self._is_valid(answer)
+        return not self._read(answer).faults
+
+    def parse(self, answer: str) -> Any:
+        """None if the answer is not valid."""
+        return self._read(answer).value
+
+    def complaint(self, answer: str) -> str:
+        return f"Reply with JSON alone, and put this right: {'; '.join(self._read(answer).faults)}"
 
 
 def _as_json(schema: Any) -> str:
     from deliberate_decoding.requirements.schema_wrappers import unwrapped
 
     try:
-        if hasattr(schema, "model_json_schema"):
-            schema = schema.model_json_schema()
         parsed = unwrapped(json.loads(schema) if isinstance(schema, str) else schema)
         text = json.dumps(dict(parsed) if isinstance(parsed, Mapping) else parsed, ensure_ascii=False)
     except (ValueError, TypeError, RecursionError) as error:
