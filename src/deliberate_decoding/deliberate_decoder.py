@@ -1,7 +1,7 @@
 """The public class and functions."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, Self, TypedDict, Unpack
@@ -20,6 +20,7 @@ from deliberate_decoding.options import Effort, Options, RuleReading, check_coun
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.reading.reader import Known
 from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.pump import Pump
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.scheduler import Scheduler, Ticket
 from deliberate_decoding.strategies import answering
@@ -63,7 +64,7 @@ class RunOptions(TypedDict, total=False):
 
 
 class DeliberateDecoder:
-    """Plans an answer, writes it step by step and reviews it as it goes. Threads may share one."""
+    """Plans an answer, writes it and reviews it as it goes. Threads and tasks may share one."""
 
     def __init__(
         self,
@@ -79,7 +80,7 @@ class DeliberateDecoder:
         from deliberate_decoding.backends.local.engine import LocalBackend
 
         self._configure(num_rounds, max_plan_tokens, step_max_tokens, batch_size)
-        self.scheduler = Scheduler(LocalBackend(model, tokenizer), batch_size)
+        self._attach(LocalBackend(model, tokenizer), batch_size)
 
     def _configure(
         self,
@@ -94,6 +95,10 @@ class DeliberateDecoder:
         self._known_rules: Known = LRUCache(_MESSAGES_REMEMBERED)
         check_count("batch_size", batch_size)
         self._options({})
+
+    def _attach(self, backend: Backend, batch_size: int) -> None:
+        self.scheduler = Scheduler(backend, batch_size)
+        self.pump = Pump(self.scheduler)
 
     @classmethod
     def from_pretrained(
@@ -130,7 +135,7 @@ class DeliberateDecoder:
         """Not public: the Backend protocol may change."""
         decoder = cls.__new__(cls)
         decoder._configure(**options)
-        decoder.scheduler = Scheduler(backend, options.get("batch_size", DEFAULT_BATCH_SIZE))
+        decoder._attach(backend, options.get("batch_size", DEFAULT_BATCH_SIZE))
         return decoder
 
     def decode(self, prompt: Prompt, **options: Unpack[RunOptions]) -> str:
@@ -148,6 +153,14 @@ class DeliberateDecoder:
             yield from self.scheduler.follow(self.scheduler.submit(work))
 
         return events()
+
+    async def arun(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Result:
+        """`run` for asyncio. Calls that wait together share batches, and cancelling one ends its work."""
+        return await self.pump.finish(self.answerer(**options)(prompt))
+
+    def astream(self, prompt: Prompt, **options: Unpack[RunOptions]) -> AsyncGenerator[Event, None]:
+        """`stream` for asyncio. Closing the iterator, or cancelling its task, ends the work."""
+        return self.pump.follow(self.answerer(**options)(prompt))
 
     def run_many(self, prompts: Iterable[Prompt], **options: Unpack[RunOptions]) -> list[Result]:
         """Answer prompts in shared batches. One that fails gives a result with `error`, in its place."""
