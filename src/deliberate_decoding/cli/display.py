@@ -9,6 +9,7 @@ import click
 
 from deliberate_decoding.core.events import Event, Finished, Planned, Reviewed, Text
 from deliberate_decoding.core.results import Result
+from deliberate_decoding.runtime.questions import one_line
 
 INTERRUPTED = "interrupted"
 _VERDICTS = {"ok": "OK", "revise": "new plan", "end": "end"}
@@ -44,10 +45,11 @@ class Display:
             remarks = ["kept"] * draft.kept + draft.findings
             self._note(", ".join([f"Draft ({draft.way}): {draft.score:.2f}", *remarks]))
         for rule in result.requirements:
+            named = rule.text + (f' (from "{one_line(rule.source)}")' if rule.source else "")
             if rule.met is False:
-                click.echo(f"Warning: not met: {rule.text}", err=True)
+                click.echo(f"Warning: not met: {named}", err=True)
             else:
-                self._note(f"{'Met' if rule.met else 'Not checked'}: {rule.text}")
+                self._note(f"{'Met' if rule.met else 'Not checked'}: {named}")
         return result
 
     def _show(self, event: Event) -> None:
