@@ -88,12 +88,12 @@ METHODS = {
 }
 
 
-def with_budget(prompt: str) -> str:
+def with_budget(prompt: str, tokens: int = BUDGET) -> str:
     language = Language.of(prompt)
     note = _TOLD_IN_RUSSIAN if language.name == "Russian" else _TOLD
     # Rounded well down, since models overshoot a word count.
-    words = int(0.8 * BUDGET / language.tokens_per_word) // 10 * 10
-    return f"{prompt}\n\n{note.format(tokens=BUDGET, words=words)}"
+    words = int(0.8 * tokens / language.tokens_per_word)
+    return f"{prompt}\n\n{note.format(tokens=tokens, words=words // 10 * 10 or max(1, words))}"
 
 
 def best_of_n(prompt: str, tokens_to_match: int) -> Work[Row]:
