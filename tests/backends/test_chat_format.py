@@ -6,15 +6,20 @@ from tiny_models import STRICT_TEMPLATE, tiny_tokenizer
 from transformers import AutoTokenizer
 
 from deliberate_decoding import ModelError
-from deliberate_decoding.backends.local.chat_format import ChatFormat
-from deliberate_decoding.backends.local.jobs import Detokeniser
+from deliberate_decoding.backends.engine.chat_format import ChatFormat
+from deliberate_decoding.backends.engine.detokeniser import Detokeniser
+from deliberate_decoding.backends.local.tokenizer import TransformersTokenizer
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Thought
 
 
-def shown(messages, prefix="", template=STRICT_TEMPLATE):
+def chat_of(tokenizer, *window):
+    return ChatFormat(TransformersTokenizer(tokenizer), *window)
+
+
+def shown(messages, prefix="", template=STRICT_TEMPLATE, **settings):
     tokenizer = tiny_tokenizer(template)
-    return tokenizer.decode(ChatFormat(tokenizer).encode(messages, prefix))
+    return tokenizer.decode(chat_of(tokenizer).encode(messages, prefix, **settings))
 
 
 @pytest.fixture(scope="module", params=["byte-level", "sentencepiece"])
@@ -64,7 +69,7 @@ def test_the_date_is_pinned_and_thinking_is_off():
 def test_a_thought_is_opened_and_closed_and_stays_text(opening):
     tokenizer = tiny_tokenizer("{{ messages[-1].content }}:" + opening + "{{ '' }}")
     tokenizer.add_tokens(["<think>", "</think>"])
-    chat = ChatFormat(tokenizer)
+    chat = chat_of(tokenizer)
     begun, whole = (chat.encode(user("U"), "", Thought("So </think>", still)) for still in (True, False))
     assert tokenizer.decode(begun).count("<think>") == 1
     assert [context.count(chat.end_of_thought) for context in (begun, whole, chat.encode(user("U")))] == [
@@ -72,7 +77,7 @@ def test_a_thought_is_opened_and_closed_and_stays_text(opening):
         1,
         1,
     ]
-    assert ChatFormat(tiny_tokenizer()).end_of_thought is None
+    assert chat_of(tiny_tokenizer()).end_of_thought is None
 
 
 def test_a_template_that_refuses_everything_is_a_model_error():
@@ -82,7 +87,7 @@ def test_a_template_that_refuses_everything_is_a_model_error():
 
 def test_special_spellings_stay_text(tokenizer):
     def specials(text):
-        tokens = ChatFormat(tokenizer).encode(user(text), prefix=text)
+        tokens = chat_of(tokenizer).encode(user(text), prefix=text)
         return [token for token in tokens if token in tokenizer.added_tokens_decoder]
 
     assert specials("".join(tokenizer.get_added_vocab()) + " <END> [PLAN]") == specials("Hello")
@@ -91,12 +96,12 @@ def test_special_spellings_stay_text(tokenizer):
 def test_overlapping_spellings_stay_text():
     tokenizer = tiny_tokenizer()
     tokenizer.add_tokens(["<a<s>"], special_tokens=True)
-    assert ChatFormat(tokenizer).encode(user("<a<s>")).count(tokenizer.bos_token_id) == 1
+    assert chat_of(tokenizer).encode(user("<a<s>")).count(tokenizer.bos_token_id) == 1
 
 
 @pytest.mark.parametrize("before", ["Say:", "Say 🦜", "Скажи ё"])
 @pytest.mark.parametrize("text", [" Привет, съешь ещё!", " 👩‍👩‍👧‍👦🦜 ok 🦜", " 鬱齉龘" * 4, "  a ,\n\n b ."])
 def test_tokens_come_back_as_whole_characters(tokenizer, before, text):
     context, whole = (tokenizer.encode(each, add_special_tokens=False) for each in (before, before + text))
-    detokeniser = Detokeniser(tokenizer, context)
+    detokeniser = Detokeniser(TransformersTokenizer(tokenizer), context)
     assert "".join(map(detokeniser.add, whole[len(context) :])) == text

@@ -2,6 +2,7 @@
 
 import copy
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 import torch
@@ -9,9 +10,8 @@ from driving import replies_to, reply_to, user, write
 from tiny_models import tiny_model, tiny_tokenizer
 
 from deliberate_decoding import DeliberateDecoder, InvalidInputError, ModelError, PromptTooLongError
-from deliberate_decoding.backends.local import engine
+from deliberate_decoding.backends.engine.lookup import look_up
 from deliberate_decoding.backends.local.engine import LocalBackend
-from deliberate_decoding.backends.local.jobs import Sampler, look_up
 from deliberate_decoding.core.requests import Choose, Generate, Sampling
 
 PROMPTS = [f"Explain the tides of sea number {number}." for number in range(4)]
@@ -74,8 +74,9 @@ def test_an_answer_ends_at_the_edge_of_the_window():
     assert (reply.finish, reply.usage.prompt_tokens + reply.usage.completion_tokens) == ("length", 32)
 
 
-def test_requests_wait_while_running_ones_fill_the_memory(backend, monkeypatch):
-    monkeypatch.setattr(engine, "BUSY_BYTES", 0)
+def test_requests_wait_while_running_ones_fill_the_memory(monkeypatch):
+    monkeypatch.setenv("DELIBERATE_CACHE_GB", "1e-9")
+    backend = LocalBackend(tiny_model(), tiny_tokenizer())
     backend.start(0, Generate(user("First"), 5))
     backend.step()
     backend.start(1, Generate(user("Second"), 5))
@@ -138,14 +139,8 @@ def test_a_guess_is_what_followed_the_longest_match(context, guess):
     assert look_up(context) == guess
 
 
-@pytest.mark.parametrize(("top_p", "allowed"), [(0.01, {1}), (0.7, {1, 2}), (1, {0, 1, 2})])
-def test_top_p_keeps_the_fewest_tokens_that_reach_it(top_p, allowed):
-    sampler = Sampler(Sampling(1.0, top_p, seed=-1))
-    assert {sampler.pick(torch.tensor([0.2, 0.5, 0.3]).log()) for _ in range(100)} == allowed
-
-
 def test_a_follow_up_is_read_before_new_prompts_push_its_prefix_out(backend):
-    backend._pass_tokens = 16
+    backend.model = replace(backend.model, pass_tokens=16)
     text = "The tide comes in and goes out. " * 8
     reply_to(backend, Choose(user(text + "Is it so?"), ("A", "B")))
     backend.start(1, Choose(user("Quite another matter. " * 12), ("A", "B")))

@@ -1,25 +1,49 @@
+"""Which memory a context is given, and which are dropped."""
+
+from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 import pytest
-import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
-from deliberate_decoding.backends.local import prefix_cache
-from deliberate_decoding.backends.local.packed import KeyValues
-from deliberate_decoding.backends.local.prefix_cache import PrefixCache
+from deliberate_decoding.backends.engine import prefix_cache
+from deliberate_decoding.backends.engine.prefix_cache import PrefixCache, shared_length
+from deliberate_decoding.backends.engine.space import ByteBudget
 
 LONG = list(range(50))
 
 
+@dataclass(eq=False)
+class Tokens:
+    """A memory of a byte for each token."""
+
+    tokens: list[int] = field(default_factory=list)
+
+    @property
+    def nbytes(self):
+        return len(self.tokens)
+
+    def truncate(self, length):
+        del self.tokens[length:]
+
+    def fork(self, length):
+        return Tokens(self.tokens[:length])
+
+
 def memory_of(tokens):
-    memory = KeyValues()
-    memory.write(0, torch.zeros(2, 1, len(tokens), 1))
-    memory.tokens = list(tokens)
-    return memory
+    return Tokens(list(tokens))
 
 
 @pytest.fixture
 def cache():
-    return PrefixCache(SimpleNamespace(new_memory=KeyValues))
+    return PrefixCache(SimpleNamespace(new_memory=Tokens), ByteBudget(100))
+
+
+@given(*[st.lists(st.integers(0, 1))] * 3)
+def test_the_shared_length_ends_at_the_first_difference(shared, first, second):
+    assert shared_length([*shared, 2, *first], [*shared, 3, *second]) == len(shared)
+    assert shared_length(shared, shared + second) == len(shared)
 
 
 def test_a_continuation_takes_the_memory_itself_and_leaves_a_token_to_read(cache):
@@ -41,15 +65,12 @@ def test_a_busy_memory_is_copied(cache):
     assert taken.tokens == busy.tokens == LONG
 
 
-@pytest.mark.parametrize(("limit", "value"), [("IDLE_BYTES", 0), ("MAX_IDLE", prefix_cache.ALWAYS_KEPT)])
-def test_the_oldest_memories_go_first(cache, monkeypatch, limit, value):
-    monkeypatch.setattr(prefix_cache, limit, value)
-    for token in range(5):
-        cache.give_back(memory_of([token] * 20))
-    assert [bool(cache.take([token] * 21, []).tokens) for token in range(5)] == [
-        False,
-        False,
-        True,
-        True,
-        True,
-    ]
+@pytest.mark.parametrize(("most_idle", "wanted"), [(3, 0), (64, 20)])
+def test_the_oldest_memories_go_first_and_are_emptied(cache, monkeypatch, most_idle, wanted):
+    monkeypatch.setattr(prefix_cache, "MAX_IDLE", most_idle)
+    memories = [memory_of([token] * 20) for token in range(5)]
+    for memory in memories:
+        cache.give_back(memory)
+    cache.make_room(wanted, [memory_of([9] * 20)])
+    assert [cache.held([token] * 20) for token in range(5)] == [0, 0, 20, 20, 20]
+    assert [len(memory.tokens) for memory in memories] == [0, 0, 20, 20, 20]

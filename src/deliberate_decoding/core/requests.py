@@ -52,7 +52,10 @@ class Thought:
 
 @dataclass(frozen=True)
 class Generate:
-    """Write the assistant's turn on from `prefix`. The reply is the first Chunk."""
+    """Write the assistant's turn on from `prefix`. The reply is the first Chunk.
+
+    Without messages, `prefix` is a raw prompt that goes through no chat template.
+    """
 
     messages: Messages
     max_tokens: int
@@ -62,6 +65,8 @@ class Generate:
     thought: Thought | None = None
     logprobs: bool = False  # they cost a server time, so it gives them only when asked
     template_variables: Mapping[str, Any] = field(default_factory=dict)  # for the chat template
+    # Special tokens that are shown in the reply, and read as tokens in `prefix` and the assistant's turns.
+    markers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -76,6 +81,7 @@ class Choose:
     messages: Messages
     options: tuple[str, ...]
     prefix: str = ""
+    template_variables: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,33 +1,25 @@
 """Writing under a constraint: tokens that would break it are never picked."""
 
 import re
-from collections.abc import Set
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import regex
-import torch
 from llguidance import LLTokenizer
-from llguidance.hf import from_tokenizer
-from torch import Tensor
 
 from deliberate_decoding.backends.closing import closing
+from deliberate_decoding.backends.engine.jobs import Writing
+from deliberate_decoding.backends.engine.runner import Logits
 from deliberate_decoding.backends.grammar import matcher_for, reason
-from deliberate_decoding.backends.local.jobs import Writing
 from deliberate_decoding.core.constraints import Constraint
-from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
+from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.language import WORD_START
-from deliberate_decoding.core.requests import Chunk, Sampling
+from deliberate_decoding.core.requests import Chunk
 
 _LIKELY_TOKENS, _TAIL = 16, 12
 _SHORTEST_STEM = 4
-
-
-def mask_tokenizer(tokenizer: Any, size: int, endings: Set[int]) -> LLTokenizer:
-    try:
-        return from_tokenizer(tokenizer, max(size, len(tokenizer)), sorted(endings))
-    except ValueError as error:
-        raise ModelError(f"this model's tokenizer cannot be masked: {first_line(error)}") from error
 
 
 class Mask:
@@ -44,16 +36,16 @@ class Mask:
         stems = (re.escape(word) + r"\w{0,3}" * (len(word) >= _SHORTEST_STEM) for word in constraint.barred)
         self._ends_barred = regex.compile(rf"(?i){WORD_START}(?:{'|'.join(stems)})\Z")
 
-    def apply(self, logits: Tensor) -> Tensor:
-        allowed = torch.frombuffer(bytearray(self.matcher.compute_logit_bias()), dtype=torch.uint8)
+    def apply(self, logits: Logits) -> Logits:
+        allowed = np.frombuffer(self.matcher.compute_logit_bias(), dtype=np.uint8)
         if self.matcher.is_error():
             raise InvalidInputError(f"the requirements cannot be kept: {reason(self.matcher)}")
-        masked = logits.masked_fill(allowed[: len(logits)].to(logits.device) == 0, -torch.inf)
+        masked = np.where(allowed[: len(logits)], logits, -np.inf)
         if self.constraint.barred:
             # The grammar lets "the" by as the start of "these", which the model would then have to spell.
-            for token in masked.topk(_LIKELY_TOKENS).indices.tolist():
+            for token in np.argpartition(-masked, _LIKELY_TOKENS)[:_LIKELY_TOKENS].tolist():
                 if self._ends_barred.search(self._vocabulary.decode_str([*self.tokens[-_TAIL:], token])):
-                    masked[token] = -torch.inf
+                    masked[token] = -np.inf
         return masked
 
     def add(self, token: int) -> None:
@@ -84,21 +76,17 @@ class Mask:
 class MaskedWriting(Writing):
     """Text is given out only where it is valid as it stands, so no limit can cut a word or a value."""
 
-    def __init__(
-        self,
-        mask: Mask,
-        context: list[int],
-        max_tokens: int,
-        sampling: Sampling,
-        tokenizer: Any,
-        endings: Set[int],
-    ) -> None:
-        super().__init__(context, max_tokens, sampling, tokenizer, endings)
-        self._mask, self._limit = mask, max_tokens
+    def __init__(self, mask: Future[Mask], *writing: Any) -> None:
+        super().__init__(*writing)
+        self._mask, self._limit = mask, self._left
         self._held = ""
 
-    def accept(self, logits: Tensor) -> Chunk:
-        mask = self._mask
+    @property
+    def preparing(self) -> Future[Any] | None:
+        return None if self._mask.done() else self._mask
+
+    def accept(self, logits: Logits) -> Chunk:
+        mask = self._mask.result()
         chunk = super().accept(mask.apply(logits))
         if chunk.finish != "stop":
             mask.add(self.context[-1])

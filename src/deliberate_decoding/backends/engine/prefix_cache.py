@@ -1,33 +1,32 @@
 """Finds the memory that already holds the start of a context."""
 
-from collections.abc import Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Collection, Iterable
 from typing import Generic
 
-from deliberate_decoding.backends.local.runner import M, Runner
+from deliberate_decoding.backends.engine.runner import M, Runner
+from deliberate_decoding.backends.engine.space import Space
 
-IDLE_BYTES = 1 << 30
-# An answer and the reviews forked from it stay cached whatever their size.
-ALWAYS_KEPT = 3
 MAX_IDLE = 64
 # A tail this short is an abandoned guess or a rejected sentence, and not worth a copy.
 DISPOSABLE_TAIL = 12
 
 
-def shared_length(first: Sequence[int], second: Sequence[int]) -> int:
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((index for index, (a, b) in pairs if a != b), min(len(first), len(second)))
+def shared_length(first: list[int], second: list[int]) -> int:
+    lengths = range(1, min(len(first), len(second)) + 1)
+    return bisect_left(lengths, True, key=lambda length: first[:length] != second[:length])
 
 
 class PrefixCache(Generic[M]):
-    def __init__(self, runner: Runner[M]) -> None:
-        self._runner = runner
+    def __init__(self, runner: Runner[M], space: Space[M]) -> None:
+        self._runner, self._space = runner, space
         self._idle: list[M] = []  # the least recently used comes first
 
-    def held(self, context: Sequence[int]) -> int:
+    def held(self, context: list[int]) -> int:
         """How many of the context's first tokens an idle memory holds."""
         return max((shared_length(memory.tokens, context) for memory in self._idle), default=0)
 
-    def take(self, context: Sequence[int], busy: Iterable[M]) -> M:
+    def take(self, context: list[int], busy: Iterable[M]) -> M:
         """A memory for the caller alone. The context's last token is left unread, for its logits."""
         wanted = context[:-1]
         matches = [(shared_length(memory.tokens, wanted), memory) for memory in (*self._idle, *busy)]
@@ -44,10 +43,17 @@ class PrefixCache(Generic[M]):
 
     def give_back(self, memory: M) -> None:
         self._idle.append(memory)
-        while len(self._idle) > MAX_IDLE or (
-            len(self._idle) > ALWAYS_KEPT and sum(kept.nbytes for kept in self._idle) > IDLE_BYTES
-        ):
-            del self._idle[0]
+        if len(self._idle) > MAX_IDLE:
+            self._drop_oldest()
+
+    def make_room(self, tokens: int, busy: Collection[M]) -> None:
+        """Drop idle memories until that many more tokens fit beside the busy ones."""
+        while self._idle and self._space.free([*self._idle, *busy]) < tokens:
+            self._drop_oldest()
 
     def clear(self) -> None:
-        self._idle.clear()
+        while self._idle:
+            self._drop_oldest()
+
+    def _drop_oldest(self) -> None:
+        self._idle.pop(0).truncate(0)

@@ -1,0 +1,1 @@
+"""Runs a model in this process, whichever library does its arithmetic."""

@@ -1,0 +1,189 @@
+"""Messages in, tokens out, by the model's own chat template."""
+
+import sys
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import Any
+
+from jinja2 import TemplateError
+
+from deliberate_decoding.backends.engine.model import Tokenizer
+from deliberate_decoding.backends.engine.runner import END_OF_SOURCE
+from deliberate_decoding.backends.engine.spellings import BREAK, Spellings
+from deliberate_decoding.backends.engine.template import render
+from deliberate_decoding.core.errors import InvalidInputError, ModelError, PromptTooLongError, first_line
+from deliberate_decoding.core.messages import Message, Messages, alternating, as_dicts
+from deliberate_decoding.core.requests import Thought
+
+THINK_OPEN, THINK_CLOSE = "<think>", "</think>"
+_OURS_TO_SET = ("messages", "add_generation_prompt", "raise_exception", "strftime_now")
+_QUESTION = Message("user", "?")
+# Few texts have more characters to a token, so a start of this length shows a longer one to be too long.
+_CHARACTERS_A_TOKEN = 8
+
+Variables = Mapping[str, Any]
+
+
+class ChatFormat:
+    def __init__(self, tokenizer: Tokenizer, window: int = sys.maxsize) -> None:
+        self._tokenizer, self._window = tokenizer, window
+        self._spellings = Spellings(tokenizer.spellings)
+
+    @cached_property
+    def end_of_thought(self) -> int | None:
+        """The token that closes a thought, if the template has a thinking mode."""
+        if not self._tokenizer.templates or THINK_CLOSE not in self._tokenizer.spellings:
+            return None
+        on, off = (self._render((_QUESTION,), {"enable_thinking": mode}) for mode in (True, False))
+        has_mode = on != off or on.rstrip().endswith(THINK_OPEN)
+        return self._tokenizer.spellings[THINK_CLOSE] if has_mode else None
+
+    def encode(
+        self,
+        messages: Messages,
+        prefix: str = "",
+        thought: Thought | None = None,
+        variables: Variables | None = None,
+        markers: Collection[str] = (),
+    ) -> list[int]:
+        """The context from which the model writes the assistant's turn on, after `thought` and `prefix`."""
+        self._refuse_early([*(message.content for message in messages), prefix])
+        context = self._context(messages, prefix, thought, variables or {}, markers)
+        if not context:
+            raise InvalidInputError("the prompt is empty")
+        if len(context) >= self._window:
+            raise self._too_long(str(len(context)))
+        return context
+
+    def render(self, messages: Messages, variables: Variables | None = None) -> str:
+        """The template's text for these messages, up to where the assistant's next turn begins."""
+        if not self._tokenizer.templates:
+            return self._transcript(messages).replace(BREAK, "")
+        return self._render(messages, self._checked(variables or {})).replace(BREAK, "")
+
+    def _context(
+        self,
+        messages: Messages,
+        prefix: str,
+        thought: Thought | None,
+        variables: Variables,
+        markers: Collection[str],
+    ) -> list[int]:
+        if not messages:
+            start = self._tokenizer.named["bos_token"] if self._tokenizer.adds_bos else ""
+            return self._tokenise(start + prefix.removeprefix(start))
+        written = self._spellings.defuse(prefix, markers)
+        if not self._tokenizer.templates:
+            return self._tokenise(self._transcript(messages) + written)
+        settings = self._checked(variables) | {"enable_thinking": thought is not None}
+        opening = self._with_thought(self._render(messages, settings, markers), thought)
+        # A caller who names the header's tokens picks the channel, as a tool call must.
+        if thought is None and not any(marker in self._answer_header for marker in markers):
+            opening += self._answer_header
+        return self._tokenise(opening + self._gap(opening, prefix) + written)
+
+    def _checked(self, variables: Variables) -> dict[str, Any]:
+        for name in variables:
+            if name in _OURS_TO_SET or name in self._tokenizer.named:
+                raise InvalidInputError(f"chat_template_kwargs cannot set {name!r}")
+        return dict(self._spellings.defuse_data(variables))
+
+    def _transcript(self, messages: Messages) -> str:
+        turns = "".join(f"{message.role.title()}: {message.content}\n\n" for message in messages)
+        return f"{self._tokenizer.named.get('bos_token', '')}{self._spellings.defuse(turns)}Assistant:\n"
+
+    def _with_thought(self, opening: str, thought: Thought | None) -> str:
+        """Reasoning models open a think block whatever they are told, so one that is not wanted is closed."""
+        opened = opening.rstrip().endswith(THINK_OPEN)
+        if thought is None:
+            return f"{opening}\n{THINK_CLOSE}\n\n" if opened else opening
+        begun = opening + f"{THINK_OPEN}\n" * (not opened) + self._spellings.defuse(thought.text)
+        return begun if thought.open else f"{begun}\n{THINK_CLOSE}\n\n"
+
+    @cached_property
+    def _answer_header(self) -> str:
+        """The special tokens that stand before a past answer, and that the template leaves to the model.
+
+        gpt-oss stops at `<|start|>assistant`, and writes an answer after `<|channel|>final<|message|>`.
+        """
+        opening = self._render((_QUESTION,), {})
+        shown, found, _ = self._render((_QUESTION, Message("assistant", BREAK), _QUESTION), {}).partition(
+            BREAK
+        )
+        header = shown.removeprefix(opening) if found and shown.startswith(opening) else ""
+        return (
+            header if self._spellings.found_in(header) and not opening.rstrip().endswith(THINK_OPEN) else ""
+        )
+
+    def _gap(self, opening: str, prefix: str) -> str:
+        """After plain text such as `[/INST]`, a model starts its turn with a space."""
+        runs_on = opening[-1:].strip() and prefix[:1].strip() and not opening.endswith(self._spellings.all)
+        return " " if runs_on else ""
+
+    def _render(self, messages: Messages, variables: Variables, markers: Collection[str] = ()) -> str:
+        try:
+            text = self._apply_template(messages, variables, markers)
+        except TemplateError:
+            text = ""
+        # A strict template refuses a system turn or an odd order; a careless one drops the turn.
+        if not text or (messages[0].role == "system" and not self._shows_system_turn):
+            try:
+                text = self._apply_template(alternating(messages), variables, markers)
+            except TemplateError as error:
+                kind = InvalidInputError if variables.keys() - {"enable_thinking"} else ModelError
+                raise kind(f"the model's chat template failed: {first_line(error)}") from error
+        return text
+
+    @cached_property
+    def _shows_system_turn(self) -> bool:
+        try:
+            return BREAK in self._apply_template((Message("system", BREAK), _QUESTION), {}, ())
+        except TemplateError:
+            return False
+
+    def _apply_template(self, messages: Messages, variables: Variables, markers: Collection[str]) -> str:
+        templates = self._tokenizer.templates
+        for_tools = templates.get("tool_use") if variables.get("tools") else None
+        source = for_tools or templates.get("default") or next(iter(templates.values()))
+        turns = [
+            self._spellings.defuse_data(turn, markers if turn["role"] == "assistant" else ())
+            for turn in as_dicts(messages)
+        ]
+        usual = {"tools": None, "documents": None, "enable_thinking": False, **self._tokenizer.named}
+        text = render(source, {**usual, **variables, "messages": turns, "add_generation_prompt": True})
+        return self._spellings.restore_breaks(text)
+
+    def _tokenise(self, text: str) -> list[int]:
+        self._refuse_early([text])
+        return [token for piece in text.split(BREAK) for token in self._tokenizer.encode(piece)]
+
+    def _refuse_early(self, texts: list[str]) -> None:
+        """So that a prompt of any size holds the engine up for about as long as one that fills the window."""
+        text, length = "\n".join(texts), _CHARACTERS_A_TOKEN * self._window
+        while length < len(text):
+            if len(self._tokenizer.encode(text[:length])) > self._window + len(texts):
+                raise self._too_long(f"more than {self._window}")
+            length *= 2
+
+    def _too_long(self, count: str) -> PromptTooLongError:
+        return PromptTooLongError(
+            f"the prompt is too long: it has {count} tokens, "
+            f"and the model's window holds {self._window} with the answer"
+        )
+
+
+class SourceFormat(ChatFormat):
+    """For encoder-decoders, which read the conversation as one text."""
+
+    def _context(
+        self,
+        messages: Messages,
+        prefix: str,
+        thought: Thought | None,
+        variables: Variables,
+        markers: Collection[str],
+    ) -> list[int]:
+        texts = ("\n\n".join(message.content for message in messages), prefix) if messages else (prefix, "")
+        source, written = (self._tokenise(self._spellings.defuse(text)) for text in texts)
+        end = self._tokenizer.spellings[self._tokenizer.named["eos_token"]]
+        return [*source, end, END_OF_SOURCE, *written]

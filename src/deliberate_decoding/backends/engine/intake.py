@@ -1,0 +1,75 @@
+"""Turns a request into a job."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cached_property
+
+from llguidance import LLTokenizer
+
+from deliberate_decoding.backends.engine.chat_format import ChatFormat, SourceFormat
+from deliberate_decoding.backends.engine.detokeniser import Detokeniser
+from deliberate_decoding.backends.engine.jobs import Choosing, Job, Writing
+from deliberate_decoding.backends.engine.masking import Mask, MaskedWriting
+from deliberate_decoding.backends.engine.model import Model
+from deliberate_decoding.backends.engine.prefix_cache import shared_length
+from deliberate_decoding.backends.engine.sampler import Sampler
+from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.errors import ModelError, first_line
+from deliberate_decoding.core.requests import Choose, Generate, ModelRequest
+
+# Most grammars compile within this many seconds. For the others, no running request is held up.
+MASK_WAIT = 0.02
+
+
+class Intake:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.chat = (ChatFormat if model.causal else SourceFormat)(model.tokenizer, model.window)
+        self._compiler = ThreadPoolExecutor(1, "masks")
+
+    def job_for(self, request: ModelRequest) -> Job:
+        return self._choosing(request) if isinstance(request, Choose) else self._writing(request)
+
+    def _choosing(self, request: Choose) -> Choosing:
+        def encode(text: str) -> list[int]:
+            return self.chat.encode(request.messages, text, variables=request.template_variables)
+
+        def first_token(option: str) -> int:
+            """As it is spelled in place, which is not always as it is alone."""
+            extended = encode(request.prefix + option)
+            if shared_length(context, extended) == len(context) < len(extended):
+                return extended[len(context)]
+            # It merged with the context's last token, which the model has already read.
+            return self._model.tokenizer.encode(option)[0]
+
+        context = encode(request.prefix)
+        return Choosing(context, {option: first_token(option) for option in request.options})
+
+    def _writing(self, request: Generate) -> Writing:
+        model, thought = self._model, request.thought
+        context = self.chat.encode(
+            request.messages, request.prefix, thought, request.template_variables, request.markers
+        )
+        # An encoder's window does not limit its decoder.
+        limit = min(request.max_tokens, model.window - len(context)) if model.causal else request.max_tokens
+        written = model.tokenizer.encode(request.prefix) if request.messages else []
+        sampler = Sampler(request.sampling, model.vocabulary_size, context, written)
+        end_of_thought = self.chat.end_of_thought if thought and thought.open else None
+        endings = model.endings if end_of_thought is None else {*model.endings, end_of_thought}
+        settings = (context, limit, sampler, Detokeniser(model.tokenizer, context, request.markers), endings)
+        if request.constraint is None:
+            return Writing(*settings)
+        last_word = re.split(r"\s", request.prefix)[-1] if request.messages else ""
+        mask = self._compiler.submit(self._mask, request.constraint, last_word)
+        wait([mask], MASK_WAIT)
+        return MaskedWriting(mask, *settings)
+
+    def _mask(self, constraint: Constraint, written: str) -> Mask:
+        return Mask(constraint, self._mask_tokenizer, written)
+
+    @cached_property
+    def _mask_tokenizer(self) -> LLTokenizer:
+        try:
+            return self._model.tokenizer.for_masks(self._model.vocabulary_size, self._model.endings)
+        except ValueError as error:
+            raise ModelError(f"this model's tokenizer cannot be masked: {first_line(error)}") from error

@@ -1,0 +1,95 @@
+"""One request's progress through the engine: logits in, replies out."""
+
+from collections.abc import Set
+from concurrent.futures import Future
+from typing import Any, Literal
+
+import numpy as np
+
+from deliberate_decoding.backends.engine.detokeniser import Detokeniser
+from deliberate_decoding.backends.engine.lookup import look_up
+from deliberate_decoding.backends.engine.runner import Logits, Memory
+from deliberate_decoding.backends.engine.sampler import Sampler, log_total
+from deliberate_decoding.core.errors import ModelError
+from deliberate_decoding.core.requests import Chunk, Odds, Reply
+from deliberate_decoding.core.results import Usage
+
+_ONE_TOKEN = Usage(completion_tokens=1)
+
+
+class Job:
+    def __init__(self, context: list[int]) -> None:
+        self.context = context
+        self.memory: Memory | None = None
+        self.unreported = Usage()
+        self.mostly_cached = False  # when it was started
+        self.admitted = False  # at least once, since a job may be paused
+        self.done = False
+
+    @property
+    def preparing(self) -> Future[Any] | None:
+        """Work on another thread that the job still waits for."""
+        return None
+
+    @property
+    def unread(self) -> list[int]:
+        return self.context[len(self.memory.tokens) :] if self.memory else self.context
+
+    def guess(self) -> list[int]:
+        """Tokens that may follow the context, to be checked in the same pass."""
+        return []
+
+    def accept(self, logits: Logits) -> Reply:
+        raise NotImplementedError
+
+    def _report(self, usage: Usage) -> Usage:
+        usage, self.unreported = usage + self.unreported, Usage()
+        return usage
+
+    def heartbeat(self) -> Reply | None:
+        """What to say while the prompt is still being read."""
+        return None
+
+
+class Choosing(Job):
+    def __init__(self, context: list[int], first_tokens: dict[str, int]) -> None:
+        super().__init__(context)
+        if len(set(first_tokens.values())) < len(first_tokens):
+            raise ModelError(f"the model's tokens do not tell these apart: {', '.join(first_tokens)}")
+        self._first_tokens = first_tokens
+
+    def accept(self, logits: Logits) -> Odds:
+        self.done = True
+        own = logits[list(self._first_tokens.values())].astype(np.float64)
+        shares = np.exp(own - log_total(own)).tolist()
+        return Odds(dict(zip(self._first_tokens, shares, strict=True)), self._report(_ONE_TOKEN))
+
+
+class Writing(Job):
+    def __init__(
+        self, context: list[int], max_tokens: int, sampler: Sampler, text: Detokeniser, endings: Set[int]
+    ) -> None:
+        super().__init__(context)
+        self._left = max_tokens
+        self._sampler = sampler
+        self._text = text
+        self._endings = endings
+
+    def guess(self) -> list[int]:
+        return look_up(self.context)[: self._left - 1]
+
+    def heartbeat(self) -> Chunk:
+        return Chunk(usage=self._report(Usage()))
+
+    def accept(self, logits: Logits) -> Chunk:
+        total = log_total(logits)
+        token = self._sampler.pick(logits)
+        logprob = float(logits[token]) - total
+        if token in self._endings:
+            self.done = True
+            return Chunk(usage=self._report(Usage()), finish="stop", logprob=logprob)
+        self.context.append(token)
+        self._left -= 1
+        self.done = self._left == 0
+        finish: Literal["length"] | None = "length" if self.done else None
+        return Chunk(self._text.add(token), self._report(_ONE_TOKEN), finish, logprob)
