@@ -17,6 +17,7 @@ _LONGEST_CLOSING = 5_000
 _LONGEST_EXAMPLE = 200
 _MOST_SEARCHES = 500
 _SCHEMA_PATTERN = re.compile(r'"pattern": ("(?:[^"\\]|\\.)*")')
+_ESCAPE = re.compile(rb"\\.")
 _OF_CATEGORY = {"CATEGORY_DIGIT": "0", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": " "}
 
 
@@ -26,14 +27,15 @@ def closing(constraint: Constraint, written: bytes) -> bytes | None:
         return min(begun, key=len).removeprefix(written)
     matcher = matcher_for(constraint)
     matcher.consume_tokens(list(written))
-    return _Walk(matcher, sorted(_hints(constraint), key=len)).to_the_end()
+    hints = sorted(_hints(constraint), key=len)
+    return _Walk(matcher, hints, written if constraint.schema else None).to_the_end()
 
 
 class _Walk:
     """Greedy: each move changes what may follow, and none is made twice in one JSON string or pattern."""
 
-    def __init__(self, matcher: LLMatcher, hints: list[bytes]) -> None:
-        self._matcher, self._hints = matcher, hints
+    def __init__(self, matcher: LLMatcher, hints: list[bytes], json_so_far: bytes | None) -> None:
+        self._matcher, self._hints, self._json_so_far = matcher, hints, json_so_far
         self._made: set[tuple[bytes, bytes]] = set()
         self._searches = 0
 
@@ -44,7 +46,7 @@ class _Walk:
             options = [bytes([byte]) for byte in _BY_PREFERENCE if allowed[byte]]
             if not options or len(path) > _LONGEST_CLOSING or self._searches > _MOST_SEARCHES:
                 return None
-            move = None if allowed == stalled_at else self._way_on(options, allowed)
+            move = None if allowed == stalled_at else self._way_on(options, allowed, self._in_string(path))
             stalled_at = b"" if move else allowed
             move = move or next(filter(bytes.isalnum, options), options[0])  # fills up a minimum length
             self._made = set() if move == b'"' else self._made | {(allowed, move)}
@@ -52,7 +54,14 @@ class _Walk:
             path += move
         return path
 
-    def _way_on(self, options: list[bytes], allowed: bytes) -> bytes | None:
+    def _in_string(self, path: bytes) -> bool:
+        if self._json_so_far is None:
+            return False
+        return _ESCAPE.sub(b"", self._json_so_far + path).count(b'"') % 2 == 1
+
+    def _way_on(self, options: list[bytes], allowed: bytes, in_string: bool) -> bytes | None:
+        if in_string and allowed[ord('"')]:
+            return b'"'
         if len(options) == 1 or (options[0] in b"}]" and not allowed[ord("x")]):  # a bracket outside a string
             return options[0]
         self._searches += 1
@@ -61,7 +70,8 @@ class _Walk:
         for move in moves:
             taken = self._matcher.try_consume_tokens(list(move))
             whole = taken == len(move)
-            ends = whole and self._matcher.is_accepting()
+            quotable = in_string and self._matcher.validate_tokens([ord('"')]) == 1
+            ends = whole and (quotable or self._matcher.is_accepting())
             if whole and not onward and (allowed, move) not in self._made:
                 onward = move if self._matcher.compute_logit_bias() != allowed else None
             self._matcher.rollback(taken)
