@@ -1,5 +1,6 @@
 """What a deliberation asks of a model, and what it is sent back. A request names its whole context."""
 
+import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
@@ -8,8 +9,10 @@ from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.core.tools import Toolbox, ToolCall, ToolHabits
 
 T = TypeVar("T")
+UNLIMITED = sys.maxsize  # as max_tokens: whatever the window or the server allows
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Abilities:
     plans: bool = True  # is strong enough to write a plan
     thinks: bool = False  # has a thinking mode, whose thought can be written, read and closed
     window: int | None = None  # in tokens, where it is known
+    tools: ToolHabits | None = None  # of a local model's template; a server finds calls itself
+    count_tokens: Callable[[str], int] | None = field(default=None, compare=False)  # safe from any thread
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,8 @@ class Generate:
     template_variables: Mapping[str, Any] = field(default_factory=dict)  # for the chat template
     # Special tokens that are shown in the reply, and read as tokens in `prefix` and the assistant's turns.
     markers: tuple[str, ...] = ()
+    tools: Toolbox | None = None  # for a server; a local model has them in its template's variables
+    effort: str | None = None  # of text for the answer: how long a model that always reasons may do so
 
 
 @dataclass(frozen=True)
@@ -97,6 +104,13 @@ class Gather:
 
 
 @dataclass(frozen=True)
+class Aside:
+    """Call a function on another thread, so that the model goes on for the others. The reply is Gathered."""
+
+    function: Callable[[], Any]
+
+
+@dataclass(frozen=True)
 class Chunk:
     """A piece of generated text, with what it added to the cost. It is empty while the model is busy."""
 
@@ -104,11 +118,11 @@ class Chunk:
     usage: Usage = field(default_factory=Usage)
     finish: Literal["stop", "length"] | None = None
     logprob: float = 0.0  # of its tokens together, and 0 where a server does not tell
+    calls: tuple[ToolCall, ...] = ()  # that a server reports, with its last chunk
 
     def __add__(self, later: "Chunk") -> "Chunk":
-        return Chunk(
-            self.text + later.text, self.usage + later.usage, later.finish, self.logprob + later.logprob
-        )
+        text, usage, logprob = self.text + later.text, self.usage + later.usage, self.logprob + later.logprob
+        return Chunk(text, usage, later.finish, logprob, self.calls + later.calls)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Messages in, tokens out, by the model's own chat template."""
 
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,9 +11,11 @@ from deliberate_decoding.backends.engine.model import Tokenizer
 from deliberate_decoding.backends.engine.runner import END_OF_SOURCE
 from deliberate_decoding.backends.engine.spellings import BREAK, Spellings
 from deliberate_decoding.backends.engine.template import render
+from deliberate_decoding.backends.tool_habits import tool_habits
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, PromptTooLongError, first_line
 from deliberate_decoding.core.messages import Message, Messages, alternating, as_dicts
 from deliberate_decoding.core.requests import Thought
+from deliberate_decoding.core.tools import ToolHabits
 
 THINK_OPEN, THINK_CLOSE = "<think>", "</think>"
 _OURS_TO_SET = ("messages", "add_generation_prompt", "raise_exception", "strftime_now")
@@ -55,11 +57,17 @@ class ChatFormat:
             raise self._too_long(str(len(context)))
         return context
 
-    def render(self, messages: Messages, variables: Variables | None = None) -> str:
-        """The template's text for these messages, up to where the assistant's next turn begins."""
-        if not self._tokenizer.templates:
-            return self._transcript(messages).replace(BREAK, "")
-        return self._render(messages, self._checked(variables or {})).replace(BREAK, "")
+    @cached_property
+    def tools(self) -> ToolHabits:
+        return tool_habits(self.render) if self._tokenizer.templates else ToolHabits()
+
+    def render(self, turns: Sequence[Mapping[str, Any]], variables: Variables) -> str:
+        """The template's text for these turns as they are, up to where the assistant's next one begins."""
+        templates = self._tokenizer.templates
+        for_tools = templates.get("tool_use") if variables.get("tools") else None
+        source = for_tools or templates.get("default") or next(iter(templates.values()))
+        usual = {"tools": None, "documents": None, "enable_thinking": False, **self._tokenizer.named}
+        return render(source, {**usual, **variables, "messages": turns, "add_generation_prompt": True})
 
     def _context(
         self,
@@ -142,16 +150,11 @@ class ChatFormat:
             return False
 
     def _apply_template(self, messages: Messages, variables: Variables, markers: Collection[str]) -> str:
-        templates = self._tokenizer.templates
-        for_tools = templates.get("tool_use") if variables.get("tools") else None
-        source = for_tools or templates.get("default") or next(iter(templates.values()))
         turns = [
             self._spellings.defuse_data(turn, markers if turn["role"] == "assistant" else ())
             for turn in as_dicts(messages)
         ]
-        usual = {"tools": None, "documents": None, "enable_thinking": False, **self._tokenizer.named}
-        text = render(source, {**usual, **variables, "messages": turns, "add_generation_prompt": True})
-        return self._spellings.restore_breaks(text)
+        return self._spellings.restore_breaks(self.render(turns, variables))
 
     def _tokenise(self, text: str) -> list[int]:
         self._refuse_early([text])

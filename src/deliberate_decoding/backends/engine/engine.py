@@ -13,6 +13,7 @@ from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.core.errors import DeliberateError, ModelError, first_line
 from deliberate_decoding.core.requests import Abilities, ModelRequest, Reply
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.core.tools import ToolHabits
 
 MAX_RUNNING = 128
 # Guesses ride free only while a pass is bound by reading the weights.
@@ -21,6 +22,8 @@ MAX_GUESSING_JOBS = 2
 WORTH_SHARING = 16
 # A request starts only if every running one could still grow by this many tokens.
 HEADROOM = 32
+# Beside other requests, a prompt with more tokens to read gets only one slice of each pass.
+LONG_PROMPT, LONG_PROMPT_SLICES = 2048, 8
 MODEL_FAILURES = (RuntimeError, MemoryError, IndexError, ValueError)
 
 
@@ -31,17 +34,22 @@ class Engine:
         self.guesses = model.spare_rows > 1
         self._intake = Intake(model)
         self.chat = self._intake.chat
-        causal = model.causal
-        thinks = causal and self.chat.end_of_thought is not None
         self.abilities = Abilities(
-            continues=causal, scores=True, masks=True, plans=causal, thinks=thinks, window=model.window
+            continues=model.causal,
+            scores=True,
+            masks=True,
+            plans=model.causal,
+            thinks=model.causal and self.chat.end_of_thought is not None,
+            window=model.window,
+            tools=self.chat.tools if model.causal else ToolHabits(),
+            count_tokens=lambda text: len(model.tokenizer.encode(text)),
         )
         self._jobs: dict[int, Job] = {}
         self._crowded = False  # a job found no room, and none has ended since
 
     def start(self, key: int, request: ModelRequest) -> None:
         job = self._jobs[key] = self._intake.job_for(request)
-        job.mostly_cached = 2 * self.cache.held(job.context) > len(job.context)
+        job.cached = self.cache.held(job.context)
 
     def cancel(self, key: int) -> None:
         if job := self._jobs.pop(key, None):
@@ -84,8 +92,11 @@ class Engine:
         feeds: dict[int, Feed[Any]] = {}
         room = self.model.pass_tokens
         guessing = self.guesses and len(self._jobs) <= MAX_GUESSING_JOBS
-        # Behind a queue of new prompts, a follow-up would find its prefix pushed out of the cache.
-        for key, job in sorted(self._jobs.items(), key=lambda entry: not entry[1].mostly_cached):
+        # Whoever has least to read goes first. Behind a queue of new prompts, a short request would wait,
+        # and a follow-up would find its prefix pushed out of the cache.
+        for key, job in sorted(self._jobs.items(), key=lambda entry: entry[1].to_read):
+            if feeds and job.to_read > LONG_PROMPT:
+                room = min(room, self.model.pass_tokens // LONG_PROMPT_SLICES)
             if job.memory is None and room > 0:
                 self._admit(job)
             if job.memory is None:

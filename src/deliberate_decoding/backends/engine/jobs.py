@@ -22,7 +22,7 @@ class Job:
         self.context = context
         self.memory: Memory | None = None
         self.unreported = Usage()
-        self.mostly_cached = False  # when it was started
+        self.cached = 0  # how many of its tokens were, when it was started
         self.admitted = False  # at least once, since a job may be paused
         self.done = False
 
@@ -34,6 +34,10 @@ class Job:
     @property
     def unread(self) -> list[int]:
         return self.context[len(self.memory.tokens) :] if self.memory else self.context
+
+    @property
+    def to_read(self) -> int:
+        return len(self.context) - (len(self.memory.tokens) if self.memory else self.cached)
 
     def guess(self) -> list[int]:
         """Tokens that may follow the context, to be checked in the same pass."""
