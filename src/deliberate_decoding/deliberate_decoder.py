@@ -177,16 +177,17 @@ class DeliberateDecoder:
 
     def answerer(self, **options: Unpack[RunOptions]) -> Callable[[Prompt], Work[Result]]:
         """Not public: checks the options once, and then makes work for `scheduler` of any prompt."""
-        character = options.pop("character", None)
-        if not isinstance(character, Character | None):
-            raise InvalidInputError("character must be a Character; open a card with Character.load")
-        settings = self._options(options)
+        settings_for = self._settings_for(options)
 
         def answer(prompt: Prompt) -> Work[Result]:
             messages = read_prompt(prompt)
-            return self._answer(messages, cast(character, messages, settings) if character else settings)
+            return self._answer(messages, settings_for(messages))
 
         return answer
+
+    def settings(self, messages: Messages, **options: Unpack[RunOptions]) -> Options:
+        """Not public: the options of one answer, with its character cast."""
+        return self._settings_for(options)(messages)
 
     def submit(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Ticket[Result]:
         """Not public: queue an answer, to be followed or cancelled through `scheduler`."""
@@ -222,6 +223,13 @@ class DeliberateDecoder:
 
     def generate_deliberate(self, prompt: Prompt) -> str:
         return self.decode(prompt)
+
+    def _settings_for(self, options: RunOptions) -> Callable[[Messages], Options]:
+        character = options.pop("character", None)
+        if not isinstance(character, Character | None):
+            raise InvalidInputError("character must be a Character; open a card with Character.load")
+        settings = self._options(options)
+        return lambda messages: cast(character, messages, settings) if character else settings
 
     def _options(self, given: Mapping[str, Any]) -> Options:
         if unknown := sorted(given.keys() - RunOptions.__annotations__.keys()):
