@@ -114,14 +114,15 @@ class ChatFormat:
 
         gpt-oss stops at `<|start|>assistant`, and writes an answer after `<|channel|>final<|message|>`.
         """
-        opening = self._render((_QUESTION,), {})
-        shown, found, _ = self._render((_QUESTION, Message("assistant", BREAK), _QUESTION), {}).partition(
-            BREAK
-        )
-        header = shown.removeprefix(opening) if found and shown.startswith(opening) else ""
-        return (
-            header if self._spellings.found_in(header) and not opening.rstrip().endswith(THINK_OPEN) else ""
-        )
+        chat = (_QUESTION, Message("assistant", BREAK), _QUESTION)
+        try:
+            opening, whole = self.render(as_dicts(chat[:1]), {}), self.render(as_dicts(chat), {})
+        except TemplateError:
+            return ""
+        shown, found, _ = whole.partition(BREAK)
+        leads_on = found and shown.startswith(opening) and not opening.rstrip().endswith(THINK_OPEN)
+        header = shown.removeprefix(opening)
+        return header if leads_on and self._spellings.found_in(header) else ""
 
     def _gap(self, opening: str, prefix: str) -> str:
         """After plain text such as `[/INST]`, a model starts its turn with a space."""
