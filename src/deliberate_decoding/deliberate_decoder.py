@@ -8,6 +8,8 @@ from typing import Any, Self, TypedDict, Unpack
 
 from cachetools import LRUCache
 
+from deliberate_decoding.backends.gguf.files import is_gguf
+from deliberate_decoding.backends.gguf.loading import load_gguf
 from deliberate_decoding.backends.protocol import Backend
 from deliberate_decoding.characters.casting import cast
 from deliberate_decoding.characters.character import Character
@@ -108,11 +110,14 @@ class DeliberateDecoder:
         precision: str = "auto",
         **options: Unpack[DecoderOptions],
     ) -> Self:
-        """Load a model from the Hugging Face Hub or a folder, on the fastest path that keeps its quality."""
+        """Load a model from the Hugging Face Hub, a folder or a GGUF file, on the fastest sound path."""
         cls.__new__(cls)._configure(**options)  # a wrong option should not wait for the model
+        name = os.fspath(name_or_path or default_model())
+        if is_gguf(name):
+            return cls.from_backend(load_gguf(name, precision), **options)
         from deliberate_decoding.backends.local.loading import load
 
-        return cls(*load(os.fspath(name_or_path or default_model()), precision), **options)
+        return cls(*load(name, precision), **options)
 
     @classmethod
     def from_server(
