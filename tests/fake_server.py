@@ -8,20 +8,26 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class FakeServer:
-    """`reply(body)` gives the text to send, or (status, message) to refuse. A token is a word."""
+    """`reply(body)` gives the text to send, or (status, message) to refuse. A token is a word.
+
+    It may also give a dict with `content`, and any of `reasoning`, `tool_calls` and `finish_reason`.
+    Reasoning is paid for from the request's limit, as on every real server.
+    """
 
     def __init__(self):
         self.reply = lambda body: "A plain answer."
         self.models = [{"id": "fake", "owned_by": "someone"}]  # or the status with which listing fails
+        self.routes = {}  # for GET, beside the list of models
         self.echoes = False
         self.streams = True
         self.one_chunk = False
         self.keeps_limit = True
+        self.reasoning_field = "reasoning_content"  # None hides it, and only counts it
         self.logprobs = None  # of the first token's candidates
         self.stalls_after = None  # this many events
         self.last_event = None  # sent in place of the ending
         self.requests = []
-        self.keys = []
+        self.headers = []
         self.stopping = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.fake = self
@@ -36,8 +42,16 @@ class FakeServer:
         self._http.shutdown()
         self._http.server_close()
 
+    @property
+    def keys(self):
+        return [headers["authorization"] for headers in self.headers]
+
     def pose_as(self, owner):
         self.models = [{"id": "fake", "owned_by": owner}]
+        if owner == "ollama":
+            self.models = [{"id": "fake:latest", "owned_by": "library"}]
+            running = {"models": [{"name": "fake:latest", "context_length": 4096}]}
+            self.routes = {"/api/version": {"version": "0.24.0"}, "/api/ps": running}
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -45,45 +59,66 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        models = self.server.fake.models
-        if isinstance(models, int):
-            self._send_json(models, {"error": {"message": "no list"}})
+        fake = self.server.fake
+        if self.path != "/v1/models":
+            self._send_json(200 if self.path in fake.routes else 404, fake.routes.get(self.path))
+        elif isinstance(fake.models, int):
+            self._send_json(fake.models, {"error": {"message": "no list"}})
         else:
-            self._send_json(200, {"object": "list", "data": models})
+            self._send_json(200, {"object": "list", "data": fake.models})
 
     def do_POST(self):
         fake = self.server.fake
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         fake.requests.append(body)
-        fake.keys.append(self.headers["authorization"])
-        said = fake.reply(body)
+        fake.headers.append(self.headers)
+        said, is_ollama = fake.reply(body), self.path == "/api/chat"
         with suppress(ConnectionError):  # the client may abandon a reply
             if isinstance(said, tuple):
-                self._send_json(said[0], {"error": {"message": said[1]}})
+                self._send_json(said[0], {"error": said[1] if is_ollama else {"message": said[1]}})
             else:
-                self._answer(fake, body, re.findall(r"\s*\S+|\s+", said))
+                reply = _Reply(fake, body, said if isinstance(said, dict) else {"content": said})
+                (self._answer_as_ollama if is_ollama else self._answer)(fake, reply)
 
-    def _answer(self, fake, body, words):
-        limit = body.get("max_tokens") or body.get("max_completion_tokens") or len(words)
-        finish = "stop"
-        if fake.keeps_limit and len(words) > limit:
-            words, finish = words[:limit], "length"
-        usage = {"prompt_tokens": 7, "completion_tokens": len(words)}
-        if fake.echoes and body["messages"][-1]["role"] == "assistant":
-            words = [body["messages"][-1]["content"], *words]
+    def _answer(self, fake, reply):
+        usage = {"prompt_tokens": 7, "completion_tokens": reply.tokens}
+        field, thought = fake.reasoning_field, reply.thought
+        if not field:
+            usage["completion_tokens_details"], thought = {"reasoning_tokens": len(thought)}, []
         if not fake.streams:
-            choice = {"message": {"role": "assistant", "content": "".join(words)}, "finish_reason": finish}
+            message = {"content": "".join(reply.words), "tool_calls": reply.calls, field: "".join(thought)}
+            choice = {"message": message, "finish_reason": reply.finish}
             self._send_json(200, {"choices": [choice], "usage": usage})
             return
-        choices = [{"delta": {"content": word}} for word in (["".join(words)] if fake.one_chunk else words)]
-        if fake.logprobs and body.get("logprobs"):
-            top = [{"token": token, "logprob": logprob} for token, logprob in fake.logprobs.items()]
-            choices[0]["logprobs"] = {
-                "content": [{"token": words[0], "logprob": fake.logprobs.get(words[0]), "top_logprobs": top}]
-            }
-        ending = [{"choices": [{"delta": {}, "finish_reason": finish}]}, {"choices": [], "usage": usage}]
+        choices = [{"delta": {"content": word}} for word in reply.words]
+        if reply.logprobs:
+            choices[0]["logprobs"] = {"content": reply.logprobs}
+        choices = [{"delta": {field: word}} for word in thought] + choices
+        choices += [{"delta": {"tool_calls": [piece]}} for piece in _in_pieces(reply.calls)]
+        ending = [
+            {"choices": [{"delta": {}, "finish_reason": reply.finish}]},
+            {"choices": [], "usage": usage},
+        ]
         events = [{"choices": [choice]} for choice in choices]
         self._send_events(fake, events + ([fake.last_event] if fake.last_event else ending))
+
+    def _answer_as_ollama(self, fake, reply):
+        events = [{"message": {"content": word}} for word in reply.words]
+        if reply.logprobs:
+            events[0]["logprobs"] = reply.logprobs
+        events = [{"message": {"thinking": word}} for word in reply.thought] + events
+        for call in reply.calls:
+            function = call["function"] | {"arguments": json.loads(call["function"]["arguments"])}
+            events.append({"message": {"tool_calls": [{"id": call["id"], "function": function}]}})
+        ending = {
+            "done": True,
+            "done_reason": reply.finish,
+            "prompt_eval_count": 7,
+            "eval_count": reply.tokens,
+        }
+        self._start(200, "application/x-ndjson")
+        for event in [*events, fake.last_event or ending]:
+            self.wfile.write(f"{json.dumps(event, ensure_ascii=False)}\n".encode())
 
     def _send_events(self, fake, events):
         self._start(200, "text/event-stream")
@@ -102,3 +137,37 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("content-type", content_type)
         self.send_header("retry-after-ms", "1")
         self.end_headers()
+
+
+class _Reply:
+    def __init__(self, fake, body, said):
+        thought, words = (
+            re.findall(r"\s*\S+|\s+", said.get(part) or "") for part in ("reasoning", "content")
+        )
+        self.calls = said.get("tool_calls") or []
+        self.finish = said.get("finish_reason") or ("tool_calls" if self.calls else "stop")
+        limit = limit_of(body)
+        if fake.keeps_limit and limit and len(thought + words) > limit:
+            thought, words, self.finish = thought[:limit], words[: max(0, limit - len(thought))], "length"
+        self.thought, self.tokens, self.logprobs = thought, len(thought + words), None
+        if fake.logprobs and body.get("logprobs") and words:
+            top = [{"token": token, "logprob": logprob} for token, logprob in fake.logprobs.items()]
+            self.logprobs = [{"token": words[0], "logprob": fake.logprobs.get(words[0]), "top_logprobs": top}]
+        if fake.echoes and body["messages"][-1]["role"] == "assistant":
+            words = [body["messages"][-1]["content"], *words]
+        self.words = ["".join(words)] if fake.one_chunk else words
+
+
+def limit_of(body):
+    return (
+        body.get("max_tokens")
+        or body.get("max_completion_tokens")
+        or body.get("options", {}).get("num_predict")
+    )
+
+
+def _in_pieces(calls):
+    for index, call in enumerate(calls):
+        yield call | {"index": index, "function": {"name": call["function"]["name"], "arguments": ""}}
+        for piece in re.findall(r"(?s).{1,4}", call["function"]["arguments"]):
+            yield {"index": index, "function": {"arguments": piece}}

@@ -1,0 +1,67 @@
+"""Reads a server's reply to a Choose into odds."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from deliberate_decoding.backends.openai_server.connection import Body
+from deliberate_decoding.backends.openai_server.deltas import Delta
+from deliberate_decoding.backends.openai_server.replies import prompt_estimate
+from deliberate_decoding.core.requests import Choose, Odds
+from deliberate_decoding.core.results import Usage
+
+_WORD = re.compile(r"[^\W_]+")
+_ENOUGH_CHARACTERS = 200  # of a reply that was left without a limit, to give it room to reason
+
+
+@dataclass(frozen=True)
+class Reading:
+    odds: Odds
+    from_logprobs: bool
+
+
+def read_odds(deltas: Iterable[Delta], request: Choose) -> Reading:
+    """From the log-probabilities of the first word, or, where there are none, from the word itself.
+
+    After reasoning the model has made up its mind, so the word says all that there is to know.
+    """
+    text, reasoned = "", False
+    usage = Usage(prompt_estimate(request), completion_tokens=1)
+    tokens: list[Body] = []
+    for delta in deltas:
+        text += delta.text
+        tokens += delta.tokens
+        reasoned |= delta.shows_reasoning or delta.inline
+        if counted := delta.counted:
+            usage = Usage(counted.prompt_tokens, counted.cached_tokens, counted.completion_tokens)
+        if len(text) > _ENOUGH_CHARACTERS:
+            break
+    weights = {} if reasoned else _weights(tokens, request.options)
+    if total := sum(weights.values()):
+        return Reading(Odds({option: weight / total for option, weight in weights.items()}, usage), True)
+    said = _option_named(text, request.options)
+    shares = {option: float(option == said) for option in request.options} if said else {}
+    return Reading(Odds(shares, usage), False)
+
+
+def _weights(tokens: Sequence[Body], options: Sequence[str]) -> dict[str, float]:
+    """At the first token that holds a word, which need not be the first: a model may begin with `**`."""
+    weights = dict.fromkeys(options, 0.0)
+    deciding = next((token for token in tokens if _WORD.search(token["token"])), {})
+    for candidate in deciding.get("top_logprobs") or ():
+        if option := _option_named(candidate["token"], options):
+            weights[option] += math.exp(candidate["logprob"])
+    return weights
+
+
+def _option_named(text: str, options: Sequence[str]) -> str | None:
+    """A token may hold only the start of an option."""
+    word = _first_word(text)
+    named = [option for option in options if _first_word(option) == word]
+    begun = [option for option in options if len(word) > 1 and _first_word(option).startswith(word)]
+    return (named or begun)[0] if len(named or begun) == 1 else None
+
+
+def _first_word(text: str) -> str:
+    return next(iter(_WORD.findall(text.casefold())), "")

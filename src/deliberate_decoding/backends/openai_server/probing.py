@@ -1,0 +1,43 @@
+"""Tries what a server can do with its model, which also depends on how it was started and on the template."""
+
+from contextlib import closing
+
+from deliberate_decoding.backends.openai_server import ollama
+from deliberate_decoding.backends.openai_server.connection import Connection
+from deliberate_decoding.backends.openai_server.dialects import OLLAMA
+from deliberate_decoding.backends.openai_server.model import ServedModel
+from deliberate_decoding.core.errors import ServerError
+from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.requests import Abilities, Choose
+
+# A turn that goes on begins with a space. A new one does not.
+_TRIAL = Choose((Message("user", "Say: The quick brown fox jumps."),), ("fox", "dog"), "The quick brown")
+_TRIAL_TOKENS = 2
+
+
+def abilities_of(model: ServedModel, server: Connection) -> Abilities:
+    """One request, and none to a server that cannot continue a turn, which may charge for it."""
+    dialect, window = model.listing.dialect, model.listing.window
+    if dialect.continuing is None:
+        return Abilities(window=window)
+    try:
+        with closing(model.send(_TRIAL, _TRIAL_TOKENS)) as reply:
+            deltas = list(reply)
+    except ServerError as error:
+        if error.status not in (400, 422, 500):
+            raise
+        return Abilities(thinks=dialect.switches_thinking, window=window)
+    continues = not any(delta.shows_reasoning for delta in deltas)
+    if dialect is OLLAMA:  # where it is up to each model's template, and no error tells
+        continues &= "".join(delta.text for delta in deltas).startswith(" ")
+        window = _loaded_window(server, model.listing.model_name)
+    model.gives_logprobs = any(token.get("top_logprobs") for delta in deltas for token in delta.tokens)
+    scores = continues and model.gives_logprobs
+    return Abilities(continues=continues, scores=scores, thinks=dialect.switches_thinking, window=window)
+
+
+def _loaded_window(server: Connection, model_name: str) -> int | None:
+    try:
+        return ollama.window_in(server.get(server.root + ollama.RUNNING), model_name)
+    except ServerError:  # a prompt that is too long is refused all the same
+        return None
