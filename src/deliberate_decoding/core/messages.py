@@ -42,7 +42,7 @@ def read_prompt(prompt: Prompt) -> Messages:
         prompt = [Message("user", prompt)]
     if not isinstance(prompt, Sequence):
         raise InvalidInputError(f"a prompt is a string or a list of messages, not {type(prompt).__name__}")
-    messages = [_read_message(item, number) for number, item in enumerate(prompt, 1)]
+    messages = [read_message(item, number) for number, item in enumerate(prompt, 1)]
     spoken = [message for message in messages if message.role != "system"]
     if not spoken or not spoken[-1].content.strip():
         raise InvalidInputError("the prompt is empty")
@@ -66,7 +66,7 @@ def is_text(value: object) -> bool:
     return isinstance(value, str) and not re.search(r"[\ud800-\udfff]", value)
 
 
-def _read_message(item: object, number: int) -> Message:
+def read_message(item: object, number: int) -> Message:
     if isinstance(item, Message):
         return item
     if not isinstance(item, Mapping):

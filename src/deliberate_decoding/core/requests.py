@@ -147,4 +147,4 @@ class Gathered:
 
 ModelRequest = Generate | Choose
 Reply = Chunk | Odds
-Work = Generator[ModelRequest | More | Gather | Event, Any, T]
+Work = Generator[ModelRequest | More | Gather | Aside | Event, Any, T]

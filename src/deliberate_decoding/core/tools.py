@@ -1,8 +1,11 @@
 """Tools that a client offers, and the model's calls of them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
+
+_MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,13 @@ class Toolbox:
     parallel: bool = True
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(function["name"] for function in self.functions)
+
+    def function(self, name: str) -> Mapping[str, Any]:
+        return self.functions[self.names.index(name)]
+
+    @property
     def tools(self) -> list[dict[str, Any]]:
         """As OpenAI and chat templates take them."""
         return [{"type": "function", "function": dict(function)} for function in self.functions]
@@ -50,6 +60,11 @@ class CallForm:
     before_name: str = '<tool_call>\n{"name": "'
     before_arguments: str = '", "arguments": '
     closing: str = "}\n</tool_call>"
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        """The parts that may be tokens of their own."""
+        return tuple(_MARKER.findall(self.before_name + self.before_arguments + self.closing))
 
     def spell(self, call: ToolCall) -> str:
         return f"{self.before_name}{call.name}{self.before_arguments}{call.arguments}{self.closing}"

@@ -1,7 +1,9 @@
 """Runs works, and the works that they gather, from one request to the next."""
 
+import threading
 from collections import deque
 from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
@@ -11,6 +13,7 @@ from deliberate_decoding.backends.protocol import Backend
 from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.requests import (
+    Aside,
     Choose,
     Gather,
     Gathered,
@@ -23,6 +26,8 @@ from deliberate_decoding.core.requests import (
 from deliberate_decoding.core.results import Usage
 
 Outcome = Reply | Gathered | Exception | None
+# A quick function is waited for, so that it leaves its work in step with the rest of the batch.
+_ASIDE_SECONDS = 0.02
 
 
 @dataclass(eq=False)
@@ -47,15 +52,22 @@ class Branches:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._open: dict[int, Branch] = {}
+        self._aside: dict[Branch, Future[Any]] = {}
         self._keys = count()
         # A queue and not recursion, since a work may gather any number of times in a row.
         self._ready: deque[tuple[Branch, Outcome]] = deque()
 
     def step(self) -> None:
         """Hand out the replies of one step of the backend."""
-        for key, reply in self._backend.step():
+        if not self._open:
+            wait(self._aside.values(), _ASIDE_SECONDS, FIRST_COMPLETED)
+        for key, reply in self._backend.step() if self._open else ():
             if key in self._open:
                 self.advance(self._open[key], reply)
+        for branch, future in list(self._aside.items()):
+            if future.done() and branch in self._aside:
+                del self._aside[branch]
+                self.advance(branch, _outcome_of(future))
 
     def advance(self, branch: Branch, outcome: Outcome = None) -> None:
         """Run the branch, and whatever that sets off, until all of them need the model again."""
@@ -76,11 +88,13 @@ class Branches:
             else:
                 branch.usage += outcome.usage if outcome else Usage()
                 asked = work.send(outcome)
-            while not isinstance(asked, Generate | Choose | More | Gather):
+            while not isinstance(asked, Generate | Choose | More | Gather | Aside):
                 branch.events.append(asked)
                 asked = work.send(None)
             if isinstance(asked, Gather):
                 self._gather(branch, asked)
+            elif isinstance(asked, Aside):
+                self._set_aside(branch, asked)
             elif not isinstance(asked, More):
                 self._start(branch, asked)
         except StopIteration as finished:
@@ -97,6 +111,16 @@ class Branches:
             self._backend.start(branch.key, request)
         except DeliberateError as error:
             self._ready.append((branch, error))
+
+    def _set_aside(self, branch: Branch, aside: Aside) -> None:
+        """On a thread of its own, since a function that never returns would use up a pool and block exit."""
+        self._abandon(branch)
+        future: Future[Any] = Future()
+        threading.Thread(target=_call, args=(aside, future), daemon=True).start()
+        if wait([future], _ASIDE_SECONDS).done:
+            self._ready.append((branch, _outcome_of(future)))
+        else:
+            self._aside[branch] = future
 
     def _gather(self, parent: Branch, gather: Gather) -> None:
         on_end = partial(self._child_ended, parent, gather)
@@ -120,6 +144,7 @@ class Branches:
 
     def _abandon(self, branch: Branch) -> None:
         """Give up whatever the branch is waiting for."""
+        self._aside.pop(branch, None)
         if branch.key is not None:
             self._backend.cancel(branch.key)
             del self._open[branch.key]
@@ -127,3 +152,17 @@ class Branches:
         children, branch.children = branch.children, []
         for child in children:
             self.drop(child)
+
+
+def _call(aside: Aside, future: Future[Any]) -> None:
+    try:
+        future.set_result(aside.function())
+    except BaseException as error:
+        future.set_exception(error)
+
+
+def _outcome_of(future: Future[Any]) -> Outcome:
+    try:
+        return Gathered([future.result()], Usage())
+    except Exception as error:
+        return error

@@ -46,6 +46,11 @@ class Scheduler:
         self._branches = Branches(backend)
         self._changed = threading.Condition()
         self._stepping = False
+        self._step_began = 0.0
+
+    @property
+    def seconds_in_this_step(self) -> float:
+        return time.monotonic() - self._step_began if self._stepping else 0.0
 
     def submit(self, work: Work[T], start_by: float = math.inf) -> Ticket[T]:
         ticket = Ticket(work, start_by)
@@ -126,7 +131,7 @@ class Scheduler:
             if self._stepping:
                 self._changed.wait()
                 return
-            self._stepping = True
+            self._step_began, self._stepping = time.monotonic(), True
         try:
             self._step()
         except BaseException as cause:

@@ -1,0 +1,1 @@
+"""A turn in which the model may call tools."""

@@ -1,0 +1,87 @@
+"""The model's own turn decides: its calls are passed on, and an answer in words is deliberated."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+from deliberate_decoding.core.errors import EmptyReplyError
+from deliberate_decoding.core.events import Finished, Text
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.core.results import FinishReason, Result
+from deliberate_decoding.core.tools import ToolCall
+from deliberate_decoding.runtime.works import gather, metered
+from deliberate_decoding.strategies.tools.mending import new_call_id, valid_calls
+from deliberate_decoding.strategies.tools.own_turn import OwnTurn
+
+# Most calls come at once, or after a sentence. Past this many tokens of text, deliberation begins.
+_USUAL_PREAMBLE = 48
+# The model's own turn runs on beside it for this long, so that a late call is not lost.
+_LONGEST_PREAMBLE = 1200
+
+
+@dataclass(frozen=True)
+class Called(Finished):
+    """The end of a turn that calls tools. Its answer is what the model said before them."""
+
+    calls: tuple[ToolCall, ...] = ()
+
+
+def tool_turn(own: OwnTurn, deliberation: Work[Result], *, free_text: bool) -> Work[Result]:
+    """With `free_text`, the model's own words may stand in for a deliberation that comes to nothing."""
+    (result, calls), usage = yield from metered(_take(own, _Watch(own, deliberation), free_text))
+    unseen = (
+        0
+        if calls
+        else usage.completion_tokens - result.usage.completion_tokens + result.usage.reasoning_tokens
+    )
+    result = replace(result, seconds=own.clock.seconds, usage=replace(usage, reasoning_tokens=unseen))
+    yield Called(result, calls) if calls else Finished(result)
+    return result
+
+
+def _take(own: OwnTurn, watch: "_Watch", free_text: bool) -> Work[tuple[Result, tuple[ToolCall, ...]]]:
+    yield from own.read(_USUAL_PREAMBLE)
+    if not own.calling:
+        yield from gather([own.read(_LONGEST_PREAMBLE), watch.follow()], lambda _: own.calling and own.ended)
+    if watch.result and not own.calling:
+        return watch.result, ()
+    if not (own.calling or watch.shown or (free_text and own.words)):
+        raise EmptyReplyError("the model's reply was empty")
+    calls = [replace(call, id=call.id or new_call_id()) for call in own.written.calls]
+    cut_off = own.written.finish == "length" or not own.ended
+    if own.calling and own.habits:
+        calls, cut_off = yield from valid_calls(own, own.habits.form)
+    if own.words and not watch.shown:
+        yield Text(own.words)
+    finish: FinishReason = "length" if cut_off else "stop"
+    answer = own.words if calls else watch.shown or own.words
+    return Result(answer, finish_reason=finish, usage=own.written.usage), tuple(calls)
+
+
+class _Watch:
+    """Passes a deliberation on, but for its end. It is given up once either text shows a call."""
+
+    def __init__(self, own: OwnTurn, deliberation: Work[Result]) -> None:
+        self._own, self._deliberation = own, deliberation
+        self.shown = ""
+        self.result: Result | None = None
+
+    def follow(self) -> Work[None]:
+        with closing(self._deliberation) as work:
+            try:
+                asked = next(work)
+                while not (self._own.calling or self._holds_a_call(asked)):
+                    self.shown += asked.text if isinstance(asked, Text) else ""
+                    try:
+                        reply = None if isinstance(asked, Finished) else (yield asked)
+                    except Exception as error:
+                        asked = work.throw(error)
+                    else:
+                        asked = work.send(reply)
+            except StopIteration as finished:
+                self.result = finished.value
+            except EmptyReplyError:
+                return
+
+    def _holds_a_call(self, asked: Any) -> bool:
+        return isinstance(asked, Text) and self._own.call_start(self.shown + asked.text) is not None

@@ -1,0 +1,25 @@
+import threading
+
+import pytest
+from scripted import scripted_decoder
+
+from deliberate_decoding.runtime.aside import aside
+
+
+def test_the_model_goes_on_while_a_function_blocks():
+    decoder, released = scripted_decoder(lambda request: "word " * 20), threading.Event()
+    slow = decoder.scheduler.submit(aside(lambda: released.wait(30)))
+    assert (len(decoder.decode("Hi", plain=True).split()), slow.done) == (20, False)
+    released.set()
+    assert decoder.scheduler.finish(slow) is True
+
+
+def test_its_error_is_its_callers_and_a_cancelled_caller_is_forgotten():
+    scheduler, released = scripted_decoder(lambda request: "").scheduler, threading.Event()
+    cancelled = scheduler.submit(aside(released.wait))
+    with pytest.raises(ZeroDivisionError):
+        scheduler.finish(scheduler.submit(aside(lambda: 1 / 0)))
+    scheduler.cancel(cancelled)
+    released.set()
+    assert scheduler.finish(scheduler.submit(aside(lambda: 7))) == 7
+    assert not hasattr(cancelled, "value")
