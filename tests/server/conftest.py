@@ -14,10 +14,12 @@ def serve():
     """Serves a decoder on loopback, and gives a real OpenAI client for it."""
     with ExitStack() as cleanup:
 
-        def start(decoder, api_key=None, max_requests=16):
+        def start(decoder, api_key=None, max_requests=16, **settings):
             listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
             server = uvicorn.Server(
-                uvicorn.Config(create_app(decoder, "ours", api_key, max_requests), log_config=None)
+                uvicorn.Config(
+                    create_app(decoder, "ours", api_key, max_requests, **settings), log_config=None
+                )
             )
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
             thread.start()

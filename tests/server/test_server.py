@@ -1,12 +1,14 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import get_args
 
 import openai
 import pytest
 from scripted import Author, generations, in_character, scripted_decoder
 
-from deliberate_decoding import DeliberateDecoder, PromptTooLongError
-from deliberate_decoding.server.completions import MAX_BODY_BYTES
+from deliberate_decoding import Character, DeliberateDecoder, PromptTooLongError
+from deliberate_decoding.core.requests import Sampling
+from deliberate_decoding.server.guards import MAX_BODY_BYTES
 
 TEXTS = {"Light": "Sunlight holds every colour.", "Conclusion": "So the sky is blue."}
 ANSWER = "\n\n".join(TEXTS.values())
@@ -52,10 +54,81 @@ def test_history_and_settings_reach_the_model(serve):
     assert ([said.content for said in request.messages], request.max_tokens) == (["Be kind.", "Hi"], 9)
 
 
-@pytest.mark.parametrize(("effort", "count"), [("high", 3), ("medium", 0), ("minimal", 0)])
-def test_reasoning_effort_is_the_effort(serve, effort, count):
-    [choice] = ask(serve(scripted_decoder(Author(ANSWER))), reasoning_effort=effort).choices
-    assert (choice.message.content, len(choice.deliberate["drafts"])) == (ANSWER, count)
+def test_every_reasoning_effort_is_an_effort(serve):
+    client, levels = (
+        serve(scripted_decoder(Author(ANSWER))),
+        get_args(get_args(openai.types.ReasoningEffort)[0]),
+    )
+    drafted = [
+        level for level in levels if ask(client, reasoning_effort=level).choices[0].deliberate["drafts"]
+    ]
+    assert drafted == list(levels[levels.index("high") :])
+
+
+def test_sampling_fields_reach_the_model(serve):
+    decoder = scripted_decoder(lambda request: "Fine.")
+    fields = {
+        "top_k": 5,
+        "min_p": 0.1,
+        "frequency_penalty": 1,
+        "presence_penalty": -1,
+        "repetition_penalty": 1.2,
+    }
+    ask(
+        serve(decoder), logit_bias={"7": -100}, extra_body=PLAIN | fields | {"chat_template_kwargs": {"a": 1}}
+    )
+    [request] = decoder.scheduler.backend.requests
+    assert (request.sampling, request.template_variables) == (
+        Sampling(logit_bias={7: -100}, **fields),
+        {"a": 1},
+    )
+
+
+def test_neutral_values_change_nothing(serve):
+    decoder = scripted_decoder(lambda request: "Fine.")
+    neutral = {
+        "top_k": -1, "top_a": 0, "min_p": 0, "typical_p": 1.0, "repeat_penalty": 1, "logit_bias": [],
+        "stop": [], "user": "u", "store": False, "verbosity": "low", "seed": None, "n": 1,
+        "tools": [], "tool_choice": "auto", "functions": [], "logprobs": False, "audio": None, "best_of": 1,
+        "chat_template_kwargs": {}, "stream_options": {"include_usage": None}, "reasoning_effort": "auto",
+    }  # fmt: skip
+    for fields in (neutral, {}):
+        ask(serve(decoder), extra_body=PLAIN | fields)
+    with_them, without = decoder.scheduler.backend.requests
+    assert with_them == without
+
+
+def test_the_plan_and_the_reviews_as_data(serve):
+    chunks = ask(
+        serve(scripted_decoder(Author(ANSWER))), stream=True, extra_body={"deliberate": {"events": True}}
+    )
+    planned, reviewed = filter(
+        None, (getattr(chunk.choices[0], "deliberate_event", None) for chunk in chunks)
+    )
+    assert planned == {"type": "planned", "plan": ["Light", "Colour"], "source": "model"}
+    assert (reviewed["type"], reviewed["verdict"]) == ("reviewed", "ok")
+
+
+def test_the_operators_defaults_yield_to_a_requests_own(serve):
+    decoder = scripted_decoder(in_character(lambda request: "Fine."))
+    defaults = {"max_tokens": 30, "system": "Be brief.", "character": Character.load("hodda"), "plain": True}
+    client = serve(decoder, defaults=defaults)
+    ask(client)
+    messages = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Hi"}]
+    ask(client, messages=messages, max_tokens=50, extra_body={"deliberate": {"character": False}})
+    first, second = generations(decoder.scheduler.backend)
+    assert (first.max_tokens, "Hodda" in first.messages[0].content) == (30, True)
+    assert (second.max_tokens, second.messages[0].content) == (50, "Be brief.\n\nBe kind.")
+
+
+def test_a_deadline_counts_the_time_in_the_queue(serve, server):
+    server.stalls_after = 2
+    client = serve(DeliberateDecoder.from_server(server.url, batch_size=1))
+    with (
+        ask(client, stream=True, extra_body=PLAIN),
+        pytest.raises(openai.UnprocessableEntityError, match="queue"),
+    ):
+        ask(client, extra_body={"deliberate": {"deadline": 0.05}})
 
 
 def test_a_small_cap_still_gives_an_answer_and_an_empty_one_is_no_success(serve):
@@ -84,7 +157,10 @@ def test_what_cannot_be_honoured_is_a_400(serve, tmp_path):
     fine = serve(scripted_decoder(lambda request: "Fine."))
     assert (status_of(client), status_of(client, stream=True), status_of(fine)) == (400, 400, 200)
     for settings in [
-        {"tools": TOOLS},
+        {"functions": [TOOLS[0]["function"]]},
+        {"max_tokens": 10**400},
+        {"logit_bias": {"cat": 1}},
+        {"extra_body": {"top_a": 0.5}},
         {"logprobs": True},
         {"n": 0},
         {"max_tokens": 0},
@@ -110,21 +186,6 @@ def test_an_upstream_status(serve, server, upstream, ours):
     server.reply = lambda body: (upstream, "no")
     client = serve(DeliberateDecoder.from_server(server.url, max_retries=0))
     assert status_of(client) == status_of(client, tools=TOOLS) == ours
-
-
-def test_tool_calls_pass_through(serve, server):
-    client = serve(DeliberateDecoder.from_server(server.url))
-    call = {"index": 0, "id": "1", "type": "function", "function": {"name": "look_up", "arguments": "{}"}}
-    server.last_event = {"choices": [{"delta": {"tool_calls": [call]}}]}
-    *_, last = ask(client, "Hi", tools=TOOLS, stream=True)
-    assert last.choices[0].delta.tool_calls[0].function.name == "look_up"
-    server.streams = False
-    assert ask(client, "Hi", tools=TOOLS).choices[0].message.content == "A plain answer."
-    assert server.requests[1] == {
-        "model": "fake",
-        "messages": [{"role": "user", "content": "Hi"}],
-        "tools": TOOLS,
-    }
 
 
 @pytest.mark.parametrize("streamed", [True, False])

@@ -3,8 +3,8 @@
 import click
 
 from deliberate_decoding.cli.extras import needs_extra
-from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options
-from deliberate_decoding.deliberate_decoder import default_model
+from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options, run_options
+from deliberate_decoding.deliberate_decoder import RunOptions, default_model
 
 
 @click.command()
@@ -14,14 +14,51 @@ from deliberate_decoding.deliberate_decoder import default_model
 @click.option(
     "--max-requests", type=COUNT, default=128, show_default=True, help="Open at once; more get a 429."
 )
+@click.option(
+    "--cors",
+    "origins",
+    metavar="ORIGIN",
+    multiple=True,
+    help="Let pages of this origin, or of *, call the server.",
+)
+@click.option(
+    "--allow-host",
+    "hosts",
+    metavar="NAME",
+    multiple=True,
+    help="A further name for a keyless server on loopback.",
+)
 @model_options
-def serve(host: str, port: int, api_key: str | None, max_requests: int, choice: ModelChoice) -> None:
-    """Serve /v1/chat/completions over a local model or another server, with a page at /."""
+@run_options
+def serve(
+    host: str,
+    port: int,
+    api_key: str | None,
+    max_requests: int,
+    origins: tuple[str, ...],
+    hosts: tuple[str, ...],
+    choice: ModelChoice,
+    options: RunOptions,
+) -> None:
+    """Serve OpenAI's API over a local model or another server, with a page at /.
+
+    The flags of an answer, such as --effort and --system, are the defaults of every request.
+    """
     with needs_extra("server"):
         import uvicorn
 
         from deliberate_decoding.server.app import create_app
+        from deliberate_decoding.server.guards import is_local
 
     decoder = choice.load()
     name = getattr(decoder.scheduler.backend, "model_name", None) or choice.model or default_model()
-    uvicorn.run(create_app(decoder, name, api_key, max_requests), host=host, port=port)
+    app = create_app(
+        decoder,
+        name,
+        api_key,
+        max_requests,
+        defaults=options,
+        origins=[origin.rstrip("/") for origin in origins],
+        hosts=hosts if hosts or is_local(host) else None,
+    )
+    uvicorn.run(app, host=host, port=port)

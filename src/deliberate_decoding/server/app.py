@@ -1,46 +1,71 @@
-"""The routes, and the key that guards them."""
+"""The routes, behind their guards."""
 
-import secrets
+from collections.abc import Collection, Sequence
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
 
 from deliberate_decoding.characters.card_files import BUILT_IN
-from deliberate_decoding.deliberate_decoder import DeliberateDecoder
-from deliberate_decoding.runtime.pump import Pump
-from deliberate_decoding.server.completions import Completions
-from deliberate_decoding.server.replies import Json, RefusedError, error_reply
+from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.server.answering import Answering
+from deliberate_decoding.server.apis.chat import Chat
+from deliberate_decoding.server.apis.completions import Completions
+from deliberate_decoding.server.apis.exchange import Exchange
+from deliberate_decoding.server.apis.responses import Responses
+from deliberate_decoding.server.endpoint import Endpoint, Places
+from deliberate_decoding.server.errors import Json, error_reply, refusal
+from deliberate_decoding.server.guards import HostCheck, KeyCheck, WholeBody
 
 _PAGE = Path(__file__).with_name("page.html")
-_OPEN_PATHS = ("/", "/health")
+OPEN_PATHS = ("/",)
 _NO_NETWORK = "default-src 'none'; connect-src 'self'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
+_APIS: dict[str, type[Exchange]] = {
+    "chat/completions": Chat,
+    "completions": Completions,
+    "responses": Responses,
+}
+_LARGER_BODIES = {"/page/card": 20_000_000}  # a card may come inside a picture
+STUCK_SECONDS = 120.0
 
 
-def create_app(decoder: DeliberateDecoder, model: str, api_key: str | None, max_requests: int) -> FastAPI:
-    pump = Pump(decoder.scheduler)
-
+def create_app(
+    decoder: DeliberateDecoder,
+    model: str,
+    api_key: str | None,
+    max_requests: int,
+    *,
+    defaults: RunOptions | None = None,
+    origins: Sequence[str] = (),
+    hosts: Collection[str] | None = (),
+) -> FastAPI:
+    """`hosts` are the names that it answers to beside loopback's. With None, or with a key, it takes any."""
     app = FastAPI(openapi_url=None)
-    app.router.routes.append(
-        Route("/v1/chat/completions", Completions(decoder, pump, model, max_requests), methods=["POST"])
-    )
-    if api_key:
-        app.add_middleware(_KeyCheck, api_key=api_key)
+    app.state.defaults = defaults or RunOptions()
+    answering, places = Answering(decoder, model, app.state.defaults), Places(max_requests)
+    for path, api in _APIS.items():
+        app.router.routes.append(
+            Route(f"/v1/{path}", Endpoint(partial(answering.answer, api), places), methods=["POST"])
+        )
+    listed = {"id": model, "object": "model", "created": 0, "owned_by": "deliberate"}
 
     @app.get("/v1/models")
     async def models() -> Json:
-        return {
-            "object": "list",
-            "data": [{"id": model, "object": "model", "created": 0, "owned_by": "deliberate"}],
-        }
+        return {"object": "list", "data": [listed]}
+
+    @app.get("/v1/models/{_:path}")
+    async def one_model() -> Json:
+        return listed
 
     @app.get("/health")
-    async def health() -> Json:
-        return {"status": "ok"}
+    async def health() -> JSONResponse:
+        stuck = decoder.scheduler.seconds_in_this_step > STUCK_SECONDS
+        return JSONResponse({"status": "stuck"}, 503) if stuck else JSONResponse({"status": "ok"})
 
     @app.get("/")
     async def page() -> HTMLResponse:
@@ -50,23 +75,19 @@ def create_app(decoder: DeliberateDecoder, model: str, api_key: str | None, max_
 
     @app.exception_handler(HTTPException)
     async def no_such_route(_: Request, error: HTTPException) -> JSONResponse:
-        return _refusal(error.status_code, error.detail)
+        return refusal(error.status_code, error.detail)
 
+    @app.exception_handler(DeliberateError)
+    async def failed(_: Request, error: DeliberateError) -> JSONResponse:
+        status, body = error_reply(error)
+        return JSONResponse(body, status)
+
+    # The last one added is the first that a request meets.
+    app.add_middleware(WholeBody, larger=_LARGER_BODIES)
+    if api_key:
+        app.add_middleware(KeyCheck, api_key=api_key, open_paths={"/health", *OPEN_PATHS})
+    elif hosts is not None:
+        app.add_middleware(HostCheck, hosts=hosts)
+    if origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     return app
-
-
-def _refusal(status: int, message: str) -> JSONResponse:
-    return JSONResponse(error_reply(RefusedError(status, message))[1], status)
-
-
-class _KeyCheck:
-    def __init__(self, app: ASGIApp, api_key: str) -> None:
-        self._app, self._key = app, api_key.encode()
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and scope["path"] not in _OPEN_PATHS:
-            given = Headers(scope=scope).get("authorization", "").partition(" ")[2]
-            if not secrets.compare_digest(given.encode("latin-1"), self._key):
-                await _refusal(401, "the API key is missing or wrong")(scope, receive, send)
-                return
-        await self._app(scope, receive, send)

@@ -1,0 +1,77 @@
+"""What the APIs have in common."""
+
+import json
+import time
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import asdict
+
+from deliberate_decoding.core.events import Event, Planned, Reviewed
+from deliberate_decoding.core.results import Result, Usage
+from deliberate_decoding.server.errors import Json
+from deliberate_decoding.server.requests.chat import ChatRequest
+
+Events = AsyncIterator[tuple[int, Event]]
+DONE = "data: [DONE]\n\n"
+
+
+class Exchange(ABC):
+    """One request and its reply. Each event comes with the index of its answer."""
+
+    requests: Sequence[ChatRequest]
+
+    def __init__(self, body: Json, model: str) -> None:
+        self.model, self.created = model, int(time.time())
+        self.id = uuid.uuid4().hex
+
+    @abstractmethod
+    async def whole(self, events: Events) -> Json: ...
+
+    @abstractmethod
+    def lines(self, events: Events) -> AsyncIterator[str]:
+        """Nothing is sent before there is something to say, so an early error can still set the status."""
+
+    def error_line(self, error: Json) -> str:
+        return data_line(error)
+
+
+def data_line(value: Json) -> str:
+    return f"data: {json.dumps(value)}\n\n"
+
+
+def reasoning(event: Event) -> str:
+    match event:
+        case Planned(plan) if plan:
+            return f"Plan:\n{_numbered(plan)}"
+        case Reviewed(after_step, verdict, reason, plan):
+            line = f"Review after step {after_step}: {verdict}{f' ({reason})' if reason else ''}\n"
+            return line + (_numbered(plan) if verdict == "revise" else "")
+    return ""
+
+
+def _numbered(plan: Sequence[str]) -> str:
+    return "".join(f"{number}. {step}\n" for number, step in enumerate(plan, 1))
+
+
+def record(result: Result) -> Json:
+    """How an answer came about."""
+    fields = result.to_dict()
+    return {
+        name: fields[name]
+        for name in ("plan", "plan_source", "revisions", "requirements", "drafts", "seconds")
+    }
+
+
+def as_data(event: Planned | Reviewed) -> Json:
+    return {"type": type(event).__name__.lower()} | asdict(event)
+
+
+def chat_usage(usage: Usage) -> Json:
+    return {
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.prompt_tokens + usage.completion_tokens,
+        "prompt_tokens_details": {"cached_tokens": usage.cached_tokens},
+        "completion_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
+    }

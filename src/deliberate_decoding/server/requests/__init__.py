@@ -1,0 +1,1 @@
+"""A client's request, read and checked. What cannot be honoured is refused, never dropped."""

@@ -1,0 +1,111 @@
+"""A request to the Responses API, as a chat. Nothing is stored, so it holds its whole conversation."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.server.errors import Json
+from deliberate_decoding.server.requests.chat import ChatRequest
+from deliberate_decoding.server.requests.fields import Fields, OpenFields, meant
+from deliberate_decoding.server.requests.tools import MAX_TOOLS
+from deliberate_decoding.server.requests.turns import MAX_MESSAGES
+
+_NEEDS_STORAGE = ("previous_response_id", "conversation", "prompt", "background")
+_TEXT_PARTS = ("input_text", "output_text", "text")
+
+
+class _Text(Fields):
+    format: Json = Field(default={"type": "text"})
+    verbosity: str = "medium"  # of no effect, as in a chat
+
+
+class _Reasoning(OpenFields):
+    effort: str | None = None
+    summary: str | None = None
+
+
+class ResponsesRequest(OpenFields):
+    """Its other fields are those of a chat."""
+
+    input: str | list[Json] = Field(default=[])
+    instructions: str | None = None
+    max_output_tokens: int | None = None
+    text: _Text = _Text()
+    reasoning: _Reasoning = _Reasoning()
+    tools: list[Json] = Field(default=[], max_length=MAX_TOOLS)
+    tool_choice: str | Json = "auto"
+    include: list[str] = Field(default=[])
+    truncation: Literal["auto", "disabled"] = "disabled"  # a prompt that is too long is refused either way
+
+    def as_chat(self) -> ChatRequest:
+        rest = self.model_extra or {}
+        if stored := [name for name in _NEEDS_STORAGE if name in rest]:
+            raise InvalidInputError(
+                f"{stored[0]}: this server stores nothing, so send the whole conversation as input"
+            )
+        if unfit := sorted(
+            rest.keys() & {"messages", "n"} | {name for name in self.include if "logprobs" in name}
+        ):
+            raise InvalidInputError(f"{unfit[0][:80]}: this is not supported")
+        form = self.text.format
+        chat = {
+            "messages": self._messages(),
+            "max_completion_tokens": self.max_output_tokens,
+            "reasoning_effort": self.reasoning.effort,
+            "response_format": {"type": form.get("type"), "json_schema": form},
+            "tools": list(map(_tool, self.tools)),
+            "tool_choice": _choice(self.tool_choice),
+        }
+        return ChatRequest.read(rest | meant(chat) | {"messages": chat["messages"]})
+
+    def _messages(self) -> list[Json]:
+        items: list[Json] = (
+            [{"role": "user", "content": self.input}] if isinstance(self.input, str) else self.input
+        )
+        if len(items) > MAX_MESSAGES:
+            raise InvalidInputError(f"input: it holds at most {MAX_MESSAGES:,} items")
+        messages: list[Json] = [{"role": "system", "content": self.instructions or ""}]
+        for item in items:
+            match item.get("type") or "message":
+                case "message":
+                    messages.append({"role": item.get("role"), "content": _content(item.get("content"))})
+                case "function_call":
+                    if messages[-1]["role"] != "assistant":
+                        messages.append({"role": "assistant"})
+                    function = {"name": item.get("name"), "arguments": item.get("arguments")}
+                    messages[-1].setdefault("tool_calls", []).append(
+                        {"id": item.get("call_id"), "function": function}
+                    )
+                case "function_call_output":
+                    content = _content(item.get("output"))
+                    messages.append({"role": "tool", "tool_call_id": item.get("call_id"), "content": content})
+                case "reasoning":  # an earlier answer's plan, which is no part of the conversation
+                    pass
+                case kind:
+                    raise InvalidInputError(f"input: an item of the type {str(kind)[:80]} is not supported")
+        return messages
+
+
+def _content(content: Any) -> Any:
+    if not isinstance(content, list):
+        return content
+    return [
+        part | {"type": "text"} if isinstance(part, dict) and part.get("type") in _TEXT_PARTS else part
+        for part in content
+    ]
+
+
+def _tool(tool: Any) -> Json:
+    if not isinstance(tool, dict) or tool.get("type") != "function":
+        raise InvalidInputError("tools: only functions are supported")
+    return {"function": {name: tool.get(name) for name in ("name", "description", "parameters", "strict")}}
+
+
+def _choice(choice: str | Json) -> str | Json:
+    if isinstance(choice, str):
+        return choice
+    if choice.get("type") == "allowed_tools" and isinstance(choice.get("tools"), list):
+        allowed = {"mode": choice.get("mode"), "tools": list(map(_tool, choice["tools"]))}
+        return {"type": "allowed_tools", "allowed_tools": allowed}
+    return _tool(choice)

@@ -1,0 +1,97 @@
+"""From a checked request to the works that answer it."""
+
+import json
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from deliberate_decoding.core.errors import EmptyReplyError, InvalidInputError, PromptTooLongError
+from deliberate_decoding.core.events import Finished
+from deliberate_decoding.core.messages import Messages, is_text
+from deliberate_decoding.core.requests import Abilities, Work
+from deliberate_decoding.core.results import Result
+from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.runtime.aside import aside
+from deliberate_decoding.server.requests.chat import ChatRequest
+from deliberate_decoding.strategies.tools.own_turn import OwnTurn
+from deliberate_decoding.strategies.tools.turn import tool_turn
+
+_COUNTED_AT_ONCE = 32_000  # characters
+_NO_TIME = 1e-9
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """It is made off the model's thread, since checking a request may take a while."""
+
+    decoder: DeliberateDecoder
+    messages: Messages
+    options: RunOptions
+    due: float  # by `time.monotonic`
+
+    @classmethod
+    def of(
+        cls, request: ChatRequest, decoder: DeliberateDecoder, defaults: RunOptions, came: float
+    ) -> "Prepared":
+        abilities, messages = decoder.scheduler.backend.abilities, request.conversation()
+        tools = messages[-1].tools
+        if tools and tools.choice == "none" and abilities.tools:  # nothing else keeps a local model from them
+            messages = (*messages[:-1], replace(messages[-1], tools=None))
+        texts = [*_texts(messages), request.deliberate.context or ""]
+        _check_size(
+            "\n".join([*texts, json.dumps(request.chat_template_kwargs or "", ensure_ascii=False)]), abilities
+        )
+        options = request.options(defaults)
+        return cls(decoder, messages, options, came + (options.get("deadline") or math.inf))
+
+    def works(self, count: int) -> Iterator[Work[Result]]:
+        seed = self.options.get("seed")
+        for index in range(count):
+            options = self.options | RunOptions(seed=None if seed is None else seed + index)
+            answer = self._in_time(options, self.decoder.answerer(**options)(self.messages))
+            tools = self.messages[-1].tools
+            if tools and tools.choice != "none":
+                settings = self.decoder.settings(self.messages, **options)
+                own = OwnTurn(self.messages, tools, settings, self.decoder.scheduler.backend.abilities)
+                answer = tool_turn(own, answer, free_text=not settings.rules.constraint)
+            yield answer
+
+    def _in_time(self, options: RunOptions, answer: Work[Result]) -> Work[Result]:
+        """A deadline counts from the request's arrival, so the answer gets what is left of it."""
+        if self.due < math.inf:
+            options = options | RunOptions(deadline=max(self.due - time.monotonic(), _NO_TIME))
+            answer = yield from aside(partial(self._answer, options))
+        try:
+            return (yield from answer)
+        except EmptyReplyError:
+            if not self.messages[-1].begun or time.monotonic() > self.due:
+                raise
+        yield Finished(Result())  # the reply that was to be continued is complete
+        return Result()
+
+    def _answer(self, options: RunOptions) -> Work[Result]:
+        return self.decoder.answerer(**options)(self.messages)
+
+
+def _texts(messages: Messages) -> Iterator[str]:
+    for message in messages:
+        yield from (message.content, message.begun, *_texts(message.sequel))
+        yield from (call.name + call.arguments for call in message.calls)
+        yield json.dumps(message.tools.functions, ensure_ascii=False) if message.tools else ""
+
+
+def _check_size(text: str, abilities: Abilities) -> None:
+    """It stops counting at the window, so a huge prompt costs no more than one that just fits."""
+    if not is_text(text):
+        raise InvalidInputError("the prompt is not valid Unicode text")
+    if not (abilities.count_tokens and abilities.window) or len(text.encode()) < abilities.window:
+        return
+    tokens = 0
+    for start in range(0, len(text), _COUNTED_AT_ONCE):
+        tokens += abilities.count_tokens(text[start : start + _COUNTED_AT_ONCE])
+        if tokens > abilities.window:
+            raise PromptTooLongError(
+                f"the prompt is too long: the model's window holds {abilities.window} tokens"
+            )
