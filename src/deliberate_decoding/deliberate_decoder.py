@@ -128,12 +128,17 @@ class DeliberateDecoder:
         api_key: str | None = None,
         timeout: float = 120,
         max_retries: int = 2,
+        extra_body: Mapping[str, Any] | None = None,
+        extra_headers: Mapping[str, str] | None = None,
         **options: Unpack[DecoderOptions],
     ) -> Self:
         """Use an OpenAI-compatible server. Without a name, its only model is used."""
         from deliberate_decoding.backends.openai_server import ServerBackend
 
-        return cls.from_backend(ServerBackend(base_url, model_name, api_key, timeout, max_retries), **options)
+        backend = ServerBackend(
+            base_url, model_name, api_key, timeout, max_retries, extra_body, extra_headers
+        )
+        return cls.from_backend(backend, **options)
 
     @classmethod
     def from_backend(cls, backend: Backend, **options: Unpack[DecoderOptions]) -> Self:
