@@ -2,17 +2,14 @@
 
 import os
 import shutil
-import socket
-import subprocess
-import time
-from contextlib import suppress
-from urllib.request import urlopen
 
 import pytest
-from driving import reply_to, user, write
+from driving import replies_to, reply_to, user, write
+from real_servers import free_port, running
 
 from deliberate_decoding import Choice, DeliberateDecoder, JsonSchema, PromptTooLongError
-from deliberate_decoding.core.requests import Choose
+from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.requests import Choose, Sampling
 
 PROGRAM = os.environ.get("LLAMA_SERVER") or shutil.which("llama-server")
 MODEL = os.environ.get("LLAMA_TEST_MODEL")
@@ -24,37 +21,17 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(scope="module")
 def decoder(tmp_path_factory):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [PROGRAM, "-m", MODEL, "--host", "127.0.0.1", "--port", str(port), "-c", "1024", "-np", "1"]
-    log = tmp_path_factory.mktemp("llama") / "server.log"
-    threads = ["-t", os.environ.get("OMP_NUM_THREADS", "2")]
-    with (
-        log.open("w") as output,
-        subprocess.Popen([*command, *threads], stdout=output, stderr=output) as process,
-    ):
-        try:
-            _wait_until_ready(f"http://127.0.0.1:{port}/health", process, log)
-            yield DeliberateDecoder.from_server(
-                f"http://127.0.0.1:{port}/v1", num_rounds=2, max_plan_tokens=40
-            )
-        finally:
-            process.kill()
-
-
-def _wait_until_ready(url, process, log):
-    for _ in range(600):
-        with suppress(OSError), urlopen(url, timeout=5):
-            return
-        if process.poll() is not None:
-            break
-        time.sleep(0.1)
-    pytest.fail(f"llama-server did not start:\n{log.read_text()[-2000:]}")
+    port, threads = free_port(), os.environ.get("OMP_NUM_THREADS", "2")
+    command = [PROGRAM, "-m", MODEL, "--host", "127.0.0.1", "--port", str(port), "-t", threads]
+    command += ["-c", "3072", "-np", "3"]
+    with running(command, f"http://127.0.0.1:{port}/health", tmp_path_factory.mktemp("llama")):
+        yield DeliberateDecoder.from_server(f"http://127.0.0.1:{port}/v1", num_rounds=2, max_plan_tokens=40)
 
 
 def test_a_turn_is_continued_from_the_servers_cache(decoder):
     backend = decoder.scheduler.backend
     assert backend.abilities.continues
+    assert backend.abilities.scores
     whole = write(backend, "Name some colours.", 6, prefix="Red, green,")
     half = write(backend, "Name some colours.", 3, prefix="Red, green,")
     rest = write(backend, "Name some colours.", 3, prefix="Red, green," + half.text)
@@ -86,3 +63,23 @@ def test_its_structured_output_is_used(decoder):
     assert decoder.decode("Hello!", requirements=Choice("Ёж", "Уж"), plain=True) in ("Ёж", "Уж")
     # Its grammar lets a model spend tokens on a code fence and white space before the value.
     assert decoder.run("Hello!", requirements=number, plain=True, max_tokens=64).requirements[0].met
+
+
+def test_questions_on_one_text_have_it_read_once(decoder):
+    text = "Owls hunt at night, and sleep through the day in hollow trees. " * 12
+    so_far = (*user("Tell me of owls."), Message("assistant", text))
+    asked = [
+        Choose((*so_far, *user(f"Is that of {what}? Yes or No.")), ("Yes", "No"))
+        for what in ("owls", "ice", "tea")
+    ]
+    _, *later = replies_to(decoder.scheduler.backend, *asked)
+    assert all(odds.usage.cached_tokens > 0.8 * odds.usage.prompt_tokens for odds in later)
+
+
+def test_it_takes_every_field_of_sampling(decoder):
+    backend = decoder.scheduler.backend
+    greedy = write(backend, "Name some colours.", 8).text
+    assert write(backend, "Name some colours.", 8, sampling=Sampling(5, seed=1, top_k=1)).text == greedy
+    assert write(backend, "Name some colours.", 8, sampling=Sampling(5, seed=1, min_p=1)).text == greedy
+    for steered in (Sampling(repetition_penalty=0.01), Sampling(logit_bias={1000: 100})):
+        assert write(backend, "Name some colours.", 8, sampling=steered).text != greedy

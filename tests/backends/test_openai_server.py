@@ -13,6 +13,8 @@ from deliberate_decoding import (
     PromptTooLongError,
     ServerError,
 )
+from deliberate_decoding.backends.openai_server import concessions
+from deliberate_decoding.backends.openai_server.connection import Connection
 from deliberate_decoding.core.requests import Choose, Sampling
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.runtime.questions import ARROW
@@ -48,7 +50,7 @@ def essayist(body):
     return SENTENCES[2] if len(body["messages"]) > 1 else "\n\n".join(SENTENCES[:2])
 
 
-@pytest.mark.parametrize("owner", ["someone", "vllm", "llamacpp"])
+@pytest.mark.parametrize("owner", ["someone", "vllm", "sglang", "llamacpp"])
 @pytest.mark.parametrize(
     "habit", [{}, {"echoes": True}, {"streams": False}, {"one_chunk": True, "echoes": True}]
 )
@@ -60,7 +62,9 @@ def test_every_kind_of_server_gives_the_same_clean_answer(server, owner, habit):
     assert (result.plan, result.plan_source) == (["Light", "Scattering", "Evening"], "model")
     continued = [body for body in server.requests if body["messages"][-1]["role"] == "assistant"]
     assert bool(continued) == (owner != "someone")
-    assert all(body.get("continue_final_message", False) == (owner == "vllm") for body in continued)
+    assert all(
+        body.get("continue_final_message", False) == (owner in ("vllm", "sglang")) for body in continued
+    )
 
 
 @pytest.mark.parametrize("models", [404, [{"id": "fake"}], []])
@@ -247,3 +251,74 @@ def test_a_server_that_refuses_to_continue_a_turn_still_answers(server):
     server.pose_as("llamacpp")
     server.reply = lambda body: (400, "no") if body["messages"][-1]["role"] == "assistant" else "Hello."
     assert DeliberateDecoder.from_server(server.url).generate_with_plan("Hi", ["Greet"]) == "Hello."
+
+
+@pytest.mark.parametrize("status", [429, 500, 502])
+def test_a_list_of_models_that_failed_for_a_while_is_asked_for_again(server, status):
+    server.models, decoder = status, connect(server, model_name="fake")
+    assert decoder.generate_basic("Hi") == "A plain answer."
+    server.pose_as("vllm")
+    assert decoder.scheduler.backend.abilities.continues
+
+
+@pytest.mark.parametrize("streams", [True, False])
+@pytest.mark.parametrize("reason", ["content_filter", "abort", "error"])
+def test_a_reply_that_the_server_stopped_is_no_finished_answer(server, reason, streams):
+    server.reply, server.streams = lambda body: {"content": "Half an", "finish_reason": reason}, streams
+    [result] = connect(server).run_many(["Hi"])
+    assert result.finish_reason == "error"
+    assert reason in result.error
+
+
+def test_one_refusal_does_not_turn_logprobs_off_and_several_only_for_a_while(server, monkeypatch, caplog):
+    def asks_for_them(*, refused):
+        server.reply = lambda body: (400, "no logprobs here") if refused and "logprobs" in body else "No"
+        server.requests.clear()
+        assert reply_to(backend, Choose(user("Well?"), ("Yes", "No"))).best == "No"
+        return "logprobs" in server.requests[0]
+
+    backend = backend_of(server)
+    assert all(asks_for_them(refused=refused) for refused in [True, False] * 3 + [True] * 2)
+    with monkeypatch.context() as lapsing:
+        lapsing.setattr(concessions, "REMEMBERED_SECONDS", 0)
+        assert asks_for_them(refused=True)
+    assert [asks_for_them(refused=True) for _ in range(2)] == [True, False]
+    assert caplog.text.count("Going without log-probabilities") == 1
+
+
+def test_a_server_that_gives_only_a_few_logprobs_is_asked_for_those(server):
+    refusal = (400, "Requested sample logprobs of 20, which is greater than max allowed: 5")
+    server.reply = lambda body: refusal if body["top_logprobs"] > 5 else "Yes"
+    server.logprobs = {"Yes": math.log(0.6), "No": math.log(0.4)}
+    odds = reply_to(backend_of(server), Choose(user("Well?"), ("Yes", "No")))
+    assert odds.shares["Yes"] == pytest.approx(0.6)
+
+
+def test_a_refusal_is_not_believed_if_giving_way_does_not_help(server):
+    backend, sampling = backend_of(server), Sampling(seed=1)
+    server.reply = lambda body: (400, "this seed of an idea is not supported")
+    with pytest.raises(ServerError, match="seed of an idea"):
+        write(backend, "Hi", sampling=sampling)
+    server.reply = lambda body: "Fine."
+    write(backend, "Hi", sampling=sampling)
+    assert server.requests[-1]["seed"] == 1
+
+
+def test_a_request_that_waits_behind_our_others_does_not_time_out(server, monkeypatch):
+    monkeypatch.setattr(Connection, "is_busy", True)
+
+    def queued(body):
+        server.stalls_after = 0 if len(server.requests) == 1 else None
+        return "Fine."
+
+    server.reply = queued
+    assert connect(server, timeout=0.3, max_retries=0).generate_basic("Hi") == "Fine."
+
+
+@pytest.mark.parametrize(
+    "headers", [{"X-Key": "made-up\nkey"}, {"X-Key: made-up": ""}, {"X-Key": 7}, "made-up"]
+)
+def test_a_header_that_cannot_be_sent_is_refused_and_not_quoted(server, headers):
+    with pytest.raises(InvalidInputError, match="header") as refused:
+        connect(server, extra_headers=headers)
+    assert "made-up" not in str(refused.value)

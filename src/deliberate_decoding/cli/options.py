@@ -1,18 +1,20 @@
 """Flags that several commands share."""
 
 import functools
+import json
 import logging
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, cast
 
 import click
 
 from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.cli.rules import RULE_FLAGS, take_requirements
+from deliberate_decoding.core.errors import first_line
 from deliberate_decoding.core.precision import PRECISIONS
 from deliberate_decoding.deliberate_decoder import (
     DEFAULT_BATCH_SIZE,
@@ -26,6 +28,7 @@ from deliberate_decoding.options import EFFORTS, Options
 logger = logging.getLogger(__name__)
 
 Command = Callable[..., Any]
+Headers = tuple[tuple[str, str], ...]
 COUNT = click.IntRange(min=1)
 _SECONDS = click.FloatRange(min=0, min_open=True)
 
@@ -42,6 +45,13 @@ class ModelChoice:
     max_plan_tokens: int
     step_max_tokens: int
     batch_size: int
+    extra_body: str | None = None  # as JSON text
+    headers: Headers = field(default=(), repr=False)  # they may hold secrets
+
+    def elsewhere(self, model: str | None, base_url: str | None) -> Self:
+        """Another model, such as a judge. What was meant for one server is not sent to another."""
+        other = replace(self, model=model, base_url=base_url, precision="auto")
+        return other if base_url == self.base_url else replace(other, extra_body=None, headers=())
 
     def load(self) -> DeliberateDecoder:
         options: dict[str, Any] = {
@@ -51,6 +61,10 @@ class ModelChoice:
             "batch_size": self.batch_size,
         }
         if self.base_url:
+            options |= {
+                "extra_body": json.loads(self.extra_body or "{}"),
+                "extra_headers": dict(self.headers),
+            }
             return DeliberateDecoder.from_server(self.base_url, self.model, timeout=self.timeout, **options)
         name = self.model or default_model()
         # A log is told only of a download, where a person watching also gets progress bars.
@@ -65,10 +79,58 @@ def _flag(*names: str, help: str, **settings: Any) -> Callable[[Command], Comman
     return click.option(*names, help=help, show_default=True, **settings)
 
 
+def _json_object(_context: click.Context, _flag: click.Parameter, text: str | None) -> str | None:
+    """In one spelling, so that another order of fields still resumes a run."""
+    try:
+        value = json.loads(text or "{}")
+    except (ValueError, RecursionError) as error:
+        raise click.BadParameter(f"it is not JSON: {first_line(error)}") from None
+    if not isinstance(value, dict):
+        raise click.BadParameter("it must be a JSON object")
+    return json.dumps(value, sort_keys=True) if value else None
+
+
+class _Lines(click.types.StringParamType):
+    """An environment variable gives one value on each line."""
+
+    envvar_list_splitter = "\n"
+
+
+def _headers(_context: click.Context, _flag: click.Parameter, lines: tuple[str, ...]) -> Headers:
+    parts = [line.partition(":") for line in lines if line.strip()]
+    if not all(colon for _, colon, _ in parts):  # it is not quoted, since it may be a secret
+        raise click.BadParameter("write a header as 'Name: value'")
+    return tuple((name.strip(), value.strip()) for name, _, value in parts)
+
+
 _MODEL_FLAGS = (
-    _flag("-m", "--model", envvar="DELIBERATE_MODEL", help=f"A name or folder.  [default: {DEFAULT_MODEL}]"),
+    _flag(
+        "-m",
+        "--model",
+        envvar="DELIBERATE_MODEL",
+        help=f"A name on the Hub, a folder or a GGUF file.  [default: {DEFAULT_MODEL}]",
+    ),
     _flag("--base-url", help="Use this OpenAI-compatible server, with the key in OPENAI_API_KEY."),
-    _flag("--precision", type=click.Choice(PRECISIONS), default="auto", help="Of a local model."),
+    _flag(
+        "--extra-body", metavar="JSON", callback=_json_object, help="Fields for every request to the server."
+    ),
+    _flag(
+        "--header",
+        "headers",
+        metavar="'NAME: VALUE'",
+        type=_Lines(),
+        callback=_headers,
+        multiple=True,
+        envvar="DELIBERATE_HEADERS",
+        show_envvar=True,
+        help="For every request to the server. May be repeated.",
+    ),
+    _flag(
+        "--precision",
+        type=click.Choice(PRECISIONS),
+        default="auto",
+        help="Of a local model that is no GGUF file.",
+    ),
     _flag("--timeout", type=_SECONDS, default=120, help="Seconds to wait for a server."),
     _flag("--rounds", type=COUNT, default=Options.num_rounds, help="The first plan plus the reviews."),
     _flag("--max-plan-tokens", type=COUNT, default=Options.max_plan_tokens, help="For a plan or a revision."),
@@ -107,6 +169,8 @@ def model_options(command: Command) -> Command:
     @functools.wraps(command)
     def gathered(**flags: Any) -> Any:
         choice = ModelChoice(**{name: flags.pop(name) for name in ModelChoice.__annotations__})
+        if choice.extra_body and not choice.base_url:
+            raise click.UsageError("--extra-body needs --base-url")
         return command(choice=choice, **flags)
 
     return _with_flags(_MODEL_FLAGS, gathered)
