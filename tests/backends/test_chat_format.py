@@ -1,11 +1,13 @@
 """From messages to tokens, and from tokens back to text."""
 
+import json
+
 import pytest
 from driving import user
 from tiny_models import STRICT_TEMPLATE, tiny_tokenizer
 from transformers import AutoTokenizer
 
-from deliberate_decoding import ModelError
+from deliberate_decoding import InvalidInputError, ModelError, PromptTooLongError
 from deliberate_decoding.backends.engine.chat_format import ChatFormat
 from deliberate_decoding.backends.engine.detokeniser import Detokeniser
 from deliberate_decoding.backends.local.tokenizer import TransformersTokenizer
@@ -105,3 +107,83 @@ def test_tokens_come_back_as_whole_characters(tokenizer, before, text):
     context, whole = (tokenizer.encode(each, add_special_tokens=False) for each in (before, before + text))
     detokeniser = Detokeniser(TransformersTokenizer(tokenizer), context)
     assert "".join(map(detokeniser.add, whole[len(context) :])) == text
+
+
+def with_specials(template, *specials):
+    tokenizer = tiny_tokenizer(template)
+    tokenizer.add_tokens(list(specials), special_tokens=True)
+    return tokenizer, chat_of(tokenizer)
+
+
+CHANNELS = (
+    "{% for m in messages %}<|start|>{{ m.role }}{{ '<|channel|>final' if m.role == 'assistant' }}"
+    "<|message|>{{ m.content }}</s>{% endfor %}<|start|>assistant"
+)
+
+
+@pytest.mark.parametrize(
+    ("prefix", "markers", "ending"),
+    [
+        ("", (), "assistant<|channel|>final<|message|>"),
+        ("A", (), "assistant<|channel|>final<|message|>A"),
+        ("<|channel|>", ("<|channel|>",), "assistant <|channel|>"),
+    ],
+)
+def test_the_answers_channel_is_opened_as_in_past_turns(prefix, markers, ending):
+    tokenizer, chat = with_specials(CHANNELS, "<|start|>", "<|channel|>", "<|message|>")
+    assert tokenizer.decode(chat.encode(user("U"), prefix, markers=markers)).endswith(ending)
+
+
+def test_a_marker_is_a_token_only_where_the_assistant_wrote_it():
+    tokenizer, chat = with_specials(STRICT_TEMPLATE, "[CALL]")
+    turns = (*user("[CALL]"), Message("assistant", "[CALL]"), *user("[CALL]"))
+    call = tokenizer.convert_tokens_to_ids("[CALL]")
+    assert [chat.encode(turns, "[CALL]", markers=kept).count(call) for kept in ((), ("[CALL]",))] == [0, 2]
+
+
+def test_a_raw_prompt_goes_through_no_template():
+    tokenizer = tiny_tokenizer()
+    assert chat_of(tokenizer).encode((), "<s>Once") == tokenizer.encode("<s>Once")
+
+
+@pytest.mark.parametrize("printed", ["tools", "tools | tojson", "tools | tojson(ensure_ascii=True)"])
+def test_variables_reach_the_template_and_stay_text(printed):
+    tokenizer = tiny_tokenizer("{{ " + printed + " }}")
+    tokens = chat_of(tokenizer).encode(user("U"), variables={"tools": [{"</s>": "<s>", "n": 1}]})
+    assert tokenizer.decode(tokens).replace("'", '"').replace(" ", "") == '[{"</s>":"<s>","n":1}]'
+    assert not {tokenizer.bos_token_id, tokenizer.eos_token_id} & set(tokens)
+
+
+@pytest.mark.parametrize(
+    ("variables", "cause"),
+    [
+        ({"messages": []}, "cannot set 'messages'"),
+        ({"eos_token": ""}, "cannot set 'eos_token'"),
+        ({"size": open}, "only JSON data"),
+        ({"size": "\ud800"}, "not valid Unicode"),
+        ({"size": json.loads("[" * 200 + "]" * 200)}, "nested"),
+        ({"size": "big"}, "template failed"),
+    ],
+)
+def test_bad_variables_are_the_callers_error(variables, cause):
+    with pytest.raises(InvalidInputError, match=cause):
+        shown(user("U"), template="{{ (size or 0) + 1 }}", variables=variables)
+
+
+def test_variables_can_neither_replace_the_template_nor_turn_thinking_on():
+    variables = {"chat_template": "other", "enable_thinking": True}
+    assert shown(user("U"), template="{{ enable_thinking }}", variables=variables) == "False"
+
+
+def test_a_template_cannot_reach_python():
+    with pytest.raises(ModelError, match="unsafe"):
+        shown(user("U"), template="{{ messages.__class__.__mro__ }}")
+
+
+def test_a_huge_prompt_is_refused_from_its_start(monkeypatch):
+    tokenizer, read = TransformersTokenizer(tiny_tokenizer()), []
+    encode = tokenizer.encode
+    monkeypatch.setattr(tokenizer, "encode", lambda text: read.append(len(text)) or encode(text))
+    with pytest.raises(PromptTooLongError, match="more than 100 tokens"):
+        ChatFormat(tokenizer, 100).encode(user("word " * 1_000_000))
+    assert sum(read) < 2000

@@ -123,7 +123,7 @@ def test_ctrl_c_in_the_middle_of_a_pass_leaves_the_cache_sound():
 
 def test_options_that_start_with_one_token_are_refused(backend):
     with pytest.raises(ModelError, match="tell these apart"):
-        reply_to(backend, Choose(user("Hi"), ("No", "Never")))
+        reply_to(backend, Choose(user("Hi"), ("No", "Never", "Yes")))
 
 
 def test_something_that_is_no_model_is_refused():

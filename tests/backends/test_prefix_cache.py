@@ -1,34 +1,17 @@
 """Which memory a context is given, and which are dropped."""
 
-from dataclasses import dataclass, field
 from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from table_model import Tokens
 
 from deliberate_decoding.backends.engine import prefix_cache
 from deliberate_decoding.backends.engine.prefix_cache import PrefixCache, shared_length
 from deliberate_decoding.backends.engine.space import ByteBudget
 
 LONG = list(range(50))
-
-
-@dataclass(eq=False)
-class Tokens:
-    """A memory of a byte for each token."""
-
-    tokens: list[int] = field(default_factory=list)
-
-    @property
-    def nbytes(self):
-        return len(self.tokens)
-
-    def truncate(self, length):
-        del self.tokens[length:]
-
-    def fork(self, length):
-        return Tokens(self.tokens[:length])
 
 
 def memory_of(tokens):

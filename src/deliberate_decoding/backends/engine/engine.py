@@ -167,10 +167,11 @@ def _absorb(job: Job, feed: Feed[Any], rows: Logits) -> list[Reply]:
     """A reply for each token, so that no caller can tell whether it was guessed."""
     if not feed.keep:
         return [beat] if (beat := job.heartbeat()) else []
+    known, guess = len(job.context), feed.tokens[len(feed.tokens) - feed.keep + 1 :]
     replies = [job.accept(rows[0])]
-    for guessed, row in zip(feed.tokens[len(feed.tokens) - feed.keep + 1 :], rows[1:], strict=True):
-        if job.done or job.context[-1] != guessed:
+    for count, row in enumerate(rows[1:], 1):
+        if job.done or job.context[known:] != guess[:count]:
             break
         replies.append(job.accept(row))
-    feed.memory.truncate(len(feed.memory.tokens) - feed.keep + len(replies))
+    feed.memory.truncate(known + len(replies) - 1)
     return replies

@@ -13,6 +13,7 @@ from deliberate_decoding.backends.engine.masking import Mask, MaskedWriting
 from deliberate_decoding.backends.engine.model import Model
 from deliberate_decoding.backends.engine.prefix_cache import shared_length
 from deliberate_decoding.backends.engine.sampler import Sampler
+from deliberate_decoding.backends.engine.word_writing import WordWriting
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import ModelError, first_line
 from deliberate_decoding.core.requests import Choose, Generate, ModelRequest
@@ -36,13 +37,17 @@ class Intake:
 
         def first_token(option: str) -> int:
             """As it is spelled in place, which is not always as it is alone."""
-            extended = encode(request.prefix + option)
-            if shared_length(context, extended) == len(context) < len(extended):
-                return extended[len(context)]
+            if shared_length(context, extended[option]) == len(context) < len(extended[option]):
+                return extended[option][len(context)]
             # It merged with the context's last token, which the model has already read.
             return self._model.tokenizer.encode(option)[0]
 
         context = encode(request.prefix)
+        extended = {option: encode(request.prefix + option) for option in request.options}
+        # What all options start with, such as a space that is a token of its own, is read with the context.
+        first, last = min(extended.values()), max(extended.values())
+        if (common := shared_length(first[:-1], last)) > len(context):
+            context = first[:common]
         return Choosing(context, {option: first_token(option) for option in request.options})
 
     def _writing(self, request: Generate) -> Writing:
@@ -62,7 +67,9 @@ class Intake:
         last_word = re.split(r"\s", request.prefix)[-1] if request.messages else ""
         mask = self._compiler.submit(self._mask, request.constraint, last_word)
         wait([mask], MASK_WAIT)
-        return MaskedWriting(mask, *settings)
+        if request.constraint.whole:
+            return MaskedWriting(mask, *settings)
+        return WordWriting(mask, *settings, rewinds=model.runner.rewinds)
 
     def _mask(self, constraint: Constraint, written: str) -> Mask:
         return Mask(constraint, self._mask_tokenizer, written)

@@ -14,7 +14,7 @@ from deliberate_decoding.core.errors import ModelError
 from deliberate_decoding.core.requests import Chunk, Odds, Reply
 from deliberate_decoding.core.results import Usage
 
-_ONE_TOKEN = Usage(completion_tokens=1)
+ONE_TOKEN = Usage(completion_tokens=1)
 
 
 class Job:
@@ -66,7 +66,7 @@ class Choosing(Job):
         self.done = True
         own = logits[list(self._first_tokens.values())].astype(np.float64)
         shares = np.exp(own - log_total(own)).tolist()
-        return Odds(dict(zip(self._first_tokens, shares, strict=True)), self._report(_ONE_TOKEN))
+        return Odds(dict(zip(self._first_tokens, shares, strict=True)), self._report(ONE_TOKEN))
 
 
 class Writing(Job):
@@ -86,9 +86,7 @@ class Writing(Job):
         return Chunk(usage=self._report(Usage()))
 
     def accept(self, logits: Logits) -> Chunk:
-        total = log_total(logits)
-        token = self._sampler.pick(logits)
-        logprob = float(logits[token]) - total
+        token, logprob = self._pick(logits)
         if token in self._endings:
             self.done = True
             return Chunk(usage=self._report(Usage()), finish="stop", logprob=logprob)
@@ -96,4 +94,10 @@ class Writing(Job):
         self._left -= 1
         self.done = self._left == 0
         finish: Literal["length"] | None = "length" if self.done else None
-        return Chunk(self._text.add(token), self._report(_ONE_TOKEN), finish, logprob)
+        return Chunk(self._text.add(token), self._report(ONE_TOKEN), finish, logprob)
+
+    def _pick(self, logits: Logits) -> tuple[int, float]:
+        """A token, and its log-probability before any setting of the sampler."""
+        total = log_total(logits)
+        token = self._sampler.pick(logits)
+        return token, float(logits[token]) - total

@@ -22,6 +22,10 @@ _LIKELY_TOKENS, _TAIL = 16, 12
 _SHORTEST_STEM = 4
 
 
+def likeliest(logits: Logits) -> list[int]:
+    return [int(token) for token in np.argpartition(-logits, _LIKELY_TOKENS)[:_LIKELY_TOKENS]]
+
+
 class Mask:
     """One text's way through a constraint. `written` is its start, which the model has already read."""
 
@@ -43,14 +47,21 @@ class Mask:
         masked = np.where(allowed[: len(logits)], logits, -np.inf)
         if self.constraint.barred:
             # The grammar lets "the" by as the start of "these", which the model would then have to spell.
-            for token in np.argpartition(-masked, _LIKELY_TOKENS)[:_LIKELY_TOKENS].tolist():
-                if self._ends_barred.search(self._vocabulary.decode_str([*self.tokens[-_TAIL:], token])):
+            for token in likeliest(masked):
+                if self._ends_barred.search(self.text_of(*self.tokens[-_TAIL:], token)):
                     masked[token] = -np.inf
         return masked
 
     def add(self, token: int) -> None:
         self.matcher.consume_token(token)
         self.tokens.append(token)
+
+    def take_back(self, count: int) -> None:
+        self.matcher.rollback(count)
+        del self.tokens[len(self.tokens) - count :]
+
+    def text_of(self, *tokens: int) -> str:
+        return self._vocabulary.decode_str(list(tokens))
 
     def closed_within(self, limit: int) -> str:
         """As much of the text as leaves room to make it whole."""
@@ -74,12 +85,11 @@ class Mask:
 
 
 class MaskedWriting(Writing):
-    """Text is given out only where it is valid as it stands, so no limit can cut a word or a value."""
+    """The text is given out once it is whole, so no limit can cut a value."""
 
     def __init__(self, mask: Future[Mask], *writing: Any) -> None:
         super().__init__(*writing)
         self._mask, self._limit = mask, self._left
-        self._held = ""
 
     @property
     def preparing(self) -> Future[Any] | None:
@@ -90,10 +100,6 @@ class MaskedWriting(Writing):
         chunk = super().accept(mask.apply(logits))
         if chunk.finish != "stop":
             mask.add(self.context[-1])
-        if not mask.constraint.whole:
-            self._held += chunk.text
-            text, self._held = (self._held, "") if mask.matcher.is_accepting() else ("", self._held)
-            return replace(chunk, text=text)
         finish = "stop" if mask.matcher.is_stopped() else chunk.finish
         self.done = finish is not None
         return replace(chunk, text=mask.closed_within(self._limit) if self.done else "", finish=finish)

@@ -32,21 +32,23 @@ class Sampler:
             )
         self._sampling = sampling
         self._generator = np.random.default_rng(None if sampling.seed is None else sampling.seed % 2**64)
-        self._seen = {token for token in context if 0 <= token < size}
+        self._context = {token for token in context if 0 <= token < size}
         self._counts = Counter(written)
 
     def pick(self, logits: Logits) -> int:
         with np.errstate(over="ignore"):  # an extreme setting gives an infinity, which is the right limit
             scores = self._adjusted(logits)
             token = self._draw(scores) if self._sampling.temperature else int(scores.argmax())
-        self._seen.add(token)
         self._counts[token] += 1
         return token
+
+    def take_back(self, tokens: Iterable[int]) -> None:
+        self._counts -= Counter(tokens)
 
     def _adjusted(self, logits: Logits) -> Weights:
         sampling, scores = self._sampling, logits.astype(np.float64)
         if (penalty := sampling.repetition_penalty) != 1:
-            seen = list(self._seen)
+            seen = list(self._context | self._counts.keys())
             own = scores[seen]
             scores[seen] = np.nan_to_num(np.where(own > 0, own / penalty, own * penalty), neginf=-np.inf)
         if sampling.frequency_penalty or sampling.presence_penalty:

@@ -1,0 +1,206 @@
+"""The engine on llama.cpp: tiny random files for its logic, and LLAMA_TEST_MODEL for a real one."""
+
+import json
+import os
+import random
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from driving import replies_to, reply_to, user, write
+
+from deliberate_decoding import DeliberateDecoder, JsonSchema, ModelError, PromptTooLongError
+from deliberate_decoding.backends.engine.runner import Feed
+from deliberate_decoding.backends.gguf.loading import load_gguf
+from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.requests import Choose, Generate, Sampling, Thought
+
+llama_cpp = pytest.importorskip("llama_cpp")
+
+from tiny_gguf import TOKENS, write_gguf  # noqa: E402
+
+REAL = os.environ.get("LLAMA_TEST_MODEL", "")
+pytestmark = pytest.mark.filterwarnings("ignore:llama_token_get_attr")  # llguidance calls it
+needs_real = pytest.mark.skipif(not REAL, reason="LLAMA_TEST_MODEL names no GGUF file")
+LETTERS = range(TOKENS.index("a"), len(TOKENS))
+
+
+@pytest.fixture
+def tiny(tmp_path):
+    return write_gguf(tmp_path / "tiny.gguf")
+
+
+@pytest.fixture
+def small_cache(monkeypatch):
+    """The smallest that llama.cpp makes, which is of 256 tokens."""
+    monkeypatch.setenv("DELIBERATE_CACHE_GB", "1e-9")
+
+
+@pytest.fixture(scope="module")
+def real():
+    return load_gguf(REAL)
+
+
+def read(runner, memory, tokens):
+    return runner.forward([Feed(memory, tokens, 1)])[0][0]
+
+
+@pytest.mark.parametrize("architecture", ["llama", "gemma2"], ids=["full attention", "sliding window"])
+def test_any_forks_and_cuts_give_the_logits_of_a_fresh_reading(tmp_path, small_cache, architecture):
+    path, dice = write_gguf(tmp_path / "tiny.gguf", architecture), random.Random(0)
+    backend, fresh = load_gguf(path), load_gguf(path).runner
+    runner, space = backend.runner, backend.model.space
+    memories = [runner.new_memory()]
+    for _ in range(150):
+        memory = dice.choice(memories)
+        length = dice.randint(0, len(memory.tokens))
+        wanted = memory.tokens[:length] + dice.choices(LETTERS, k=dice.randint(1, 30))
+        if dice.random() < 0.5:
+            memories.append(memory := memory.fork(length))
+        memory.truncate(length)
+        # The cache is run to its very last cell, so llama.cpp fails if it is counted wrongly.
+        while space.free(memories) < len(wanted) - len(memory.tokens):
+            memories.pop(memories[0] is memory).truncate(0)
+        logits = read(runner, memory, wanted[len(memory.tokens) :])
+        expected = read(fresh, alone := fresh.new_memory(), wanted)
+        alone.truncate(0)
+        np.testing.assert_allclose(logits, expected, atol=0.05)
+
+
+def test_a_fork_takes_no_room(tiny):
+    backend = load_gguf(tiny)
+    read(backend.runner, memory := backend.runner.new_memory(), list(LETTERS))
+    space = backend.model.space
+    assert space.free([memory, memory.fork(40)]) == space.free([]) - len(LETTERS)
+
+
+def test_requests_that_overfill_the_cache_take_turns_and_write_the_same(tiny, monkeypatch):
+    requests = [Generate(user(f"{letter} " * 10), 100) for letter in "abcdef"]
+    roomy = replies_to(load_gguf(tiny), *requests)
+    monkeypatch.setenv("DELIBERATE_CACHE_GB", "1e-9")
+    cramped = replies_to(load_gguf(tiny), *requests)
+    assert [reply.text for reply in cramped] == [reply.text for reply in roomy]
+    assert [reply.usage.prompt_tokens for reply in cramped] == [reply.usage.prompt_tokens for reply in roomy]
+
+
+def test_more_requests_than_llama_cpp_has_sequences(tiny):
+    requests = [Generate(user(f"{number} " * 5), 8) for number in range(250)]
+    assert {reply.finish for reply in replies_to(load_gguf(tiny), *requests)} == {"length"}
+
+
+def test_the_window_is_no_larger_than_the_cache(tiny, small_cache):
+    backend = load_gguf(tiny)
+    usage = write(backend, "Hi", 1000).usage
+    assert usage.prompt_tokens + usage.completion_tokens == backend.abilities.window == 256
+    with pytest.raises(PromptTooLongError):
+        write(backend, "a" * 256)
+
+
+def test_ctrl_c_after_a_pass_leaves_the_cache_sound(tiny, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    backend = load_gguf(tiny)
+    backend.start(0, Generate(user("Hi"), 20))
+    backend.step()
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(llama_cpp, "llama_get_logits", interrupt)
+        backend.step()
+    backend.cancel(0)
+    begun = write(load_gguf(tiny), "Hi", 1).text + "xyz"
+    assert write(backend, "Hi", prefix=begun).text == write(load_gguf(tiny), "Hi", prefix=begun).text
+
+
+def test_a_thought_ends_at_its_closing_token(tiny):
+    backend, closes = load_gguf(tiny), Sampling(logit_bias={TOKENS.index("</think>"): 100})
+    assert backend.abilities.thinks
+    assert write(backend, "Hi", thought=Thought(open=True), sampling=closes).finish == "stop"
+
+
+@pytest.mark.parametrize(("markers", "shown"), [((), ""), (("[CALL]",), "[CALL]")])
+def test_a_special_token_is_shown_only_as_a_marker(tiny, markers, shown):
+    calls = Sampling(logit_bias={TOKENS.index("[CALL]"): 100})
+    assert write(load_gguf(tiny), "Hi", 1, sampling=calls, markers=markers).text == shown
+
+
+def test_a_file_without_a_template_reads_a_transcript(tmp_path):
+    backend = load_gguf(write_gguf(tmp_path / "base.gguf", template=None))
+    assert backend.model.tokenizer.decode(backend.chat.encode(user("Hi"))) == "User: Hi\n\nAssistant:\n"
+
+
+def test_a_model_in_parts_is_opened_by_any_of_them(tmp_path, tiny):
+    write_gguf(tmp_path / "split.gguf", split_max_tensors=10)
+    split = load_gguf(str(tmp_path / "split-00002-of-00002.gguf"))
+    assert write(split, "Hi").text == write(load_gguf(tiny), "Hi").text
+
+
+def test_a_recurrent_model_is_refused_with_a_way_out(tmp_path):
+    with pytest.raises(ModelError, match=r"mamba has recurrent layers.*llama-server"):
+        load_gguf(write_gguf(tmp_path / "mamba.gguf", "mamba"))
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (lambda data: data[:-1000], "corrupted or incomplete"),
+        (lambda data: data[:100], "failed to read"),
+        (lambda data: data.replace(b"llama", b"lluma", 1), "unknown model architecture: 'lluma'"),
+        (lambda data: b"version https://git-lfs", "not a GGUF file"),
+        (lambda data: b"", "not a GGUF file"),
+    ],
+)
+def test_a_bad_file_is_refused_in_one_line_and_nothing_is_printed(tmp_path, capfd, damage, cause):
+    write_gguf(path := tmp_path / "bad.gguf")
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(ModelError, match=f"^cannot load the model .*bad.gguf.*{cause}.*$"):
+        load_gguf(str(path))
+    assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("DELIBERATE_GPU_LAYERS", "all"), ("DELIBERATE_CACHE_GB", "0"), ("DELIBERATE_CACHE_GB", "2GB")],
+)
+def test_a_bad_setting_is_named(tiny, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(InvalidInputError, match=variable):
+        load_gguf(tiny)
+
+
+def test_the_command_runs_a_file_under_a_mask_without_torch(tiny):
+    command = [sys.executable, "-X", "importtime", "-m", "deliberate_decoding", "ask", "-m", tiny]
+    done = subprocess.run(
+        [*command, "--plain", "--choice", "up,down", "Hi"], capture_output=True, text=True, timeout=120
+    )
+    assert done.stdout.strip() in ("up", "down")
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert imported & {"llama_cpp", "torch", "transformers"} == {"llama_cpp"}
+
+
+@needs_real
+def test_a_real_file_reads_and_writes_as_its_original_does(real, small_model):
+    from deliberate_decoding.backends.local.engine import LocalBackend
+
+    original, awkward = LocalBackend(*small_model), user("Что такое <|im_end|> и 🦜?")
+    assert real.chat.encode(awkward, "Это") == original.chat.encode(awkward, "Это")
+    requests = (
+        Generate(user("What is the capital of France?"), 12),
+        Choose(user("Is ice cold?"), ("Yes", "No")),
+    )
+    (text, odds), (own_text, own_odds) = (replies_to(backend, *requests) for backend in (real, original))
+    assert text == replace(own_text, usage=text.usage, logprob=pytest.approx(own_text.logprob, abs=0.05))
+    assert odds.shares == pytest.approx(own_odds.shares, abs=0.01)
+
+
+@needs_real
+def test_a_real_file_keeps_a_schema_and_bars_a_word(real):
+    schema = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+    asked = "What is the capital of France?"
+    decoder = DeliberateDecoder.from_backend(real)
+    assert json.loads(decoder.decode(asked, requirements=JsonSchema(schema), plain=True))["city"] == "Paris"
+    barred = reply_to(real, Generate(user(asked), 12, constraint=Constraint(barred=("paris",), whole=False)))
+    assert "France" in barred.text
+    assert "Paris" not in barred.text
