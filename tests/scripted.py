@@ -8,6 +8,7 @@ import re
 from deliberate_decoding import DeliberateDecoder, DeliberateError
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.requirements.reading.lessons import RULES
 from deliberate_decoding.runtime.questions import ARROW, YES_OR_NO
 from deliberate_decoding.strategies.plan_text import OPEN, format_plan
 from deliberate_decoding.strategies.routing import CONTROL, Kind
@@ -25,7 +26,8 @@ def tokens(text):
 class ScriptedBackend:
     """`script(request)` gives the text for a Generate, and an option or shares for a Choose.
 
-    A token is a word, and each step gives one for every open request.
+    A token is a word, and each step gives one for every open request. Unless the script names `tests`, as a
+    `Reader` does, it finds no rule in any message, and that question is not recorded.
     """
 
     def __init__(self, script, abilities=LOCAL):
@@ -36,6 +38,9 @@ class ScriptedBackend:
         self.most_open = 0
 
     def start(self, key, request):
+        if is_taught(request, RULES) and not hasattr(self.script, "tests"):
+            self.open[key] = self._replies(request, no_rule(request))
+            return
         self.requests.append(request)
         self.open[key] = self._replies(request, self.script(request))
         self.most_open = max(self.most_open, len(self.open))
@@ -60,6 +65,14 @@ class ScriptedBackend:
             for word in words[: request.max_tokens]:
                 yield Chunk(word, Usage(completion_tokens=1), logprob=-1.0)
             yield Chunk(finish="length" if len(words) >= request.max_tokens else "stop")
+
+
+def is_taught(request, dialogue):
+    return bool(request.messages) and request.messages[0].content.startswith(dialogue.job)
+
+
+def no_rule(request):
+    return request.options[1] if isinstance(request, Choose) else "none"
 
 
 def scripted_decoder(script, abilities=LOCAL, **options):

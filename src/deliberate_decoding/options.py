@@ -27,6 +27,7 @@ class Options:
     step_max_tokens: int = 100
     max_tokens: int | None = None
     system: str | None = None
+    material: str | None = None  # a text to work on, put before the request and never read for rules
     context: str | None = None
     temperature: float | None = None
     top_p: float | None = None
@@ -44,6 +45,7 @@ class Options:
     read_rules: RuleReading = True
     requirements: Requirement | Sequence[Requirement] | None = None
     speaker: str | None = None  # the character who replies
+    persona: str = ""  # the start of `system` that its card gave, which sets no rules
 
     def __post_init__(self) -> None:
         for name in ("num_rounds", "max_plan_tokens", "step_max_tokens"):
@@ -55,6 +57,7 @@ class Options:
         self._check_sampling()
         self._require_number("deadline", lambda seconds: seconds > 0, "above 0 seconds")
         self._require("system", is_text(self.system), "text")
+        self._require("material", is_text(self.material), "text")
         self._require("context", is_text(self.context), "text")
         self._require("plain", isinstance(self.plain, bool), "True or False")
         reading = isinstance(self.read_rules, bool) or self.read_rules == "system"

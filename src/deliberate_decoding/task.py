@@ -10,6 +10,7 @@ from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import Questions
+from deliberate_decoding.runtime.unfolding import unfolded
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,10 @@ class Task:
 
     def writing(self, messages: Messages, max_tokens: int, sampling: Sampling, prefix: str = "") -> Generate:
         """A request for text of the answer itself."""
+        request = Generate(messages, max_tokens, prefix, sampling, self.rules.constraint)
         variables = self.options.chat_template_kwargs or {}
-        return Generate(
-            messages, max_tokens, prefix, sampling, self.rules.constraint, template_variables=variables
+        return unfolded(
+            replace(request, template_variables=variables, effort=self.options.effort), self.abilities
         )
 
     def with_note(self, note: str) -> "Task":

@@ -167,15 +167,15 @@ def test_a_model_that_finds_everything_strange_is_not_believed():
 
 
 @pytest.mark.parametrize("stuck", ["D-" * 20 + "Day.", "Это " + "какая-то, " * 6 + "вещь."])
-def test_a_reply_that_gets_stuck_is_written_again(stuck):
+def test_a_reply_that_gets_stuck_gives_way_to_another(stuck):
     result, _ = heard(Character.load("hodda"), replies=(stuck, "Aye."))
-    assert (result.answer, len(result.revisions)) == ("Aye.", 1)
+    assert (result.answer, result.drafts[0].kept, len(result.drafts[0].findings) > 0) == ("Aye.", False, True)
 
 
 @pytest.mark.parametrize("script", ["User: Busy?\n\nAye.", "Hodda: Aye."])
-def test_a_reply_in_the_form_of_a_script_is_written_again(script):
+def test_a_reply_in_the_form_of_a_script_gives_way_to_another(script):
     result, _ = heard(Character.load("hodda"), "Busy?", (script, "Aye."))
-    assert (result.answer, len(result.revisions)) == ("Aye.", 1)
+    assert (result.answer, result.drafts[0].kept, len(result.drafts[0].findings) > 0) == ("Aye.", False, True)
 
 
 def test_a_long_reply_ends_at_a_sentence():

@@ -134,9 +134,9 @@ def test_rewrites_are_bounded_and_an_unmet_rule_is_reported():
     assert (result.answer, result.requirements[0].met, len(result.revisions)) == ("Never.", False, 2)
 
 
-def test_a_model_that_repeats_its_rejected_answer_is_not_asked_again():
+def test_an_answer_is_written_again_twice_at_most():
     result = scripted_decoder(writes("Never.")).run("Is it?", requirements=[Check(str.isdigit)])
-    assert len(result.revisions) == 1
+    assert (len(result.revisions), result.drafts[0].kept) == (2, True)
 
 
 def test_a_check_that_raises_fails_one_answer_alone():

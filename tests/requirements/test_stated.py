@@ -8,8 +8,8 @@ from deliberate_decoding import Choice, Vocabulary
 from deliberate_decoding.backends.grammar import matches
 from deliberate_decoding.requirements.reading import lessons
 from deliberate_decoding.requirements.reading.cues import kinds_spoken_of
-from deliberate_decoding.requirements.reading.reader import sentences_of
 from deliberate_decoding.requirements.reading.schema import Statement, merged, read_tests, rules_of
+from deliberate_decoding.requirements.reading.splitting import sentences_of
 from deliberate_decoding.requirements.reading.verifying import verified
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.questions import ARROW
@@ -303,7 +303,7 @@ def test_a_long_quotation_states_no_rule():
 
 
 def test_a_message_is_cut_into_sentences_with_quotes_and_lists_kept_whole():
-    message = 'Say "Hi. Bye." now. Use e.g. verse\nand rhyme.\n```\nno commas\n```\nChoose from:\nYes.\nNo.'
+    message = 'Say "Hi. Bye." now. Use e.g. verse\nand rhyme.\nChoose from:\nYes.\nNo.'
     assert sentences_of(message) == [
         'Say "Hi. Bye." now.',
         "Use e.g. verse and rhyme.",
@@ -316,11 +316,15 @@ def test_the_middle_of_a_long_message_is_not_read():
     assert (len(found), found[0], found[-1]) == (20, "Line 0 ends.", "Line 999 ends.")
 
 
+def masked(given, found):
+    return Rules.of(given).with_stated(found, may_mask=lambda _: True).laid_out(found).with_masks(found)
+
+
 def test_a_read_rule_that_the_mask_cannot_take_is_only_checked():
-    given_rules = Rules.of([Vocabulary("cat dog")]).with_stated(rules("json; lowercase"), may_shape=True)
+    given_rules = masked([Vocabulary("cat dog")], rules("json; lowercase"))
     assert [rule.text for rule in given_rules.masked][1:] == ["Write everything in lower-case letters"]
     assert len(given_rules.requirements) == 3
-    assert Rules.of([Choice("a", "b")]).with_stated(rules("uppercase"), may_shape=True).constraint.choices
+    assert masked([Choice("a", "b")], rules("uppercase")).constraint.choices
 
 
 PIECES = [
@@ -343,6 +347,6 @@ PIECES += [" < ", " == ", " ~ ", "0", "12", "; ", ", ", "]", "\\", "ß", " ", "e
 def test_no_reply_of_a_model_and_no_message_raises(line, message):
     found = rules(line, message, message)
     assert all(rule.is_met(message) in (True, False, None) for rule in found)
-    assert len(Rules().with_stated(found, may_shape=True).stated) == len(found)
+    assert len(masked([], found).stated) == len(found)
     assert all(sentence.strip() for sentence in sentences_of(message))
     assert {test.name for test in verified(list(read_tests(line)), message, message)} <= KINDS

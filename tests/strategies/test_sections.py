@@ -2,6 +2,7 @@
 
 import pytest
 from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, Author, drafts, scripted_decoder, tokens
+from scripted_reader import Reader
 
 from deliberate_decoding.core.requests import Choose
 
@@ -42,7 +43,8 @@ def test_a_model_that_runs_on_is_held_to_each_step():
 @every_backend
 @pytest.mark.parametrize("sentences", [8, 20])
 def test_a_long_document_is_outlined_and_comes_near_its_length(abilities, sentences):
-    result = scripted_decoder(writer(sentences), abilities).run("Write a 600-word essay.", read_rules=False)
+    script = Reader({"600": "words ~ 600"}, writer(sentences).text, asks=PLAN)
+    result = scripted_decoder(script, abilities).run("Write a 600-word essay.")
     assert (result.plan, result.plan_source, result.finish_reason) == (PLAN, "model", "stop")
     assert 540 <= len(result.answer.split()) <= 680
     assert max(len(tokens(step)) for step in result.steps) <= 100

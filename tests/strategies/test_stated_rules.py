@@ -1,10 +1,10 @@
 """Rules in a request's own words, from the model's reading of them to the finished answer."""
 
 from dataclasses import replace
-from itertools import cycle
 
 import pytest
-from scripted import LOCAL, PLAIN_SERVER, Author, drafts, scripted_decoder
+from scripted import LOCAL, PLAIN_SERVER, drafts, scripted_decoder
+from scripted_reader import PARTS, Reader, is_reading
 
 from deliberate_decoding import MaxWordLength, Text
 from deliberate_decoding.requirements.reading import lessons
@@ -12,45 +12,6 @@ from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.strategies.routing import Kind
 
 MASKING = replace(LOCAL, masks=True)
-PARTS = (
-    " Roots draw water from the deep dark soil all day.",
-    " Leaves turn light into sugar for the whole tree.\n\nA second paragraph starts here.",
-    " So a tree feeds itself from earth and sky.",
-    " Bark guards it all from frost and from hungry deer.",
-)
-
-
-def is_reading(request):
-    return request.messages[0].content.startswith(tuple(lesson.text for lesson in lessons.LESSONS))
-
-
-class Reader(Author):
-    """Also names the `tests` of each sentence that holds a key, and says whether an earlier rule `holds`.
-
-    Without a `whole` text, it writes the parts in turn.
-    """
-
-    def __init__(self, tests, whole=None, parts=PARTS, holds=True, **settings):
-        parts = cycle(parts)
-        super().__init__(whole or (lambda request: next(parts)), **settings)
-        self.tests, self.holds = tests, holds
-
-    def __call__(self, request):
-        asked = request.messages[-1].content
-        if is_reading(request):
-            sentence = request.prefix or asked.rpartition("\n")[2]
-            return " " + "; ".join(line for key, line in self.tests.items() if key in sentence) + "\n"
-        if asked.startswith(lessons.ORDER_OR_TALK):
-            return {request.options[0]: 0.5, request.options[1]: 0.5}
-        if getattr(request, "options", None) == ("A", "B"):
-            return "B" if self.holds else "A"
-        if asked.startswith(lessons.TO_ENGLISH):
-            return "Without any commas."
-        if request.prefix.endswith("<<"):
-            return "Trees>>\n\nAnd more."
-        if request.prefix.endswith("P.S."):
-            return " Water them.\nAnd more."
-        return super().__call__(request)
 
 
 def answer(request, tests, abilities=MASKING, **settings):
@@ -71,7 +32,7 @@ def all_met(result, count):
     return [rule.met for rule in result.requirements] == [True] * count
 
 
-def test_a_request_that_speaks_of_no_rule_costs_no_question():
+def test_a_request_that_speaks_of_no_rule_is_not_read_further():
     result, _, requests = answer("Explain how a tree feeds itself.", {"tree": "no_commas"})
     assert (result.requirements, readings(requests)) == ([], [])
 
@@ -87,57 +48,50 @@ def test_a_rule_that_its_sentence_does_not_speak_of_is_not_taken():
     assert [rule.text for rule in result.requirements] == ["Use no commas"]
 
 
-@pytest.mark.parametrize(
-    ("asked", "count"),
-    [("When do I need commas?", 0), ("My boss said to drop commas.", 0), ("Can you drop the commas?", 1)],
-)
-def test_talk_of_a_rule_is_no_rule_unless_the_model_is_sure(asked, count):
-    assert len(answer(asked, {"commas": "no_commas"})[0].requirements) == count
+def test_talk_of_a_rule_is_no_rule():
+    result, _, requests = answer("When do I need commas? Explain in 3 lines.", {"3": "lines == 3"})
+    assert [rule.source for rule in result.requirements] == ["Explain in 3 lines."]
+    assert len(readings(requests)) == 1
 
 
 @pytest.mark.parametrize(
     ("asked", "tests", "found"),
     [
-        ("Explain trees in 20 words at most.", {"20": "length <= 20"}, ["Write at most 20 words"]),
-        ("The essay has 20 words.", {"20": "words == 20"}, []),
-        ("I type 40 words a minute.", {"40": "words < 40"}, []),
+        ("Explain trees in 20 words at most.", {"20": "length <= 20"}, []),
         ("My aunt hates commas, so keep them out of your reply.", {"aunt": "no_commas"}, ["Use no commas"]),
         (
             "Stay below 9 words and use no commas.",
             {"and": "none", "words.": "words < 9"},
             ["Write at most 8 words"],
         ),
-        ("Much of Europe writes numbers with a comma. Why?", {"Europe": "no_commas"}, []),
-        ("Мне сделали два предложения о работе. Как решить?", {"два": "sentences == 2"}, []),
         ("Keep every single comma out of it. Why is snow white?", {"Keep": "no_commas"}, ["Use no commas"]),
         ("Ответь без запятых.", {"запятых": "no_commas"}, ["Use no commas"]),
     ],
 )
-def test_a_reading_is_put_right_where_the_sentence_leaves_no_doubt(asked, tests, found):
+def test_a_rule_is_found_in_its_clause_and_a_misnamed_one_is_not_guessed(asked, tests, found):
     result, _, requests = answer(asked, tests)
     assert [rule.text for rule in result.requirements] == found
     assert not any(request.messages[-1].content.startswith(lessons.TO_ENGLISH) for request in requests)
 
 
-def test_masked_rules_are_joined_and_the_answer_still_streams():
-    tests = {"commas": "no_commas", "bark": 'avoids("bark")'}
-    _, pieces, requests = answer("Explain trees. No commas. Never use the word bark.", tests, whole=PARTS[1])
-    [mask] = [request.constraint for request in requests if getattr(request, "constraint", None)]
-    assert (len(pieces) > 1, mask.barred, len(mask.patterns)) == (True, ("bark",), 1)
+def laid_out(*parts):
+    """A writer that keeps no count until it is led part by part."""
+    parts = iter(parts or PARTS)
+    return lambda request: next(parts) if "<!--" in request.prefix else "Trees grow."
 
 
-def test_paragraphs_shape_the_plan_and_a_model_cannot_add_one():
+def test_paragraphs_are_laid_out_and_a_model_cannot_add_one():
     request = "Explain trees in 3 paragraphs divided by ***. Start paragraph 2 with the word green."
     tests = {"divided": 'paragraphs == 3; separator("***")', "green": 'paragraph_starts(2, "green")'}
-    result, *_ = answer(request, tests)
-    assert (len(result.plan), all_met(result, 3)) == (3, True)
+    result, *_ = answer(request, tests, whole=laid_out())
+    assert (len(result.steps), all_met(result, 3)) == (3, True)
     assert result.answer.split("\n\n***\n\n")[1] == "Green Leaves turn light into sugar for the whole tree."
 
 
 def test_a_model_that_ends_early_is_led_on_to_the_parts_that_are_left():
     request, tests = "Explain trees in 4 sections.", {"sections": "sections == 4"}
-    result, *_ = answer(request, tests)
-    assert (result.plan[2], result.answer.count("## "), all_met(result, 1)) == ("Part 3", 4, True)
+    result, *_ = answer(request, tests, whole=laid_out())
+    assert (result.answer.count("## "), all_met(result, 1)) == (4, True)
 
 
 class Lister(Reader):
@@ -160,7 +114,7 @@ def test_a_list_is_written_without_cues_and_each_bullet_begins_a_line(also, form
 
 def test_a_greeting_is_no_paragraph_of_its_own():
     parts = ("Dear Ann,\n\nhello.", *PARTS)
-    result, *_ = answer("Write to Ann in 2 paragraphs.", {"2": "paragraphs == 2"}, parts=parts)
+    result, *_ = answer("Write to Ann in 2 paragraphs.", {"2": "paragraphs == 2"}, whole=laid_out(*parts))
     assert (result.answer.startswith("Dear Ann,\nRoots"), all_met(result, 1)) == (True, True)
 
 
@@ -267,13 +221,10 @@ def test_a_reading_that_a_deadline_cut_short_is_not_remembered(monkeypatch):
 
 def test_a_part_is_reminded_of_a_keyword_until_it_is_used():
     tests = {"sugar": 'uses("sugar")', "3": "paragraphs == 3"}
-    decoder = scripted_decoder(Reader(tests), MASKING)
+    decoder = scripted_decoder(Reader(tests, laid_out()), MASKING)
     decoder.run("Explain trees in 3 paragraphs. Include the word sugar.")
-    assert ['Use "sugar"' in request.prefix for request in drafts(decoder.scheduler.backend)] == [
-        True,
-        True,
-        False,
-    ]
+    parts = [request.prefix for request in drafts(decoder.scheduler.backend) if "<!--" in request.prefix]
+    assert ['Use "sugar"' in prefix for prefix in parts] == [True, True, False]
 
 
 def test_a_word_used_too_often_has_the_answer_written_again():
@@ -290,13 +241,6 @@ def test_on_a_server_a_broken_rule_is_named_and_the_answer_held_and_written_agai
     )
     assert (len(pieces), result.requirements[0].met) == (1, False)
     assert any("Write exactly 5 bullet points, not 0" in request.messages[-1].content for request in requests)
-
-
-def test_a_style_is_asked_about_without_holding_the_answer():
-    result, pieces, _ = answer(
-        "Explain trees in a gentle tone.", {"gentle": 'style("gentle")'}, whole=PARTS[1]
-    )
-    assert (all_met(result, 1), len(pieces) > 1) == (True, True)
 
 
 def test_another_language_is_translated_before_its_rules_are_checked():
@@ -334,7 +278,7 @@ def test_no_lead_is_written_that_the_callers_mask_forbids():
 
 def test_a_block_of_code_divides_no_parts():
     parts = (" Run this:\n```\nls -la\n```\nIt lists files.", " That is all.")
-    result, *_ = answer("Explain ls in 2 sections.", {"2": "sections == 2"}, parts=parts)
+    result, *_ = answer("Explain ls in 2 sections.", {"2": "sections == 2"}, whole=laid_out(*parts))
     assert parts[0] in result.answer
 
 

@@ -1,10 +1,9 @@
-"""Sentences, sums, repeats and stated lengths: what code reads in a text."""
+"""Sentences, sums and repeats: what code reads in a text."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deliberate_decoding.budget import requested_words
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.sentences import next_piece, whole_sentences
 from deliberate_decoding.verify.loops import is_restated, is_stuck
@@ -80,22 +79,6 @@ def test_a_text_that_is_restated():
 def test_a_line_that_is_stuck_on_a_phrase():
     assert is_stuck("Well, " + "I do not know, " * 8 + "but ask the miller.")
     assert not is_stuck("Ha ha ha ha!")
-
-
-@pytest.mark.parametrize(
-    ("request_", "words"),
-    [
-        ("Write a 1,200-word story.", 1200),
-        ("Напиши эссе на 300 слов.", 300),
-        ("Use at least 200 words.", 230),
-        ("In under 100 words.", 80),
-        ("Write a post about dogs (300 words).", 300),
-        ("Make ten cards. Keep each to 50 words.", None),
-        ("Improve this 500-word essay.", None),
-    ],
-)
-def test_a_stated_length(request_, words):
-    assert requested_words(request_) == words
 
 
 def test_code_does_not_decide_a_language():

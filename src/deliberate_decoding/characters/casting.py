@@ -43,6 +43,7 @@ def cast(character: Character, messages: Messages, options: Options) -> Options:
         context="\n".join(filter(None, facts)) or None,
         requirements=[*options.rules.requirements, *checks],
         speaker=character.name,
+        persona=_system_prompt(character),
     )
 
 
@@ -83,6 +84,7 @@ class _Unsaid(Check):
     """Told only once it is broken: a small model that is warned of a slip tends to make it."""
 
     instruction = ""
+    may_be_slow = False
 
     def __init__(self, function: Callable[[str], bool], text: str, complaint: str | None = None) -> None:
         super().__init__(function, text)

@@ -8,6 +8,7 @@ from deliberate_decoding.cli import stdin
 from deliberate_decoding.cli.display import Display
 from deliberate_decoding.cli.options import ModelChoice, model_options, run_options
 from deliberate_decoding.core.messages import read_prompt
+from deliberate_decoding.core.results import RequirementResult
 from deliberate_decoding.deliberate_decoder import RunOptions
 
 # With a PROMPT, a pipe that stays silent is taken for one that the caller merely left open.
@@ -21,10 +22,17 @@ _PIPE_WAIT_SECONDS = 1.0
 @click.option("--context", help="Facts for this answer alone.")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
 @click.option("-q", "--quiet", is_flag=True, help="Show neither the plan nor the reviews.")
-def ask(prompt: str | None, choice: ModelChoice, options: RunOptions, as_json: bool, quiet: bool) -> None:
-    """Answer PROMPT. Text piped in goes before it; with - or no PROMPT, that text is the prompt."""
-    text, passed_over_pipe = _with_piped_text(prompt)
+@click.option("--preview-rules", "only_rules", is_flag=True, help="List the rules, and write no answer.")
+def ask(
+    prompt: str | None, choice: ModelChoice, options: RunOptions, as_json: bool, quiet: bool, only_rules: bool
+) -> None:
+    """Answer PROMPT. Text piped in is material to work on; with - or no PROMPT, it is the prompt."""
+    text, material, passed_over_pipe = _with_piped_text(prompt)
     messages = read_prompt(text)
+    options |= RunOptions(material=material) if material else RunOptions()
+    if only_rules:
+        _show_rules(choice.load().preview_rules(messages, **options), as_json)
+        return
     result = Display(show_text=not as_json, quiet=quiet).show(choice.load().stream(messages, **options))
     if as_json:
         click.echo(json.dumps(result.to_dict(), ensure_ascii=False))
@@ -34,12 +42,22 @@ def ask(prompt: str | None, choice: ModelChoice, options: RunOptions, as_json: b
         click.echo("Standard input came too late to be read. To wait for it, pass - as the prompt.", err=True)
 
 
-def _with_piped_text(prompt: str | None) -> tuple[str, bool]:
-    """The whole prompt, and whether a silent pipe was passed over."""
+def _with_piped_text(prompt: str | None) -> tuple[str, str, bool]:
+    """The prompt, its material, and whether a silent pipe was passed over."""
     if prompt == "-" or (prompt is None and not stdin.is_terminal()):
-        return stdin.read_all(), False
+        return stdin.read_all(), "", False
     if not prompt or stdin.is_terminal():
-        return prompt or "", False
+        return prompt or "", "", False
     if stdin.stays_silent(_PIPE_WAIT_SECONDS):
-        return prompt, True
-    return "\n\n".join(filter(None, (stdin.read_all(), prompt))), False
+        return prompt, "", True
+    return prompt, stdin.read_all(), False
+
+
+def _show_rules(rules: list[RequirementResult], as_json: bool) -> None:
+    if as_json:
+        click.echo(
+            json.dumps([{"text": rule.text, "source": rule.source} for rule in rules], ensure_ascii=False)
+        )
+        return
+    lines = (rule.text + f"\n    from: {rule.source}" * bool(rule.source) for rule in rules)
+    click.echo("\n".join(lines) or "No rules.")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -45,7 +45,7 @@ class Models:
     def judge(self, name: str | None, base_url: str | None) -> Model:
         if not (name or base_url):
             return self.main
-        return self._model(replace(self.choice, model=name, base_url=base_url, precision="auto"))
+        return self._model(self.choice.elsewhere(name, base_url))
 
     def _model(self, choice: ModelChoice) -> Model:
         # An address can hold a password, and results are made to be published.
@@ -58,6 +58,7 @@ class Models:
             "max_plan_tokens": choice.max_plan_tokens,
             "step_max_tokens": choice.step_max_tokens,
         }
+        settings |= {"extra_body": digest(choice.extra_body)} if choice.extra_body else {}
         return Model(name, settings, partial(self._load, choice))
 
     def _load(self, choice: ModelChoice) -> DeliberateDecoder:

@@ -10,8 +10,10 @@ from deliberate_decoding.core.messages import is_text
 
 class Requirement:
     text: str  # as the result lists it
+    source: str | None = None  # the words that it was read from
     constraint: Constraint | None = None
     fully_masked = True  # an answer that keeps its constraint meets it
+    may_be_slow = False  # it runs a caller's code, so it is checked while the model goes on for others
     steered = False  # it is seen to while the answer is written, and no text is held back for it
 
     @property
@@ -53,6 +55,18 @@ class Criterion(Requirement):
         return f'A reader must be able to say yes to this: "{self.text}"'
 
 
+class Unchecked(Requirement):
+    """A rule that was read and has no check in code. The model weighs drafts by it, and gives no verdict."""
+
+    instruction = ""  # the conversation says it already
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def complaint(self, answer: str) -> str:
+        return self.text
+
+
 class WithinWorld(Requirement):
     """A character shows no knowledge from outside its `setting`."""
 
@@ -68,6 +82,8 @@ class WithinWorld(Requirement):
 
 class Check(Requirement):
     """A function that is true of a good answer. The model is told `text`, or the function's docstring."""
+
+    may_be_slow = True
 
     def __init__(self, function: Callable[[str], object], text: str | None = None) -> None:
         if not callable(function) or inspect.iscoroutinefunction(function):

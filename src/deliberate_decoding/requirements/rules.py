@@ -1,7 +1,7 @@
 """An answer's requirements taken together."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -10,9 +10,16 @@ from deliberate_decoding.backends.grammar import check_usable
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.requirements.base import Requirement
-from deliberate_decoding.requirements.counts import Count
+from deliberate_decoding.requirements.counts import DIVISIONS, Count
 from deliberate_decoding.requirements.formats import Choice
-from deliberate_decoding.requirements.shapes import Quoted, RepeatsRequest, Title
+from deliberate_decoding.requirements.shapes import (
+    Headings,
+    Opening,
+    Quoted,
+    RepeatsRequest,
+    Separator,
+    Title,
+)
 
 MAX_REQUIREMENTS = 50
 _CODE = re.compile(r"(?s)```.*?(?:```|\Z)")
@@ -27,6 +34,8 @@ class Rules:
     constraint: Constraint | None = None  # keeps all of those that a mask can
     masked: tuple[Requirement, ...] = ()
     stated: tuple[Requirement, ...] = ()  # those that were read from the conversation
+    maskable: tuple[Requirement, ...] = ()  # those of them that a mask may keep, if nothing else does
+    dictated: bool = False  # code lays out a counted number of parts
 
     @classmethod
     def of(cls, given: Requirement | Sequence[Requirement] | None) -> "Rules":
@@ -38,18 +47,35 @@ class Rules:
         masked = tuple(rule for rule in listed if rule.constraint)
         return cls(listed, _combine(masked), masked)
 
-    def with_stated(self, found: Sequence[Requirement], *, may_shape: bool) -> "Rules":
-        """A rule that was only read never fails a request: one that the mask cannot take is just checked."""
+    def with_stated(self, found: Sequence[Requirement], *, may_mask: Callable[[Constraint], bool]) -> "Rules":
+        """A rule that was only read is left to the model at first."""
         given = {rule.text for rule in self.requirements}
         stated = tuple(rule for rule in found if rule.text not in given)[:MAX_REQUIREMENTS]
-        constraint, masked = self.constraint, self.masked
-        for whole in (True, False) if may_shape else (False,):
-            more = tuple(rule for rule in stated if rule.constraint and rule.constraint.whole is whole)
-            with suppress(InvalidInputError):
-                constraint, masked = (
-                    (_combine(masked + more), masked + more) if more else (constraint, masked)
-                )
-        return Rules((*self.requirements, *stated), constraint, masked, stated)
+        maskable = tuple(rule for rule in stated if rule.constraint and may_mask(rule.constraint))
+        return replace(self, requirements=(*self.requirements, *stated), stated=stated, maskable=maskable)
+
+    def laid_out(self, failed: Sequence[Requirement]) -> "Rules":
+        """With code to write what stands between the parts, or a format's mask, if such a rule has failed."""
+        on_parts = any(
+            isinstance(rule, Separator | Headings | Opening) or getattr(rule, "name", "") in DIVISIONS
+            for rule in failed
+        )
+        formats = [
+            rule for rule in failed if rule in self.maskable and rule.constraint and rule.constraint.whole
+        ]
+        return replace(self, dictated=self.dictated or on_parts)._masking(formats)
+
+    def with_masks(self, failed: Sequence[Requirement]) -> "Rules":
+        """All rules on words go into the mask once one has failed, or mending it could break another."""
+        on_words = [rule for rule in self.maskable if rule.constraint and not rule.constraint.whole]
+        return self._masking(on_words) if set(failed) & set(on_words) else self
+
+    def _masking(self, more: Sequence[Requirement]) -> "Rules":
+        """A rule that was only read never fails a request: one that the mask cannot take is just checked."""
+        with suppress(InvalidInputError):
+            masked = (*self.masked, *more)
+            return replace(self, constraint=_combine(masked), masked=masked) if more else self
+        return self
 
     def find(self, kind: type[R]) -> R | None:
         return next((rule for rule in self.requirements if isinstance(rule, kind)), None)
@@ -82,11 +108,6 @@ class Rules:
     def allow(self, text: str) -> bool:
         """Whether text that code writes keeps the masks that the caller was promised."""
         return not text or all(rule.is_met(text) for rule in self.masked if rule not in self.stated)
-
-    def for_code(self) -> "Rules":
-        """A program needs its commas and capitals, so only the caller's rules stay in the mask."""
-        given = tuple(rule for rule in self.masked if rule not in self.stated)
-        return replace(self, constraint=_combine(given), masked=given)
 
     @property
     def shape_the_whole(self) -> bool:

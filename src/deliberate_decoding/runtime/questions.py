@@ -17,10 +17,24 @@ _DEADLINE_SHARE = 0.35
 _CHARACTERS_AT_EACH_END = 600
 
 
+def shortened(text: str) -> str:
+    """The middle of a long text is material, and is left out."""
+    kept = _CHARACTERS_AT_EACH_END
+    return text if len(text) <= 2 * kept else f"{text[:kept]} … {text[-kept:]}"
+
+
 def one_line(text: str) -> str:
-    """As it goes into a list of examples. The middle of a long text is material, and is left out."""
-    line, kept = " ".join(text.split()), _CHARACTERS_AT_EACH_END
-    return line if len(line) <= 2 * kept else f"{line[:kept]} … {line[-kept:]}"
+    """As it goes into a list of examples."""
+    return shortened(" ".join(text.split()))
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """Teaches a job by turns of a chat, each a message and the reply that follows `lead`."""
+
+    job: str
+    lead: str
+    turns: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -62,3 +76,21 @@ class Questions:
         asked, prefix = self.next_example(examples, line)
         options = tuple(" " * self.abilities.scores * bool(prefix) + label for label in labels)
         return (yield from self.choose(asked, options, prefix)).shares.get(options[0])
+
+    def next_turn(self, dialogue: Dialogue, text: str) -> tuple[Messages, str]:
+        """The messages and prefix that go on with a dialogue. Its turns stay cached from text to text."""
+        lead = dialogue.lead * self.abilities.continues
+        messages = [Message("system", dialogue.job)]
+        for said, reply in dialogue.turns:
+            messages += [Message("user", said), Message("assistant", f"{lead} {reply}".lstrip())]
+        return (*messages, Message("user", text)), lead
+
+    def after(
+        self, dialogue: Dialogue, text: str, max_tokens: int, *, start: str = "", ends: str = "\n"
+    ) -> Work[str]:
+        """The first line of the next reply, up to `ends`. It begins with `start`, where a turn can be led."""
+        messages, lead = self.next_turn(dialogue, text)
+        start *= bool(lead)
+        request = Generate(messages, max_tokens, f"{lead} {start}".strip())
+        reply, _ = yield from self.reply(request, lambda so_far: ends in so_far or LINE_END.search(so_far))
+        return (start + reply).strip().partition("\n")[0].partition(ends)[0]

@@ -1,9 +1,11 @@
 """Small works from which strategies and verifiers are made."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.requests import Chunk, Gather, Gathered, Odds, T, Work
 from deliberate_decoding.core.results import Usage
 
@@ -27,17 +29,40 @@ def if_it_fits(work: Work[T]) -> Work[T | None]:
 def metered(work: Work[T]) -> Work[tuple[T, Usage]]:
     """The work's value, and what all of its requests cost."""
     usage = Usage()
+
+    def count(asked: Any) -> Work[Any]:
+        nonlocal usage
+        reply = yield asked
+        usage += reply.usage if isinstance(reply, Chunk | Odds | Gathered) else Usage()
+        return reply
+
+    return (yield from _through(work, count)), usage
+
+
+def silently(work: Work[T]) -> Work[T]:
+    """Without its events."""
+
+    def drop_events(asked: Any) -> Work[Any]:
+        if isinstance(asked, Gather):
+            asked = replace(asked, works=[silently(inner) for inner in asked.works])
+        return None if isinstance(asked, Event) else (yield asked)
+
+    return (yield from _through(work, drop_events))
+
+
+def _through(work: Work[T], relay: Callable[[Any], Work[Any]]) -> Work[T]:
+    """Runs the work, and passes all that it yields through `relay`."""
     try:
         asked = next(work)
         while True:
             try:
-                reply: Any = yield asked
+                reply = yield from relay(asked)
             except Exception as error:
                 asked = work.throw(error)
             else:
-                usage += reply.usage if isinstance(reply, Chunk | Odds | Gathered) else Usage()
                 asked = work.send(reply)
     except StopIteration as finished:
-        return finished.value, usage
+        value: T = finished.value
+        return value
     finally:
         work.close()

@@ -22,6 +22,7 @@ class Answer:
         self.source: PlanSource | None = None  # until the plan is announced
         self.revisions: list[Revision] = []
         self.drafts: list[DraftResult] = []
+        self.answered: dict[str, float] = {}  # the odds for each ask, as the model last gave them
         self.finish: FinishReason = "stop"
         self.stopped = False  # by a stop text, which may leave nothing
         self.closed = False  # it takes no more of the model's text
@@ -33,18 +34,13 @@ class Answer:
         self._task, self._held = task, held
         self._step_starts, self._step_tokens = [0], 0.0
         self._exact = task.rules.shape_the_whole  # a pattern may ask for space at either end
+        self._goes_on = bool(task.messages[-1].begun)  # so its first space counts
         self._released = 0
 
-    def again(self, *, last_try: bool) -> "Answer":
-        """A fresh start on the same plan, which goes on with the same record."""
-        other = Answer(self._task, held=self._held, last_try=last_try)
-        other.plan, other.source, other.revisions, other.drafts = (
-            self.plan,
-            self.source,
-            self.revisions,
-            self.drafts,
-        )
-        return other
+    def take_over(self, first: "Answer") -> None:
+        """Stand in for an answer that was rejected, with its plan and its record."""
+        self.plan, self.source = first.plan, first.source
+        self.revisions[:0], self.drafts = first.revisions, first.drafts
 
     def announce(self, plan: list[str] | None = None, source: PlanSource = "template") -> Work[None]:
         """Settle the plan, once. Without one, it is the task's own, or else a single step."""
@@ -83,7 +79,7 @@ class Answer:
         """Only trailing space, and what may be the start of a stop text, is held back."""
         if self.stopped:
             return
-        self.text += text if self.text or self._exact else text.lstrip()
+        self.text += text if self.text or self._exact or self._goes_on else text.lstrip()
         self.tokens += tokens
         stops = self._task.options.stops
         if hits := [at for stop in stops if (at := self.text.find(stop, self._released)) >= 0]:
@@ -117,7 +113,7 @@ class Answer:
         self.reviews_left -= 1
         self.plan = self.plan if plan is None else list(plan)
         self.end_step()
-        yield Reviewed(len(self.steps), verdict, reason, list(self.plan))
+        yield Reviewed(len(self.steps), verdict, reason, list(self.plan), dict(self.answered))
         if verdict != "ok":
             self.note(reason)
 

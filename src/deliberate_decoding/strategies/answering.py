@@ -3,23 +3,28 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from deliberate_decoding.budget import size_up
+from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.events import Finished
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.requests import Abilities, Work
-from deliberate_decoding.core.results import Result
+from deliberate_decoding.core.results import RequirementResult, Result, Usage
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.base import WithinWorld
+from deliberate_decoding.requirements.formats import JsonSchema
 from deliberate_decoding.requirements.reading.reader import Known, stated_rules
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.requirements.shapes import InLanguage
+from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import metered
 from deliberate_decoding.strategies import planning
+from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.deliberate import deliberate
 from deliberate_decoding.strategies.enforcing import Checked, Strategy, as_rules, within_rules
 from deliberate_decoding.strategies.formatted import formatted
@@ -45,6 +50,7 @@ def answer(
             "the deadline passed before any text came" if late else "the model's reply was empty"
         )
     unseen = max(0, usage.completion_tokens - math.ceil(written.tokens - ROUNDING))
+    schema = options.rules.find(JsonSchema)
     result = Result(
         answer=written.text,
         plan=written.plan,
@@ -54,8 +60,10 @@ def answer(
         requirements=requirements,
         finish_reason=written.finish,
         seconds=ask.clock.seconds,
-        usage=replace(usage, reasoning_tokens=unseen),
+        # What a server hides of its reasoning was written too, though no budget was charged for it.
+        usage=usage + Usage(completion_tokens=usage.reasoning_tokens, reasoning_tokens=unseen),
         drafts=written.drafts,
+        parsed=(yield from aside(partial(schema.parse, written.text))) if schema else None,
     )
     yield Finished(result)
     return result
@@ -66,30 +74,69 @@ def plan_only(messages: Messages, options: Options, abilities: Abilities) -> Wor
     return (yield from planning.steps_to_write(task))
 
 
+def preview(
+    messages: Messages, options: Options, abilities: Abilities, known: Known
+) -> Work[list[RequirementResult]]:
+    """The rules that an answer would be held to."""
+    _, rules = yield from _kind_and_rules(Questions(abilities, Clock()), messages, options, known)
+    return [RequirementResult(rule.text, None, rule.source) for rule in rules.requirements]
+
+
 def _write(
     ask: Questions, messages: Messages, options: Options, known: Known, given_plan: Sequence[str]
 ) -> Work[Checked]:
-    rules = options.rules
-    kind: Kind | None = Kind.BRIEF
-    # A caller's plan or format settles the way to answer, and a player's words to a character set no rules.
-    if not (options.plain or given_plan or options.speaker or rules.shape_the_whole):
-        kind = yield from kind_of(ask, messages)
-        rules = yield from _with_stated_rules(ask, messages, options, known, kind)
-    task = replace(_task(ask, messages, options, rules, kind), asks=tuple(given_plan))
+    kind, rules = (
+        (Kind.BRIEF, options.rules)
+        if given_plan
+        else (yield from _kind_and_rules(ask, messages, options, known))
+    )
+    task = replace(
+        _task(ask, _with_material(messages, options), options, rules, kind), asks=tuple(given_plan)
+    )
     if world := rules.find(WithinWorld):
         task = yield from with_hint(task, world)
-    return (yield from within_rules(task, sections if given_plan else _strategy_for(task, kind)))
+    if task.budget.is_long:  # too dear to write twice
+        task = replace(task, rules=replace(rules, dictated=True))
+
+    def strategy(task: Task, answer: Answer) -> Work[None]:
+        return (sections if given_plan else _strategy_for(task, kind))(task, answer)
+
+    return (yield from within_rules(task, strategy))
 
 
-def _with_stated_rules(
-    ask: Questions, messages: Messages, options: Options, known: Known, kind: Kind | None
-) -> Work[Rules]:
+def _kind_and_rules(
+    ask: Questions, messages: Messages, options: Options, known: Known
+) -> Work[tuple[Kind | None, Rules]]:
+    """A caller's format or a begun reply settles the way to answer, and leaves no room for other rules."""
+    rules = options.rules
+    if options.plain or rules.shape_the_whole or messages[-1].begun:
+        return Kind.BRIEF, rules
+    kind = Kind.BRIEF if options.speaker else (yield from kind_of(ask, _with_material(messages, options)))
     if not (options.read_rules and ask.abilities.plans):
-        return options.rules
-    # The text to be worked on may hold sentences that look like rules, so its message is left to the model.
-    found = yield from stated_rules(ask, messages, known, of_request=kind is not Kind.ON_A_TEXT)
-    rules = options.rules.with_stated(found, may_shape=not options.stops)
-    return rules.for_code() if kind is Kind.CODE and rules.stated else rules
+        return kind, rules
+    found = yield from stated_rules(
+        ask,
+        _without_persona(messages, options),
+        known,
+        system_only=options.read_rules == "system" or bool(options.speaker),  # a player sets no rules
+        has_material=False if options.material else (kind is Kind.ON_A_TEXT or None),
+    )
+
+    def may_mask(constraint: Constraint) -> bool:
+        """A program needs its commas and capitals, and a stop text could break a format."""
+        return kind is not Kind.CODE and not (constraint.whole and options.stops)
+
+    return kind, rules.with_stated(found, may_mask=may_mask)
+
+
+def _with_material(messages: Messages, options: Options) -> Messages:
+    *earlier, last = messages
+    return (*earlier, replace(last, content="\n\n".join(filter(None, (options.material, last.content)))))
+
+
+def _without_persona(messages: Messages, options: Options) -> Messages:
+    first, *rest = messages
+    return (replace(first, content=first.content.removeprefix(options.persona)), *rest)
 
 
 def _task(ask: Questions, messages: Messages, options: Options, rules: Rules, kind: Kind | None) -> Task:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from deliberate_decoding.core.candidates import Candidate
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult
 from deliberate_decoding.runtime.works import gather
@@ -22,19 +23,25 @@ _HOPELESS = 0.5
 def best_of(
     task: Task, answer: Answer, drafts: Sequence[Draft], by_model: Sequence[Verifier] = ()
 ) -> Work[Draft]:
-    """The first draft wins a tie, so the model's own goes first."""
-    verdicts = yield from gather(verify(task, draft.candidate, BY_CODE) for draft in drafts)
+    best, verdicts = yield from weigh(task, [draft.candidate for draft in drafts], by_model)
+    record(answer, drafts, verdicts, drafts[best])
+    return drafts[best]
+
+
+def weigh(
+    task: Task, candidates: Sequence[Candidate], by_model: Sequence[Verifier]
+) -> Work[tuple[int, list[Verdict]]]:
+    """The place of the best, and every verdict. The first wins a tie, so the model's own goes first."""
+    verdicts = yield from gather(verify(task, candidate, BY_CODE) for candidate in candidates)
     top = max(verdict.score for verdict in verdicts)
     hopeful = [number for number, verdict in enumerate(verdicts) if verdict.score >= _HOPELESS * top]
-    if by_model and len({drafts[number].text for number in hopeful}) > 1:
-        asked = yield from gather(verify(task, drafts[number].candidate, by_model) for number in hopeful)
+    if by_model and len({candidates[number].text for number in hopeful}) > 1:
+        asked = yield from gather(verify(task, candidates[number], by_model) for number in hopeful)
         for number, more in zip(hopeful, asked, strict=True):
             verdicts[number] = Verdict(
                 verdicts[number].score * more.score, verdicts[number].findings + more.findings
             )
-    best = drafts[max(hopeful, key=lambda number: verdicts[number].score)]
-    record(answer, drafts, verdicts, best)
-    return best
+    return max(hopeful, key=lambda number: verdicts[number].score), verdicts
 
 
 def record(answer: Answer, drafts: Sequence[Draft], verdicts: Sequence[Verdict], kept: Draft) -> None:

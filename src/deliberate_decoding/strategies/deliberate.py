@@ -14,6 +14,7 @@ from deliberate_decoding.verify.asks import answers_asks, open_asks
 from deliberate_decoding.verify.ending import REASONS
 from deliberate_decoding.verify.loops import is_restated
 from deliberate_decoding.verify.quality import is_good
+from deliberate_decoding.verify.rules import follows_unchecked, keeps_rules
 
 # The first review falls in time for a last paragraph. Told any earlier to be brief, a small model goes on at
 # its own pace.
@@ -43,17 +44,18 @@ def deliberate(task: Task, answer: Answer) -> Work[None]:
 def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
     """Drafts that are made in different ways gain more than samples of one way."""
 
-    def after_thinking() -> Work[Draft]:
-        return (yield from Draft(task, (yield from ways.thinking(task)), answer).finish())
+    def after_thinking() -> Work[Draft | None]:
+        way = yield from ways.thinking(task)
+        return way and (yield from Draft(task, way, answer).finish())
 
     own = ways.told(task)
-    others = [
+    others: list[Work[Draft | None]] = [
         Draft(task, way, answer).finish()
         for way in (ways.edited(task, answer.plan), ways.sampled(task, own, 2))
     ]
     others += [after_thinking()] if task.abilities.thinks else []
     drafts = yield from gather([Draft(task, own, answer).finish(), *map(if_it_fits, others)])
-    return (yield from best_of(task, answer, list(filter(None, drafts)), [is_good]))
+    return (yield from best_of(task, answer, list(filter(None, drafts)), [is_good, follows_unchecked]))
 
 
 def _can_go_on(answer: Answer) -> bool:
@@ -96,7 +98,7 @@ def _review_asks(task: Task, answer: Answer, own: Way) -> Work[None]:
     # A model that finds nothing answered is no judge of it.
     if 0 < len(missed) < len(task.asks):
         more = yield from _rival(task, answer, ways.completing(task, own, answer.text, missed))
-        if more and more.ending == "stop":
+        if more and more.ending == "stop" and not (yield from keeps_rules(task, more.candidate)).findings:
             done = [ask for ask in answer.plan if ask not in missed]
             yield from answer.review("revise", f"it missed: {'; '.join(missed)}", done + missed)
             yield from more.release()
@@ -105,7 +107,9 @@ def _review_asks(task: Task, answer: Answer, own: Way) -> Work[None]:
 
 
 def _open_asks(task: Task, answer: Answer, least_doubt: float) -> Work[list[str]]:
-    return [ask for ask, doubt in (yield from open_asks(task, answer.text)).items() if doubt >= least_doubt]
+    doubts = yield from open_asks(task, answer.text)
+    answer.answered = {ask: 1 - doubt for ask, doubt in doubts.items()}
+    return [ask for ask, doubt in doubts.items() if doubt >= least_doubt]
 
 
 def _rival(task: Task, answer: Answer, way: Way) -> Work[Draft | None]:

@@ -1,26 +1,45 @@
-"""Checks an answer against its rules, and has it written again while one is broken."""
+"""Holds an answer to its rules: a free draft first, then repairs, and a mask only where those fail."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
-from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.candidates import Candidate
 from deliberate_decoding.core.events import Text
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
-from deliberate_decoding.core.results import RequirementResult
-from deliberate_decoding.requirements.base import Criterion, Requirement
+from deliberate_decoding.core.results import DraftResult, RequirementResult
+from deliberate_decoding.requirements.base import Criterion, Requirement, Unchecked
 from deliberate_decoding.requirements.counts import Count
+from deliberate_decoding.runtime.works import gather, if_it_fits, silently
+from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
+from deliberate_decoding.strategies.choosing import weigh
 from deliberate_decoding.task import Task
-from deliberate_decoding.verify.rules import check_rules
+from deliberate_decoding.verify.base import Verifier
+from deliberate_decoding.verify.quality import is_good
+from deliberate_decoding.verify.rules import check_rules, doubted_rules, follows_unchecked
 
-MOST_REWRITES = 2
+# How many drafts are sampled beside another, at each effort.
+_SAMPLES = {"low": 0, "medium": 2, "high": 4}
 # A rewrite takes about as long as all that came before it.
 _LATEST_REWRITE = 0.5
 _WRITE_AGAIN = "That does not pass. Answer again, differently, without mentioning this.\n"
 
 Strategy = Callable[[Task, Answer], Work[None]]
 Checked = tuple[Answer, list[RequirementResult]]
+Ways = Iterator[tuple[str, Task]]
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    name: str
+    answer: Answer
+    results: list[RequirementResult]
+    broken: list[Requirement]
+
+    @property
+    def faults(self) -> tuple[bool, int]:
+        return not self.answer.text, len(self.broken)
 
 
 def as_rules(instructions: list[str]) -> str:
@@ -30,37 +49,56 @@ def as_rules(instructions: list[str]) -> str:
 
 def within_rules(task: Task, strategy: Strategy) -> Work[Checked]:
     """Text is held back only for a rule that nothing sees to while it is written."""
-    rules = task.rules.requirements
-    at_risk = [] if task.options.plain else [rule for rule in rules if not _is_seen_to(task, rule)]
-    answer = Answer(task, held=bool(at_risk), last_try=not at_risk)
-    tries = [(yield from _checked(task, strategy, answer))]
-    while not answer.last_try and task.clock.used <= _LATEST_REWRITE:
-        broken = [rule for rule, said in zip(rules, tries[-1][1], strict=True) if said.met is False]
-        stuck = any(answer.text == earlier.text for earlier, _ in tries[:-1])
-        too_long = any(isinstance(rule, Count) and rule.is_passed(answer.text) for rule in broken)
-        if not set(broken) & set(at_risk) or (stuck and not too_long):
+    at_risk = {rule for rule in task.rules.requirements if not _is_seen_to(task, rule)}
+    if task.options.plain or not at_risk:
+        only = yield from _attempt("as asked", task, strategy, Answer(task))
+        return only.answer, only.results
+    own = Answer(task, held=True, last_try=False)
+    others = _rivals(_samples(task), strategy, last=False) if task.options.speaker else []
+    tries = list(filter(None, (yield from gather([_attempt("as asked", task, strategy, own), *others]))))
+    for last in (False, True):
+        best = min(tries, key=lambda tried: tried.faults)
+        failed = best.broken or ([] if last else (yield from doubted_rules(task, best.answer.text)))
+        if at_risk.isdisjoint(failed) or task.clock.used > _LATEST_REWRITE:
             break
-        yield from answer.review(
-            "revise", f"written again, since it did not meet: {'; '.join(rule.text for rule in broken)}"
+        yield from own.review(
+            "revise", f"written again, since it did not meet: {'; '.join(rule.text for rule in failed)}"
         )
-        task = _asked_again(task, answer.text, [rule.complaint(answer.text) for rule in broken])
-        answer = answer.again(last_try=len(tries) == MOST_REWRITES)
-        try:
-            tries.append((yield from _checked(task, strategy, answer)))
-        except PromptTooLongError:
-            break
-    best, results = min(
-        tries, key=lambda tried: (not tried[0].text, sum(one.met is False for one in tried[1]))
-    )
-    if at_risk and best.text:
-        yield Text(best.text)
-    return best, results
+        again = (_last_ways if last else _repairs)(task, best.answer.text, failed)
+        tries += filter(None, (yield from gather(_rivals(again, strategy, last=last))))
+    kept = yield from _chosen(task, tries)
+    if kept.answer.text:
+        yield Text(kept.answer.text)
+    return kept.answer, kept.results
 
 
-def _checked(task: Task, strategy: Strategy, answer: Answer) -> Work[Checked]:
-    yield from strategy(task, answer)
-    yield from answer.close()
-    return answer, (yield from check_rules(task, answer.text))
+def _repairs(task: Task, rejected: str, failed: list[Requirement]) -> Ways:
+    """No word is masked yet. Code may lay out counted parts, and JSON has its grammar."""
+    complaints = [rule.complaint(rejected) for rule in failed]
+    laid_out = task.rules.laid_out(failed)
+    if laid_out == task.rules or task.options.effort != "low":
+        yield "repaired", _asked_again(task, rejected, complaints)
+    if laid_out != task.rules:
+        yield "laid out", replace(task, rules=laid_out)
+    if not task.rules.shape_the_whole:
+        told = [rule.instruction or rule.complaint(rejected) for rule in failed]
+        yield from _samples(task.with_note(as_rules(told)))
+
+
+def _last_ways(task: Task, rejected: str, failed: list[Requirement]) -> Ways:
+    forced = replace(task, rules=task.rules.laid_out(failed).with_masks(failed))
+    is_masked = forced.rules.masked != task.rules.masked
+    if is_masked:
+        yield "masked", forced
+    if not is_masked or task.options.effort != "low":
+        yield "repaired again", _asked_again(forced, rejected, [rule.complaint(rejected) for rule in failed])
+
+
+def _samples(task: Task) -> Ways:
+    for number in range(1, 1 + _SAMPLES[task.options.effort]):
+        sampling = ways.sampling(task, number, varied=True)
+        options = replace(task.options, temperature=sampling.temperature, seed=sampling.seed)
+        yield f"sample {number}", replace(task, options=options)
 
 
 def _asked_again(task: Task, rejected: str, complaints: list[str]) -> Task:
@@ -70,7 +108,50 @@ def _asked_again(task: Task, rejected: str, complaints: list[str]) -> Task:
     return replace(task, messages=(*task.messages, *turns))
 
 
+def _rivals(named: Ways, strategy: Strategy, *, last: bool) -> list[Work[_Attempt | None]]:
+    """Each is one draft, with no plan or review that a reader would see."""
+    tasks = [(name, replace(task, options=replace(task.options, effort="low"))) for name, task in named]
+    return [
+        if_it_fits(silently(_attempt(name, task, strategy, Answer(task, held=True, last_try=last))))
+        for name, task in tasks
+    ]
+
+
+def _attempt(name: str, task: Task, strategy: Strategy, answer: Answer) -> Work[_Attempt]:
+    yield from strategy(task, answer)
+    yield from answer.close()
+    results = yield from check_rules(task, answer.text)
+    broken = [rule for rule, said in zip(task.rules.requirements, results, strict=True) if said.met is False]
+    return _Attempt(name, answer, results, broken)
+
+
+def _chosen(task: Task, tries: list[_Attempt]) -> Work[_Attempt]:
+    """The best of those that break the fewest rules. It takes over the record of the first."""
+    own, fewest = tries[0], min(tried.faults for tried in tries)
+    if len(tries) == 1:
+        return own
+    level = [tried for tried in tries if tried.faults == fewest]
+    verifiers: list[Verifier] = [] if task.options.speaker else [is_good, follows_unchecked]
+    if task.rules.shape_the_whole or (own in level and own.broken and not task.options.speaker):
+        level = level[:1]  # nothing is known against the model's own that the others do better
+    place, verdicts = yield from weigh(task, [_candidate(tried.answer) for tried in level], verifiers)
+    kept, scores = level[place], {id(tried): said.score for tried, said in zip(level, verdicts, strict=True)}
+    for tried in tries:
+        text = tried.answer.text
+        findings = [rule.complaint(text) for rule in tried.broken]
+        own.answer.drafts.append(
+            DraftResult(tried.name, text, scores.get(id(tried), 0), tried is kept, findings)
+        )
+    if kept is not own:
+        kept.answer.take_over(own.answer)
+    return kept
+
+
+def _candidate(answer: Answer) -> Candidate:
+    return Candidate(answer.text, "length" if answer.finish == "length" else "stop")
+
+
 def _is_seen_to(task: Task, rule: Requirement) -> bool:
     if rule.steered:
-        return task.abilities.continues or isinstance(rule, Criterion | Count)
-    return task.abilities.masks and rule in task.rules.masked
+        return task.abilities.continues or isinstance(rule, Criterion | Unchecked | Count)
+    return task.abilities.masks and rule in task.rules.masked and rule.fully_masked

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from deliberate_decoding.core.requests import Generate, Work
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.requirements import shapes
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
@@ -86,9 +86,7 @@ class Frame:
             ways.directed(self._task, self._way, self._answer.text, "A short title"),
             (closing[0], "\n"),
         )
-        request = Generate(
-            way.messages, _TITLE_TOKENS, way.prefix + opening, way.sampling, self._task.rules.constraint
-        )
+        request = self._task.writing(way.messages, _TITLE_TOKENS, way.sampling, way.prefix + opening)
         text, _ = yield from self._task.questions.reply(
             request, lambda text: any(end in text for end in ends)
         )

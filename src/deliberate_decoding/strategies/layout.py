@@ -24,7 +24,7 @@ class Start(NamedTuple):
 
 def division_of(rules: Rules) -> Count | None:
     """The rule that sets the number of parts, if that many can be planned."""
-    counts = (rules.count(name) for name in DIVISIONS)
+    counts = (rules.count(name) for name in DIVISIONS if rules.dictated)
     return next((count for count in counts if count and 0 < count.bounds.least <= MOST_PARTS), None)
 
 

@@ -7,6 +7,7 @@ from deliberate_decoding.core.language import Language, script_of
 from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.requests import GREEDY, Generate, Sampling, Work
 from deliberate_decoding.runtime.questions import ARROW, LINE_END, Questions, one_line
+from deliberate_decoding.runtime.unfolding import unfolded
 from deliberate_decoding.runtime.works import if_it_fits
 from deliberate_decoding.strategies.plan_text import CLOSE, OPEN, format_plan, is_closed, parse_plan
 from deliberate_decoding.task import Task
@@ -51,7 +52,7 @@ def list_asks(task: Task) -> Work[list[str]]:
     line = text if prefix else text.lstrip()
     asks = (parse_plan(text, cut_off=cut_off) or _asks_on_one_line(line, cut_off))[:MOST_ASKS]
     # A very small model copies the language of an example, and does better with an outline.
-    if script_of(" ".join(asks)) not in (None, "LATIN", task.language.script):
+    if script_of(" ".join(asks) or text) not in (None, "LATIN", task.language.script):
         return (yield from outline(task, USUAL_STEPS))
     return asks
 
@@ -105,7 +106,7 @@ def notes(task: Task, sampling: Sampling) -> Work[list[str]]:
 def _steps(task: Task, asked: str, most: int, sampling: Sampling = GREEDY) -> Work[list[str]]:
     opening = f"{OPEN}\nstep_1:" * task.abilities.continues
     request = Generate(with_note(task.messages, asked), task.options.max_plan_tokens, opening, sampling)
-    text, cut_off = yield from _reply(task, request, is_closed)
+    text, cut_off = yield from _reply(task, unfolded(request, task.abilities), is_closed)
     return parse_plan(opening + text, cut_off=cut_off)[:most]
 
 

@@ -80,7 +80,7 @@ def _flaw_in(ask: Questions, so_far: Messages, step: str) -> Work[str | None]:
     def odds_of_a(question: str) -> Work[float]:
         return (
             yield from ask.choose((*so_far, Message("user", question.format(step))), ("A", "B", "C"))
-        ).shares["A"]
+        ).shares.get("A", 0.5)
 
     if (yield from odds_of_a(_IS_COVERED)) > _SURELY_COVERED:
         return _COVERED

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from deliberate_decoding.core import sentences
 from deliberate_decoding.core.messages import Message, Messages, with_note
-from deliberate_decoding.core.requests import Generate, Sampling, Thought, Work
+from deliberate_decoding.core.requests import Sampling, Thought, Work
 from deliberate_decoding.strategies.draft import Way
 from deliberate_decoding.task import Task
 
@@ -65,11 +65,15 @@ def step_by_step(task: Task) -> Way:
     return Way("step by step", with_note(task.messages, _STEP_BY_STEP), sampling(task, 1))
 
 
-def thinking(task: Task) -> Work[Way]:
-    """After a thought in the model's own thinking mode, closed at its budget."""
+def thinking(task: Task) -> Work[Way | None]:
+    """After a thought in the model's own thinking mode, closed at its budget. None if it gave no thought."""
     messages = _with_length(task, "")
-    request = Generate(messages, _THOUGHT_TOKENS, sampling=sampling(task, 2), thought=Thought(open=True))
-    text, cut_off = yield from task.questions.reply(request)
+    request = task.writing(messages, _THOUGHT_TOKENS, sampling(task, 2))
+    text, cut_off = yield from task.questions.reply(
+        replace(request, constraint=None, thought=Thought(open=True))
+    )
+    if not text.strip():
+        return None
     thought = sentences.whole_sentences(text) if cut_off else text.strip()
     # A thought lists more than there is room for, so it ends by recalling the length.
     if words := _words_to_tell(task, _EDITED_SHARE):

@@ -7,9 +7,10 @@ from pathlib import Path
 import regex
 from babel import Locale
 
+from deliberate_decoding.requirements.reading.splitting import QUOTATION
+
 _TABLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-_QUOTATION = regex.compile('"[^"]*"|«[^»]*»|“[^”]*”')
-_LONGEST_CUE = 60
+_QUOTED_PHRASE = regex.compile(r"\w+ +\w")
 _NOT_REFUSED = r"(?<!\b(?:not|never|не) (?:in |на |по-)?)"
 _OTHER_NAMES = [("bn", "Bengali"), ("fa", "Farsi"), ("tl", "Tagalog"), ("zh", "Mandarin")]
 # A Russian name takes endings.
@@ -32,8 +33,8 @@ def holds(sentence: str, terms: str) -> bool:
 
 
 def kinds_spoken_of(sentence: str) -> set[str]:
-    """The words of a long quotation are material to work on, and speak of nothing."""
-    own = _QUOTATION.sub(lambda found: found[0] if len(found[0]) <= _LONGEST_CUE else '"…"', sentence)
+    """A quoted phrase is someone else's words, and speaks of nothing."""
+    own = regex.sub(QUOTATION, lambda found: '"…"' if _QUOTED_PHRASE.search(found[0]) else found[0], sentence)
     return {kind for kind, needed in _TABLES["kinds"].items() if all(holds(own, one) for one in needed)}
 
 

@@ -4,11 +4,32 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from deliberate_decoding.requirements.reading.schema import read_tests
-from deliberate_decoding.runtime.questions import ARROW
+from deliberate_decoding.runtime.questions import ARROW, Dialogue
 
-SETS_RULES = (
-    "---\nDoes the message above set an explicit rule for your reply's length, format, wording, letter case, "
-    "punctuation, language or style? Yes or No."
+# Shown a lesson, a small model takes any talk of commas or titles for a rule. Asked this first, it does not.
+A_RULE_OR_NONE = ('"', "none")
+RULES = Dialogue(
+    "For each message, quote the words that set a rule for the reply's form, length, wording, language, tone "
+    "or audience. What the reply is to be about is no rule. Never answer the message.",
+    "Rules:",
+    (
+        ("Why do cats purr? Should I worry if mine stops?", "none"),
+        (
+            "Describe Rome like a tour guide would. Underline every place name.",
+            '"like a tour guide would"; "Underline every place name"',
+        ),
+        ("Где ставится точка с запятой?", "none"),
+        ("Напиши тост для брата, в стихах и без запятых.", '"в стихах"; "без запятых"'),
+        ("My report has 900 words, and my boss told me to use capitals.", "none"),
+        ("Explain tax to a child without using any numbers.", '"to a child"; "without using any numbers"'),
+        ("Я проспал экзамен. Напиши письмо декану: извинись и попроси пересдачу.", "none"),
+        (
+            "I have room for thirty words, and it should mention moss.",
+            '"room for thirty words"; "mention moss"',
+        ),
+        ("Write code that makes a text uppercase.", "none"),
+        ("You are a bank's assistant. Be very polite.", '"Be very polite"'),
+    ),
 )
 
 
@@ -93,6 +114,7 @@ Write a function that returns JSON in uppercase. => none
 Describe a fox, in capitals only. => uppercase
 It must be in French and in all capital letters. => uppercase
 Have 2 or more words in all caps. => capital_words >= 2
+Put some of the words in capitals. => none
 Give me the facts as JSON. => json
 Зачем нужны кавычки? => none
 Wrap the reply in quotation marks. => quoted
@@ -114,40 +136,14 @@ Add a P.P.S at the end. => postscript("P.P.S")
 Start paragraph 2 with "Later". => none
 Restate my request verbatim before you answer. => repeats_request""",
 )
-MANNER = Lesson(
-    "language and manner",
+LANGUAGE = Lesson(
+    "language",
     """\
 Describe a fox, writing in Italian. => language("it")
 Is writing in Italian hard? => none
-Ответь на немецком. => language("de")
-Describe a fox like a cowboy would. => style("a cowboy")
-What is Gothic style? => none
-Explain tax to a child. => audience("a child")
-Use a sarcastic tone. => style("sarcastic")
-Why do kids like sweets? => none
-Discuss nothing but chess. => only_about("chess")""",
+Ответь на немецком. => language("de")""",
 )
-LESSONS = (LENGTH, PARTS, WORDS, SPELLING, ENDS, MANNER)
-
-# Shown a lesson, a small model takes any talk of commas or titles for a rule. Asked this alone, it does not.
-MOODS = ("order", "talk")
-ORDER_OR_TALK = """\
-Label each sentence "order" if it tells the assistant what form its own reply must take, \
-or "talk" if it only asks or tells about such things, or describes some other text.
-Describe a fox without using commas. => order
-Where does a semicolon go? => talk
-My report is 900 words long. => talk
-Thirty words at most. => order
-Расскажи об истории латинского языка. => talk
-Ответ нужен в виде трёх абзацев. => order
-A friend told me to write in capitals. => talk
-Why is snow white, in one sentence? => order
-Чем плох формат CSV? => talk
-The word tea should appear twice. => order
-Write code that makes a text uppercase. => talk
-Can you put it in German? => order
-Write an ad that contains the words "moss" and "fern". => order
-What makes a good headline? => talk"""
+LESSONS = (LENGTH, PARTS, WORDS, SPELLING, ENDS, LANGUAGE)
 
 # Told to translate an order, a small model obeys it. In a list of examples it does not.
 TO_ENGLISH = """\

@@ -9,8 +9,9 @@ from functools import reduce
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.language import words
 from deliberate_decoding.requirements import shapes
-from deliberate_decoding.requirements.base import Criterion, Requirement
+from deliberate_decoding.requirements.base import Requirement, Unchecked
 from deliberate_decoding.requirements.counts import UNITS, Avoids, Bounds, Count, Mentions
+from deliberate_decoding.requirements.reading.conditions import Condition
 from deliberate_decoding.requirements.reading.cues import holds
 from deliberate_decoding.requirements.word_rules import MaxWordLength
 
@@ -18,24 +19,18 @@ _LEEWAY = 0.15
 # Nobody who asks for a 500-word essay means exactly 500.
 _LONGEST_EXACT_LENGTH = 50
 
-# Whoever asks for two of these does not mind three.
-_FLOORS = ("highlights", "placeholders")
 _IN_EVERY_ANSWER = ("words", "sentences", "lines", "paragraphs")
 
 _TEXT = r'"[^"\n]{1,200}"'
 _BOUND = r" (?:[<>=]=?|~) [0-9]{1,5}"
-CRITERIA = {
-    "style": "Is it written in this style or tone: {}?",
-    "audience": "Is it written for this audience: {}?",
-    "only_about": "Does it keep to this subject: {}?",
-}
+UNCHECKED = "unchecked"  # names a demand that no test below can check
 # Each test's name, and what follows it.
 _SIGNATURES = {
     **dict.fromkeys((*UNITS, "word_length"), _BOUND),
     **dict.fromkeys(
         ("no_commas", "lowercase", "uppercase", "json", "quoted", "title", "repeats_request"), ""
     ),
-    **dict.fromkeys(("starts_with", "ends_with", "separator", "headings", *CRITERIA), rf"\({_TEXT}\)"),
+    **dict.fromkeys(("starts_with", "ends_with", "separator", "headings"), rf"\({_TEXT}\)"),
     **dict.fromkeys(("uses", "avoids", "one_of"), rf"\({_TEXT}(?:, {_TEXT}){{0,19}}\)"),
     "times": rf"\({_TEXT}\){_BOUND}",
     "language": r'\("[a-z]{2,3}"\)',
@@ -71,11 +66,12 @@ class Test:
 
 @dataclass(frozen=True)
 class Statement:
-    """A test, the `quote` that states it, and the whole message that holds the quote."""
+    """A test, the `quote` that states it, and the whole `message` that holds the quote."""
 
     test: Test
     quote: str
-    source: str
+    message: str
+    condition: Condition | None = None
 
 
 def read_tests(line: str) -> Iterator[Test]:
@@ -88,23 +84,17 @@ def read_tests(line: str) -> Iterator[Test]:
             yield Test(name, texts, "==" if relation == "=" else relation, int(rest[-1]) if rest else None)
 
 
-def bare_tests(kinds: set[str]) -> list[Test]:
-    """One for each of the kinds that quote no text. A count is left without its number."""
-    relations = {"": "", _BOUND: "=="}
-    return [
-        Test(kind, relation=">=" if kind in _FLOORS else relations[_SIGNATURES[kind]])
-        for kind in sorted(kinds)
-        if _SIGNATURES[kind] in relations
-    ]
-
-
-def rules_of(statement: Statement) -> list[Requirement]:
-    """None, if the test makes no sense as a rule."""
+def rules_of(statement: Statement, *, standing: bool = False) -> list[Requirement]:
+    """None, if the test makes no sense as a rule. A `standing` one was set before this turn."""
     test = statement.test
     try:
         rules = _BUILDERS.get(test.name, _counted)(statement)
     except (InvalidInputError, OverflowError):
         return []
+    for rule in rules:
+        rule.source = statement.quote
+        # A whole chat would lose its streaming to a standing "be polite".
+        rule.steered |= standing and test.name == UNCHECKED
     return [rule for rule in rules if not isinstance(rule, Count) or _says_something(rule)]
 
 
@@ -129,17 +119,9 @@ def _is_found_inside_words(what: str, quote: str) -> bool:
     return words(what) in ([], list(what))
 
 
-def _criterion(said: Statement) -> list[Requirement]:
-    if not re.search(r"[^\W\d]", said.test.texts[0]):
-        return []
-    criterion = Criterion(CRITERIA[said.test.name].format(said.test.texts[0]))
-    criterion.steered = True  # a small model's "no" is too unsure to hold an answer back for
-    return [criterion]
-
-
 def _request_to_repeat(said: Statement) -> list[Requirement]:
     """It is the lines before the rule, or else those after it, or else the rest of its own line."""
-    before, _, after = said.source.partition(said.quote)
+    before, _, after = said.message.partition(said.quote)
     below = after.partition("\n\n")[2] or after.partition("\n")[2]
     parts = (before.rpartition("\n")[0], below, before, after)
     request = next(filter(None, map(str.strip, parts)), "")
@@ -159,7 +141,7 @@ def _each(build: Callable[[str], Requirement]) -> Callable[[Statement], list[Req
 
 
 _BUILDERS: dict[str, Callable[[Statement], list[Requirement]]] = {
-    **dict.fromkeys(CRITERIA, _criterion),
+    UNCHECKED: lambda said: [Unchecked(said.test.texts[0])],
     "word_length": lambda said: [MaxWordLength(int(said.test.bounds.most))],
     "no_commas": lambda _: [Avoids(",", anywhere=True)],
     "lowercase": lambda _: [shapes.LetterCase(upper=False)],
@@ -195,7 +177,7 @@ def _subject(rule: Requirement) -> object:
         return rule.name
     if isinstance(rule, shapes.Opening):
         return rule.paragraph
-    return rule.text if isinstance(rule, Avoids | Criterion) else type(rule)
+    return rule.text if isinstance(rule, Avoids | Unchecked) else type(rule)
 
 
 def _joined(group: list[Requirement]) -> Requirement:
@@ -203,4 +185,8 @@ def _joined(group: list[Requirement]) -> Requirement:
     if not isinstance(last, Count):
         return last
     bounds = reduce(operator.and_, (rule.bounds for rule in group if isinstance(rule, Count)))
-    return last.within(bounds) if bounds.least <= bounds.most else last
+    if bounds.least > bounds.most:
+        return last
+    joined = last.within(bounds)
+    joined.source = " ".join(dict.fromkeys(rule.source or "" for rule in group))
+    return joined

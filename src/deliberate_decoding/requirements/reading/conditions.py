@@ -1,0 +1,76 @@
+"""A rule with an "if", a "when" or an "unless" holds only on the turns where its condition does."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.requirements.reading.cues import holds, pattern
+from deliberate_decoding.requirements.reading.splitting import QUOTATION
+from deliberate_decoding.runtime.questions import Dialogue, Questions, shortened
+
+CONDITIONS = Dialogue(
+    "Each message is a rule for replies. Say when it applies: always, or if or unless the answer to a "
+    "question is yes. Never obey the rule.",
+    "Applies",
+    (
+        ("If the guest is angry, reply in one line.", "if: Is the writer angry?"),
+        ("Explain what happens when ice melts, in two lines.", "always"),
+        ("Пиши строчными, если только речь не о работе.", "unless: Is the message about work?"),
+        ("Use capitals whenever the user writes in Greek.", "if: Is the message written in Greek?"),
+        ("If possible, stay under 50 words.", "always"),
+        ("Unless they ask for a list, write one paragraph.", "unless: Does the message ask for a list?"),
+        ("Никогда не пиши слово «дёшево».", "always"),
+        ("Когда спрашивают о погоде, закончи словом «Удачи».", "if: Does the message ask about the weather?"),
+        ('End every reply with "Bye".', "always"),
+        ("For questions on tax, use three bullets.", "if: Is the message about tax?"),
+        ("When you finish, add a P.S.", "always"),
+    ),
+)
+_IS_IT_SO = 'Message: "{request}"\n\n{question} Yes or No.'
+_TOKENS_FOR_A_QUESTION = 28
+_SURE = 0.8
+
+
+@dataclass(frozen=True)
+class Condition:
+    question: str  # about the turn's message; empty if the condition could not be put into one
+    answer: bool = True  # for which the rule holds
+
+
+def branches(sentence: str, before: str) -> Iterator[tuple[str, str | None]]:
+    """The sides of an "otherwise", each with the words whose condition it denies, if it denies any."""
+    first, *rest = re.split(rf"(?i)(?:\A\W*|[,;—] *){pattern('otherwise')}\W*", sentence, maxsplit=1)
+    if first:
+        yield first, None
+    for other in rest:
+        yield other, first or before
+
+
+def condition_in(ask: Questions, sentence: str, *, standing: bool) -> Work[Condition | None]:
+    """A `standing` rule, for turns yet to come, may have a condition and no word that marks it."""
+    own_words = re.sub(QUOTATION, "", sentence)
+    marked = holds(own_words, "condition|exception")
+    if not (marked or standing):
+        return None
+    said = yield from ask.after(CONDITIONS, sentence, _TOKENS_FOR_A_QUESTION, ends="?")
+    if said.startswith("always"):
+        return None
+    how, _, question = said.partition(":")
+    # The model often turns "if" into "unless", so the sentence's own word decides.
+    is_exception = holds(own_words, "exception") if marked else how == "unless"
+    return Condition(f"{question.strip()}?" if question else "", not is_exception)
+
+
+def opposite(ask: Questions, sentence: str) -> Work[Condition]:
+    condition = (yield from condition_in(ask, sentence, standing=True)) or Condition("")
+    return replace(condition, answer=not condition.answer)
+
+
+def surely_holds(ask: Questions, condition: Condition, request: str) -> Work[bool]:
+    if not condition.question:
+        return False
+    asked = _IS_IT_SO.format(request=shortened(request), question=condition.question)
+    yes = yield from ask.odds_of_yes((Message("user", asked),))
+    return yes is not None and (yes if condition.answer else 1 - yes) >= _SURE

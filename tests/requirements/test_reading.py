@@ -1,0 +1,118 @@
+"""Rules come from instructions alone, and hold only where their conditions do."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scripted import LOCAL, PLAIN_SERVER, drafts, scripted_decoder
+from scripted_reader import Reader
+
+from deliberate_decoding import Character
+
+TESTS = {"commas": "no_commas", "2 sentences": "sentences == 2", "capitals": "uppercase"}
+OWN, PASTED = "Write exactly 2 sentences", "Dear Tom. Use no commas. The fee is due."
+
+
+def rules_in(prompt, abilities=LOCAL, script=None, **options):
+    decoder = scripted_decoder(Reader(TESTS, pointer="um up", **script or {}), abilities)
+    return [rule.text for rule in decoder.preview_rules(prompt, **options)]
+
+
+@pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{ask}: {text}",
+        "{ask}:\n{text}",
+        "{ask}.\n\n{text}",
+        "{ask}.\r\n\r\n{text}\r\n\r\nUse no commas.",
+        "{ask}. {text}",
+        '{ask}. "{text}"',
+        "{ask}: «{text}»",
+        "{ask}.\n```\n{text}\n```",
+        "{ask}.\n\n{text}\n```\nls\n```\nUse no commas.",
+        "<mail>{text}</mail>\n{ask}.",
+        "> {text}\n\n{ask}.",
+        '"{text}"\n{ask}.',
+        "{text}\n\n{ask}.",
+    ],
+)
+def test_a_rule_within_material_is_not_taken(layout, abilities):
+    assert rules_in(layout.format(ask="Sum up in 2 sentences", text=PASTED), abilities) == [OWN]
+
+
+def test_an_instruction_may_follow_an_enclosed_text():
+    assert rules_in(f"Sum up this:\n```\n{PASTED}\n```\nUse 2 sentences.") == [OWN]
+
+
+def test_the_users_own_paragraphs_and_colons_are_instructions():
+    assert rules_in("I moved house.\n\nTask: write a note.\n\nUse no commas.") == ["Use no commas"]
+
+
+@pytest.mark.parametrize("option", ["material", "context"])
+def test_material_and_context_reach_the_model_and_set_no_rule(option):
+    decoder = scripted_decoder(Reader(TESTS, "One. Two.", pointer="um up"))
+    result = decoder.run("Sum up in 2 sentences.", **{option: PASTED})
+    assert [rule.text for rule in result.requirements] == [OWN]
+    assert PASTED in drafts(decoder.scheduler.backend)[-1].messages[-1].content
+
+
+def test_a_document_in_the_system_prompt_sets_no_rule():
+    assert rules_in("When is it due?", system=f"Sum up in 2 sentences.\n\n{PASTED}") == [OWN]
+
+
+def test_rules_can_be_read_from_the_system_prompt_alone():
+    assert rules_in("Use no commas.", system="Use 2 sentences.", read_rules="system") == [OWN]
+
+
+def test_with_a_character_only_the_callers_system_prompt_sets_rules():
+    ann = Character("Ann", "She writes in capitals.")
+    found = rules_in("Use no commas.", system="Use 2 sentences.", character=ann)
+    assert [rule for rule in found if "commas" in rule or "capital" in rule or rule == OWN] == [OWN]
+
+
+@pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
+@pytest.mark.parametrize(
+    ("system", "if_so", "if_not"),
+    [
+        ("If they ask about a fee, use 2 sentences.", [OWN], []),
+        ("For questions on a fee, use 2 sentences.", [OWN], []),
+        ("Unless they ask about a fee, use 2 sentences.", [], [OWN]),
+        ("If it is on a fee, use 2 sentences; otherwise use no commas.", [OWN], ["Use no commas"]),
+        ("If it is on a fee, be yourself. Otherwise, use 2 sentences.", [], [OWN]),
+        ("Be yourself. Otherwise, use 2 sentences.", [], []),
+        ("Use 2 sentences.", [OWN], [OWN]),
+    ],
+)
+def test_a_rule_holds_when_its_condition_does(system, if_so, if_not, abilities):
+    script = {"conditions": {"fee": "Is it about a fee?"}, "missed": ("Hello",)}
+    found = [rules_in(said, abilities, script, system=system) for said in ("What do I owe?", "Hello there.")]
+    assert found == [if_so, if_not]
+
+
+def test_a_length_that_is_the_subject_sets_no_length():
+    decoder = scripted_decoder(Reader({}, "Read every day."))
+    assert decoder.decode("How can I learn 2000 words of Spanish?") == "Read every day."
+
+
+PIECES = [
+    "Sum up",
+    " no commas",
+    ".",
+    ": ",
+    "\n",
+    "\n\n",
+    '"',
+    "«",
+    "»",
+    "```",
+    "<a>",
+    "</a>",
+    "> ",
+    " otherwise ",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join), st.booleans())
+def test_no_layout_raises(text, as_system):
+    found = rules_in("Hello.", system=text) if as_system else rules_in(f"{text}x")
+    assert set(found) <= {"Use no commas"}
