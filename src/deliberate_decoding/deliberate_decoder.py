@@ -17,7 +17,7 @@ from deliberate_decoding.core.errors import DeliberateError, InvalidInputError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages, Prompt, is_text, read_prompt, with_system
 from deliberate_decoding.core.requests import T, Work
-from deliberate_decoding.core.results import Result
+from deliberate_decoding.core.results import RequirementResult, Result
 from deliberate_decoding.options import Effort, Options, RuleReading, check_count
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.reading.reader import Known
@@ -46,6 +46,7 @@ class RunOptions(TypedDict, total=False):
     max_tokens: int | None
     num_rounds: int
     system: str | None
+    material: str | None
     context: str | None
     temperature: float | None
     top_p: float | None
@@ -194,6 +195,18 @@ class DeliberateDecoder:
             return self._answer(messages, settings_for(messages))
 
         return answer
+
+    def preview_rules(self, prompt: Prompt, **options: Unpack[RunOptions]) -> list[RequirementResult]:
+        """The rules that `run` would hold an answer to, with no answer written. Each `met` is None."""
+        return self._finish(self.previewing(prompt, **options))
+
+    def previewing(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Work[list[RequirementResult]]:
+        """Not public: `preview_rules` as work for `scheduler`."""
+        messages = read_prompt(prompt)
+        settings, abilities = self.settings(messages, **options), self.scheduler.backend.abilities
+        return answering.preview(
+            with_system(messages, settings.system), settings, abilities, self._known_rules
+        )
 
     def settings(self, messages: Messages, **options: Unpack[RunOptions]) -> Options:
         """Not public: the options of one answer, with its character cast."""
