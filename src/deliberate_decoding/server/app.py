@@ -2,15 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
-from pathlib import Path
 
 from fastapi import FastAPI, Request
-from fastapi.responses import HTMLResponse, JSONResponse
+from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
-from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 from deliberate_decoding.server.answering import Answering
@@ -21,10 +19,8 @@ from deliberate_decoding.server.apis.responses import Responses
 from deliberate_decoding.server.endpoint import Endpoint, Places
 from deliberate_decoding.server.errors import Json, error_reply, refusal
 from deliberate_decoding.server.guards import HostCheck, KeyCheck, WholeBody
+from deliberate_decoding.server.page.routes import OPEN_PATHS, page_routes
 
-_PAGE = Path(__file__).with_name("page.html")
-OPEN_PATHS = ("/",)
-_NO_NETWORK = "default-src 'none'; connect-src 'self'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
 _APIS: dict[str, type[Exchange]] = {
     "chat/completions": Chat,
     "completions": Completions,
@@ -46,8 +42,8 @@ def create_app(
 ) -> FastAPI:
     """`hosts` are the names that it answers to beside loopback's. With None, or with a key, it takes any."""
     app = FastAPI(openapi_url=None)
-    app.state.defaults = defaults or RunOptions()
-    answering, places = Answering(decoder, model, app.state.defaults), Places(max_requests)
+    defaults = defaults or RunOptions()
+    answering, places = Answering(decoder, model, defaults), Places(max_requests)
     for path, api in _APIS.items():
         app.router.routes.append(
             Route(f"/v1/{path}", Endpoint(partial(answering.answer, api), places), methods=["POST"])
@@ -67,11 +63,7 @@ def create_app(
         stuck = decoder.scheduler.seconds_in_this_step > STUCK_SECONDS
         return JSONResponse({"status": "stuck"}, 503) if stuck else JSONResponse({"status": "ok"})
 
-    @app.get("/")
-    async def page() -> HTMLResponse:
-        characters = "".join(f"<option>{name}</option>" for name in BUILT_IN)
-        html = _PAGE.read_text(encoding="utf-8").replace("<!-- characters -->", characters)
-        return HTMLResponse(html, headers={"content-security-policy": _NO_NETWORK})
+    app.include_router(page_routes(model, defaults))
 
     @app.exception_handler(HTTPException)
     async def no_such_route(_: Request, error: HTTPException) -> JSONResponse:

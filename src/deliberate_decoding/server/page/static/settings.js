@@ -1,0 +1,101 @@
+// A conversation's settings: their form, and what they add to a request.
+
+import {byId, count, element, fill} from "./dom.js";
+
+const USUAL = {
+  effort: "medium", tokens: "300", compare: true, told: true, character: "", card: null, system: "",
+  form: "text", choice: "", schema: "", regex: "", readRules: true, letters: "", criterion: "",
+};
+const EFFORTS = {
+  low: "No plan, and one draft at a time.",
+  medium: "Plans, and checks the answer against the plan.",
+  high: "Weighs several whole drafts. Text comes later.",
+};
+const form = byId("settings");
+let server = {characters: [], character: null};
+
+export function knowServer(setup) {
+  server = setup;
+}
+
+export const defaults = () => ({
+  ...USUAL,
+  effort: server.effort ?? USUAL.effort,
+  tokens: String(server.max_tokens ?? USUAL.tokens),
+  character: server.character ? "server" : "",
+});
+
+function characters({card}) {
+  const all = [server.character && {...server.character, id: "server"}, ...server.characters, card && {...card, id: "card"}];
+  return all.filter(Boolean);
+}
+
+export const characterOf = settings => characters(settings).find(({id}) => id === settings.character);
+
+export function showSettings(settings) {
+  const options = [{id: "", name: "None"}, ...characters(settings)];
+  fill(form.elements.character, options.map(({id, name}) => element("option", {value: id}, name)));
+  for (const [name, value] of Object.entries(settings)) {
+    const field = form.elements[name];
+    if (field && name !== "card") field[typeof value === "boolean" ? "checked" : "value"] = value;
+  }
+  explain(settings);
+}
+
+export function readField(settings, field) {
+  settings[field.name] = field.type === "checkbox" ? field.checked : field.value;
+  explain(settings);
+}
+
+function explain(settings) {
+  byId("effort-hint").textContent = EFFORTS[settings.effort];
+  byId("character-about").textContent = characterOf(settings)?.about ?? "";
+  for (const label of form.querySelectorAll("[data-form]")) label.hidden = label.dataset.form !== settings.form;
+  const forms = {choice: `One of: ${choicesIn(settings.choice).join(", ")}`, schema: "JSON schema", regex: "Pattern"};
+  const chips = [
+    settings.tokens && `At most ${count(Number(settings.tokens), "token")}`,
+    characterOf(settings)?.name,
+    settings.system.trim() && "System prompt",
+    forms[settings.form],
+    settings.letters && `Words of up to ${count(Number(settings.letters), "letter")}`,
+    settings.criterion.trim(),
+  ];
+  const open = () => byId("settings-panel").showModal();
+  fill(byId("chips"), chips.filter(Boolean).map(text => element("button", {type: "button", onclick: open}, text)));
+}
+
+/** On several lines, a choice may hold a comma. */
+function choicesIn(text) {
+  const parts = text.trim().includes("\n") ? text.split("\n") : text.split(/[,，、]/);
+  return parts.map(part => part.trim().replace(/,$/, "")).filter(Boolean);
+}
+
+/** Throws an error for a form that is not filled in. */
+export function requestFields(settings) {
+  const {form, character} = settings;
+  if (form !== "text" && !(form === "choice" ? choicesIn(settings.choice).length : settings[form].trim())) {
+    throw new Error("The answer's form is not filled in. Complete it in Settings, or choose free text.");
+  }
+  const special = {"": server.character ? false : undefined, server: undefined, card: settings.card?.fields};
+  return {
+    reasoning_effort: settings.effort,
+    max_tokens: settings.tokens ? Number(settings.tokens) : undefined,
+    response_format: form === "schema" ? {type: "json_schema", json_schema: {schema: schemaIn(settings.schema)}} : undefined,
+    deliberate: {
+      character: character in special ? special[character] : character,
+      choice: form === "choice" ? choicesIn(settings.choice) : undefined,
+      regex: form === "regex" ? settings.regex : undefined,
+      read_rules: settings.readRules ? undefined : false,
+      max_word_length: settings.letters ? Number(settings.letters) : undefined,
+      criteria: settings.criterion.trim() ? [settings.criterion] : undefined,
+    },
+  };
+}
+
+function schemaIn(text) {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new Error(`The schema in Settings is not valid JSON: ${error.message}`);
+  }
+}

@@ -1,0 +1,69 @@
+// The view of a deliberation: the plan, the reviews, the drafts and the rules.
+
+import {element} from "./dom.js";
+
+const SIGNS = {yes: "✓", no: "✕", doubt: "!", none: ""};
+const RULE_MARKS = {true: ["yes", "Met"], false: ["no", "Not met"], null: ["none", "Not checked"]};
+const VERDICTS = {ok: "Nothing to change", revise: "Changed course", end: "Ended here"};
+const percent = odds => `${Math.round(100 * odds)}%`;
+
+const section = (title, ...children) => element("section", {ariaLabel: title}, element("h3", {}, title), ...children);
+const hint = text => element("p", {className: "hint"}, text);
+
+export function marks(items) {
+  return element("ul", {className: "marks"}, items.map(({mark, label, text, detail}) => element("li", {},
+    element("span", {className: `mark ${mark}`, role: "img", ariaLabel: label, title: label}, SIGNS[mark]),
+    element("span", {dir: "auto"}, text, detail && element("small", {}, detail)))));
+}
+
+export function traceOf(reply) {
+  const {drafts = [], requirements = []} = reply.result ?? {}, acts = actsOf(reply);
+  return [
+    reply.plan && planOf(reply),
+    acts.length && section("Reviews", marks(acts)),
+    drafts.length && section("Drafts weighed", drafts.map(draftOf)),
+    requirements.length && section("Rules", marks(requirements.map(ruleOf))),
+  ];
+}
+
+function planOf(reply) {
+  if (reply.planSource === "template" || !reply.plan.length) return section("Plan", hint("It answers this without a plan."));
+  if (reply.form !== "text") return section("Its notes", element("ol", {}, reply.plan.map(note => element("li", {}, note))));
+  return section("What you asked for", marks(reply.plan.map(ask => askOf(ask, reply))));
+}
+
+/** An ask is ticked only by the model's own check, and never because the answer ended. */
+function askOf(text, {reviews, state}) {
+  const review = reviews.findLast(({answered}) => Object.hasOwn(answered, text));
+  if (!review) return {text, mark: "none", label: "Not checked", detail: state === "done" && "Not checked"};
+  const odds = review.answered[text];
+  if (odds >= 0.5) return {text, mark: "yes", label: "Answered", detail: `The model is ${percent(odds)} sure`};
+  const later = review.verdict === "revise" ? ", so more was written" : "";
+  return {text, mark: "doubt", label: "Open", detail: `Still open after step ${review.after_step}${later}`};
+}
+
+/** The reviews, and whatever else code did to the text. */
+function actsOf({reviews, result}) {
+  const others = (result?.revisions ?? []).filter(({reason}) => !reviews.some(review => review.reason === reason));
+  return [...reviews, ...others].sort((one, other) => one.after_step - other.after_step).map(({after_step, verdict, reason}) => ({
+    mark: verdict === "ok" ? "yes" : "doubt",
+    label: VERDICTS[verdict] ?? "Done by code",
+    text: `${VERDICTS[verdict] ?? "Done by code"}, after step ${after_step}`,
+    detail: reason && reason[0].toUpperCase() + reason.slice(1),
+  }));
+}
+
+function draftOf({way, text, score, kept, findings, thought}) {
+  const bar = element("span", {className: "bar"});
+  bar.style.width = percent(score);
+  return element("details", {className: kept ? "draft kept" : "draft"},
+    element("summary", {}, way, kept && element("strong", {}, " · kept"), element("span", {className: "score"}, score.toFixed(2)), bar),
+    findings.map(finding => element("p", {className: "warning"}, finding)),
+    thought && element("p", {className: "hint"}, thought),
+    element("p", {dir: "auto"}, text));
+}
+
+export function ruleOf({text, met, source}) {
+  const [mark, label] = RULE_MARKS[met];
+  return {mark, label, text, detail: `${label} · ${source ? `from “${source}”` : "from the settings"}`};
+}

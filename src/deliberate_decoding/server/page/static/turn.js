@@ -1,0 +1,72 @@
+// The view of one turn. It is built once, and `update` brings it into line with the turn's data.
+
+import {button, count, element, fill} from "./dom.js";
+import {Prose} from "./prose.js";
+import {marks, ruleOf, traceOf} from "./trace.js";
+
+export function turnView(turn, {again, edit}) {
+  const replies = [replyView(turn.deliberate, "Deliberate"), turn.plain && replyView(turn.plain, "Plain")];
+  const trace = element("aside", {className: "trace", ariaLabel: "How it deliberated"});
+  const same = element("p", {className: "hint same"}, "Both answers are the same. Deliberation leaves an answer alone where it finds nothing to mend.");
+  const actions = element("div", {className: "actions"},
+    button("Answer again", again, {title: "With the settings as they are now"}), button("Edit the message", edit));
+  const view = element("article", {className: "turn"},
+    element("p", {className: "said", dir: "auto"}, turn.text),
+    element("div", {className: "columns"}, replies[0].element, trace, replies[1]?.element),
+    same, actions);
+  let traced;
+
+  function update() {
+    for (const reply of replies) reply?.update();
+    same.hidden = !(turn.plain?.finish && turn.deliberate.finish && turn.plain.text === turn.deliberate.text);
+    actions.hidden = [turn.deliberate, turn.plain].some(reply => reply?.state === "working");
+    // Drawing it anew would close a draft that the reader has opened.
+    const {plan, reviews, finish, state} = turn.deliberate, now = JSON.stringify([plan, reviews.length, finish, state]);
+    if (now !== traced) fill(trace, traceOf(turn.deliberate));
+    traced = now;
+  }
+
+  update();
+  return {element: view, update};
+}
+
+function replyView(reply, title) {
+  const prose = new Prose(), footer = element("footer"), told = element("span", {className: "hint"});
+  const copy = button("Copy", async () => {
+    await navigator.clipboard.writeText(reply.text);
+    copy.textContent = "Copied";
+  }, {onblur: () => (copy.textContent = "Copy")});
+  const view = element("section", {className: `reply ${title.toLowerCase()}`, ariaLabel: `${title} answer`},
+    element("header", {}, element("h2", {}, title), told, copy), prose.element, footer);
+
+  function update() {
+    prose.show(reply.text, reply.form);
+    view.ariaBusy = reply.state === "working";
+    copy.hidden = !reply.text || !navigator.clipboard;
+    Object.assign(told, reply.told && {textContent: "told its budget", title: reply.told});
+    fill(footer, title === "Plain" && rulesOf(reply), remarksOn(reply, title));
+  }
+
+  return {element: view, update};
+}
+
+const rulesOf = ({result}) => result?.requirements.length && marks(result.requirements.map(ruleOf));
+
+function remarksOn(reply, title) {
+  const line = (className, text) => element("p", {className}, text);
+  const doing = reply.text ? "Writing" : title === "Plain" ? "Reading" : reply.plan ? "Drafting" : "Reading and planning";
+  return [
+    reply.state === "working" && line("working", `${doing}…`),
+    reply.state === "failed" && element("p", {className: "error", role: "alert"}, reply.error),
+    reply.state === "stopped" && line("warning", "Stopped."),
+    reply.finish === "length" && line("warning", "It reached the limit before its end."),
+    reply.dropped && line("warning", `The model's window had no room for the first ${count(reply.dropped, "exchange")}.`),
+    reply.usage && line("cost", costOf(reply)),
+  ];
+}
+
+function costOf({usage, result}) {
+  const unseen = usage.completion_tokens_details.reasoning_tokens;
+  const parts = [`${result.seconds.toFixed(1)} s`, count(usage.completion_tokens - unseen, "token")];
+  return [...parts, ...(unseen ? [`${unseen.toLocaleString("en")} more on plans and drafts`] : [])].join(" · ");
+}
