@@ -18,6 +18,7 @@ class FakeServer:
         self.reply = lambda body: "A plain answer."
         self.models = [{"id": "fake", "owned_by": "someone"}]  # or the status with which listing fails
         self.routes = {}  # for GET, beside the list of models
+        self.template = None  # gives the prompt for a body, as llama.cpp's own route does
         self.echoes = False
         self.streams = True
         self.one_chunk = False
@@ -70,6 +71,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         fake = self.server.fake
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.path == "/apply-template":
+            self._send_json(200 if fake.template else 404, fake.template and {"prompt": fake.template(body)})
+            return
         fake.requests.append(body)
         fake.headers.append(self.headers)
         said, is_ollama = fake.reply(body), self.path == "/api/chat"

@@ -79,6 +79,25 @@ def test_the_window_is_taken_from_the_list_of_models(server, told):
     assert DeliberateDecoder.from_server(server.url).scheduler.backend.abilities.window == 512
 
 
+@pytest.mark.parametrize(
+    "opening",
+    ["<think>\n\n</think>\n", "<think>\n\n</think>\n\n", "<think></think>\n", "<think></think>", ""],
+)
+def test_a_turn_that_llama_cpp_continues_begins_as_a_new_one_does(server, opening):
+    def template(body):
+        last = body["messages"][-1]
+        if last["role"] == "user":
+            return f"assistant\n{opening}"
+        thought = f"<think>{last.get('reasoning_content', '')}</think>" * bool(opening)
+        return f"assistant\n{thought}{last['content']}"
+
+    server.template, server.echoes, server.reply = template, True, lambda body: " so good."
+    backend = backend_of(server, "llamacpp")
+    assert backend.abilities.continues
+    assert write(backend, "Hi", prefix="So far").text == " so good."
+    assert template(server.requests[-1]) == f"assistant\n{opening}So far"
+
+
 def test_an_ollama_template_that_starts_a_new_turn_is_not_taken_to_continue(server):
     abilities = backend_of(server, "ollama").abilities
     assert (abilities.continues, abilities.window) == (False, 4096)
@@ -205,3 +224,15 @@ def test_ollamas_own_fields_can_be_given(server):
     write(backend_of(server, "ollama", extra_body={"options": {"num_ctx": 9000}, "keep_alive": "1h"}), "Hi")
     assert server.requests[0]["options"] == {"temperature": 0, "num_predict": 12, "num_ctx": 9000}
     assert server.requests[0]["keep_alive"] == "1h"
+
+
+def test_questions_behind_a_draft_are_never_sent_once_they_are_dropped(server):
+    backend = backend_of(server, "llamacpp")
+    backend.start(0, Generate(user("Why?"), 20))
+    backend.start(1, about("Air.", "Right?"))
+    while not any(chunk.finish for _, chunk in backend.step()):
+        pass
+    backend.cancel(0)
+    backend.cancel(1)
+    write(backend, "Next")
+    assert [body["messages"][-1]["content"] for body in server.requests] == ["Why?", "Next"]

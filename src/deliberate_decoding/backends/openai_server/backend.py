@@ -3,7 +3,7 @@
 import queue
 import threading
 from collections.abc import Generator, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 
 from deliberate_decoding.backends.openai_server.bodies import checked_extra, merged
@@ -38,6 +38,7 @@ class ServerBackend:
         self._model: ServedModel | None = None
         self._abilities: Abilities | None = None
         self._open: dict[int, Turn] = {}
+        self._waiting: dict[int, list[Turn]] = {}  # each with the turns that are ahead of it
         self._replies: queue.SimpleQueue[tuple[int, Reply | DeliberateError]] = queue.SimpleQueue()
 
     def _served(self, *, settled: bool = False) -> ServedModel:
@@ -59,23 +60,27 @@ class ServerBackend:
         return abilities
 
     def start(self, key: int, request: ModelRequest) -> None:
-        model = self._served()
-        ahead = to_wait_for(request, self._open.values()) if model.listing.dialect.has_slots else []
-        turn = self._open[key] = Turn(request)
-        threading.Thread(target=self._serve, args=(model, key, turn, ahead), daemon=True).start()
+        has_slots = self._served().dialect.has_slots
+        self._waiting[key] = to_wait_for(request, self._open.values()) if has_slots else []
+        self._open[key] = Turn(request)
 
     def cancel(self, key: int) -> None:
+        self._waiting.pop(key, None)
         if turn := self._open.pop(key, None):
             turn.cancelled = True
-            turn.over.set()
 
     def step(self) -> Progress:
+        for key, ahead in list(self._waiting.items()):
+            if all(turn.cancelled for turn in ahead):
+                del self._waiting[key]
+                threading.Thread(target=self._serve, args=(key, self._open[key]), daemon=True).start()
         progress: Progress = []
         with suppress(queue.Empty):
             progress.append(self._replies.get(timeout=_HEARTBEAT_SECONDS))
         progress += [self._replies.get() for _ in range(self._replies.qsize())]
+        progress = [(key, reply) for key, reply in progress if key in self._open]
         for key, reply in progress:
-            if key in self._open and isinstance(reply, Chunk):
+            if isinstance(reply, Chunk):
                 self._open[key].written += reply.usage.completion_tokens
         writing = {key for key, turn in self._open.items() if isinstance(turn.request, Generate)}
         return progress + [(key, Chunk()) for key in writing - {key for key, _ in progress}]
@@ -84,18 +89,9 @@ class ServerBackend:
         """Pass a client's own request on, with our model and extra fields, and its reply back untouched."""
         yield from self._server.raw(CHAT, merged(body, self._extra_body) | {"model": self.model_name})
 
-    def _serve(self, model: ServedModel, key: int, turn: Turn, ahead: list[Turn]) -> None:
+    def _serve(self, key: int, turn: Turn) -> None:
         try:
-            for other in ahead:
-                other.over.wait()
-            if turn.cancelled:
-                return
-            with closing(model.replies(turn.request)) as replies:
-                for reply in replies:
-                    if turn.cancelled:
-                        return
-                    self._replies.put((key, reply))
+            for reply in self._served().replies(turn):
+                self._replies.put((key, reply))
         except Exception as error:  # nothing may die with the thread, or its deliberation would hang
             self._replies.put((key, self._server.explain(error)))
-        finally:
-            turn.over.set()

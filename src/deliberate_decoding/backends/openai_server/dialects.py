@@ -1,10 +1,9 @@
 """What each kind of server takes beyond OpenAI's fields, and how it spells them."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from deliberate_decoding.backends.openai_server import ollama
+from deliberate_decoding.backends.openai_server import llama_cpp, ollama
 from deliberate_decoding.backends.openai_server.connection import Body
 from deliberate_decoding.backends.openai_server.deltas import Delta, from_openai
 from deliberate_decoding.core.constraints import Constraint
@@ -24,30 +23,12 @@ class Dialect:
     own_route: str | None = None
 
 
-def _grammar(constraint: Constraint) -> Body:
-    choices = " | ".join(json.dumps(choice, ensure_ascii=False) for choice in constraint.choices)
-    return {"grammar": f"root ::= {choices}"} if choices else {}
-
-
 def _regex(constraint: Constraint) -> Body:
     return {"regex": constraint.patterns[0]} if len(constraint.patterns) == 1 else {}
 
 
 def _structured_outputs(constraint: Constraint) -> Body:
     return {"structured_outputs": regex} if (regex := _regex(constraint)) else {}
-
-
-def _with_repeat_penalty(body: Body) -> Body:
-    return {"repeat_penalty" if name == "repetition_penalty" else name: value for name, value in body.items()}
-
-
-def _for_llama_cpp(body: Body) -> Body:
-    own: Body = {}
-    if body.get("reasoning_effort") == "none":  # closes the thought of a model that has no switch
-        own["reasoning_budget_tokens"] = 0
-    if "reasoning_content" in body["messages"][-1]:  # or else it would go on thinking
-        own |= {"continue_final_message": "content", "add_generation_prompt": False}
-    return own | _with_repeat_penalty(body)
 
 
 _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
@@ -61,19 +42,20 @@ OLLAMA = Dialect(
     read=ollama.read,
     own_route=ollama.CHAT,
 )
+LLAMA_CPP = Dialect(
+    continuing={},
+    switches_thinking=True,
+    resumes_thoughts=True,
+    has_slots=True,
+    constraining=llama_cpp.grammar,
+    spell=llama_cpp.spell,
+)
 # By the `owned_by` of /v1/models.
 BY_OWNER = {
-    "llamacpp": Dialect(
-        continuing={},
-        switches_thinking=True,
-        resumes_thoughts=True,
-        has_slots=True,
-        constraining=_grammar,
-        spell=_for_llama_cpp,
-    ),
+    "llamacpp": LLAMA_CPP,
     "vllm": Dialect(continuing=_CONTINUE, switches_thinking=True, constraining=_structured_outputs),
     "sglang": Dialect(
         continuing={"continue_final_message": True}, switches_thinking=True, constraining=_regex
     ),
-    "organization_owner": Dialect(has_slots=True, spell=_with_repeat_penalty),  # LM Studio
+    "organization_owner": Dialect(has_slots=True, spell=llama_cpp.with_repeat_penalty),  # LM Studio
 }

@@ -1,9 +1,9 @@
 """One model on a server: puts a request to it, and gives its replies as they come."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 from deliberate_decoding.backends.openai_server.bodies import body_of, merged
 from deliberate_decoding.backends.openai_server.concessions import (
@@ -24,8 +24,10 @@ from deliberate_decoding.backends.openai_server.thinking import (
     NeedsRoomError,
     Thinking,
 )
+from deliberate_decoding.backends.openai_server.turns import Turn
 from deliberate_decoding.core.errors import DeliberateError, ServerError
-from deliberate_decoding.core.requests import UNLIMITED, Choose, Chunk, Generate, ModelRequest, Odds, Reply
+from deliberate_decoding.core.requests import UNLIMITED, Choose, Chunk, Generate, Odds, Reply
+from deliberate_decoding.core.results import Usage
 
 _TOKENS_FOR_A_WORD = 16
 
@@ -34,69 +36,65 @@ class ServedModel:
     """Threads may share it."""
 
     def __init__(self, server: Connection, listing: Listing, extra_body: Body) -> None:
-        self.listing = listing
+        self.listing, self.dialect = listing, listing.dialect
         self.gives_logprobs = False  # at the last question
         self._server, self._extra_body = server, extra_body
         self._concessions, self._thinking = Concessions(server.name), Thinking()
 
-    def replies(self, request: ModelRequest) -> Generator[Reply, None, None]:
+    def replies(self, turn: Turn) -> Iterator[Reply]:
+        """Once the turn is cancelled, its connection is closed at the server's next event."""
+        request = turn.request
         if isinstance(request, Choose):
-            yield self._odds(request)
+            yield self._odds(turn, request)
         elif request.thought and request.thought.open:
-            yield from self._thought(request)
+            yield from self._thought(turn, request)
         else:
-            with closing(self._deltas(request, request.max_tokens)) as deltas:
+            with closing(self._deltas(turn, request.max_tokens)) as deltas:
                 yield from read_text(deltas, request)
 
-    def _odds(self, request: Choose) -> Odds:
+    def _odds(self, turn: Turn, request: Choose) -> Odds:
         """One token shows the odds, unless it is no word, or the server has stopped giving them."""
-        brief = self.gives_logprobs
-        with closing(self._deltas(request, 1 if brief else _TOKENS_FOR_A_WORD)) as deltas:
-            reading = read_odds(deltas, request)
-        if brief and not reading.odds.shares:
-            spent = reading.odds.usage
-            with closing(self._deltas(request, _TOKENS_FOR_A_WORD)) as deltas:
+        spent = Usage()
+        for limit in (1, _TOKENS_FOR_A_WORD) if self.gives_logprobs else (_TOKENS_FOR_A_WORD,):
+            with closing(self._deltas(turn, limit)) as deltas:
                 reading = read_odds(deltas, request)
-            reading = replace(reading, odds=Odds(reading.odds.shares, reading.odds.usage + spent))
-        if reading.odds.shares:
-            self.gives_logprobs = reading.from_logprobs
-        return reading.odds
+            spent += reading.odds.usage
+            if reading.odds.shares:
+                self.gives_logprobs = reading.from_logprobs
+                break
+        return Odds(reading.odds.shares, spent)
 
-    def _thought(self, request: Generate) -> Iterator[Chunk]:
+    def _thought(self, turn: Turn, request: Generate) -> Iterator[Chunk]:
         try:
-            with closing(self.send(request, request.max_tokens)) as deltas:
+            with closing(self.send(turn, request.max_tokens, Allowance())) as deltas:
                 yield from read_text(thought_as_text(deltas), request)
         except ServerError as error:
             if error.status != 400:  # which is how Ollama says that a model has no thinking mode
                 raise
             yield Chunk(finish="stop")
 
-    def _deltas(self, request: ModelRequest, limit: int) -> Generator[Delta, None, None]:
-        """A request that proves to need room for reasoning is made again, and the first reply is lost."""
-        allowed = self._thinking.allowance(request, self.listing.dialect)
-        try:
-            with closing(self.send(request, limit, allowed)) as deltas:
-                yield from self._thinking.watch(deltas, request, allowed)
-        except NeedsRoomError:
-            allowed = replace(self._thinking.allowance(request, self.listing.dialect), has_room=True)
-            with closing(self.send(request, limit, allowed)) as deltas:
-                yield from self._thinking.watch(deltas, request, allowed)
+    def _deltas(self, turn: Turn, limit: int) -> Generator[Delta, None, None]:
+        """A request that proves to need room for reasoning is made again."""
+        for has_to_reason in (False, True):
+            allowed = self._thinking.allowance(turn.request, self.dialect)
+            allowed = replace(allowed, has_room=allowed.has_room or has_to_reason)
+            with suppress(NeedsRoomError), closing(self.send(turn, limit, allowed)) as deltas:
+                yield from self._thinking.watch(deltas, turn.request, allowed)
+                return
 
-    def send(
-        self, request: ModelRequest, limit: int, allowed: Allowance | None = None
-    ) -> Generator[Delta, None, None]:
-        dialect, allowed = self.listing.dialect, allowed or Allowance()
-        body = {"model": self.listing.model_name} | body_of(request, dialect)
+    def send(self, turn: Turn, limit: int, allowed: Allowance) -> Generator[Delta, None, None]:
+        body = {"model": self.listing.model_name} | body_of(turn.request, self.dialect)
         body |= {"max_tokens": limit + ROOM_TO_REASON * allowed.has_room} if limit < UNLIMITED else {}
         body |= {"reasoning_effort": allowed.level} if allowed.level else {}
-        with closing(self._events(body)) as events:
-            yield from without_echo(without_think_block(map(dialect.read, events)), request.prefix)
+        with closing(self._events(turn, body)) as events:
+            wanted = map(self.dialect.read, takewhile(lambda _: not turn.cancelled, events))
+            yield from without_echo(without_think_block(wanted), turn.request.prefix)
 
-    def _events(self, wanted: Body) -> Generator[Body, None, None]:
-        dialect, standing = self.listing.dialect, self._concessions.standing()
+    def _events(self, turn: Turn, wanted: Body) -> Generator[Body, None, None]:
+        dialect, standing = self.dialect, self._concessions.standing()
         route = self._server.root + dialect.own_route if dialect.own_route else CHAT
         new: list[Concession] = []
-        while True:
+        while not turn.cancelled:
             body = with_concessions(wanted, standing + new)
             with closing(self._server.events(route, dialect.spell(merged(body, self._extra_body)))) as events:
                 try:

@@ -1,11 +1,14 @@
 """Tries what a server can do with its model, which also depends on how it was started and on the template."""
 
-from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
-from deliberate_decoding.backends.openai_server import ollama
+from deliberate_decoding.backends.openai_server import llama_cpp, ollama
 from deliberate_decoding.backends.openai_server.connection import Connection
-from deliberate_decoding.backends.openai_server.dialects import OLLAMA
+from deliberate_decoding.backends.openai_server.dialects import LLAMA_CPP, OLLAMA
 from deliberate_decoding.backends.openai_server.model import ServedModel
+from deliberate_decoding.backends.openai_server.thinking import Allowance
+from deliberate_decoding.backends.openai_server.turns import Turn
 from deliberate_decoding.core.errors import ServerError
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Abilities, Choose
@@ -16,13 +19,15 @@ _TRIAL_TOKENS = 2
 
 
 def abilities_of(model: ServedModel, server: Connection) -> Abilities:
-    """One request, and none to a server that cannot continue a turn, which may charge for it."""
+    """One request to the model, and none to a server that cannot continue a turn, which may charge for it."""
     dialect, window = model.listing.dialect, model.listing.window
     if dialect.continuing is None:
         return Abilities(window=window)
+    if dialect is LLAMA_CPP:
+        padding = llama_cpp.padding_of(server, model.listing.model_name)
+        model.dialect = replace(dialect, spell=partial(llama_cpp.spell, padding=padding))
     try:
-        with closing(model.send(_TRIAL, _TRIAL_TOKENS)) as reply:
-            deltas = list(reply)
+        deltas = list(model.send(Turn(_TRIAL), _TRIAL_TOKENS, Allowance()))
     except ServerError as error:
         if error.status not in (400, 422, 500):
             raise

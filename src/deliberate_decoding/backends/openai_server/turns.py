@@ -4,9 +4,8 @@ Sent side by side, questions about one text would each take a slot, and have the
 One after another, they find it in the slot that has just come free.
 """
 
-import threading
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from deliberate_decoding.core.requests import Choose, Generate, ModelRequest
 
@@ -14,18 +13,19 @@ from deliberate_decoding.core.requests import Choose, Generate, ModelRequest
 _NEARLY_WRITTEN = 128
 
 
-@dataclass
+@dataclass(eq=False)
 class Turn:
+    """A request on its way. Every one is cancelled in the end, also once it has been answered."""
+
     request: ModelRequest
     written: int = 0  # tokens
     cancelled: bool = False
-    over: threading.Event = field(default_factory=threading.Event)
 
 
 def to_wait_for(request: ModelRequest, earlier: Iterable[Turn]) -> list[Turn]:
     if isinstance(request, Generate):  # drafts gain more from running in one batch
         return []
-    return [turn for turn in earlier if not turn.over.is_set() and _leaves_cached(turn, request)]
+    return [turn for turn in earlier if _leaves_cached(turn, request)]
 
 
 def _leaves_cached(turn: Turn, question: Choose) -> bool:
