@@ -1,284 +1,281 @@
-"""Times the local engine beside `transformers.generate` and llama.cpp. See docs/speed.md for the method."""
+"""Times our engines beside `transformers.generate` and native llama.cpp, in turns. See docs/speed.md."""
 
 import json
 import math
+import os
+import platform
+import random
+import re
 import resource
 import statistics
-import subprocess
 import sys
-import time
-from collections.abc import Callable
-from functools import cached_property, partial
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import click
-
-from deliberate_decoding import DeliberateDecoder, Result, Text
-from deliberate_decoding.backends.local import quantise
-from deliberate_decoding.backends.local.chat_format import ChatFormat
-from deliberate_decoding.backends.local.runner import Feed
-from deliberate_decoding.core.messages import read_prompt
-from deliberate_decoding.deliberate_decoder import default_model
-from deliberate_decoding.evaluation.statistics import paired_gain
-
-# isort: split
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from scipy import stats
+from speed_contenders import Native, Ours, Reference, four_bit_rows
+from transformers import AutoTokenizer
+
+from deliberate_decoding import DeliberateDecoder
+from deliberate_decoding.backends.local.loading import load
+from deliberate_decoding.deliberate_decoder import default_model
 
 SUBJECTS = (
     "tides", "inflation", "antibiotics", "compilers", "volcanoes", "sleep", "elections", "batteries",
     "coral reefs", "insurance", "glaciers", "encryption", "beehives", "railways", "telescopes", "dams",
 )  # fmt: skip
 PROMPTS = [f"Explain the workings of {subject}, and why they matter." for subject in SUBJECTS]
-STREAM_TOKENS = 64
-BATCH_TOKENS = 150
-PROMPT_TOKENS = 512
-Figures = dict[str, Any]
+WINDOW = 512
+# Each section's unit, its size, and who takes part unless --who says otherwise.
+SECTIONS = {
+    "memory": ("GB at the peak", 500, "int8"),
+    "stream": ("tokens a second", 32, "generate int8 int4 gguf8 gguf4 llama8 llama4"),
+    "reading": ("tokens a second", 512, "int8 gguf8 llama8 llama4"),
+    "candidates": ("seconds", 200, "int8"),
+    "answer": ("seconds and tokens", 300, "int8 gguf4 llama4"),
+    "batch": ("tokens a second", 150, "int8 llama8"),
+    "perplexity": ("mean loss of a window", 4096, "generate int8"),
+}
+CONTENDERS = SECTIONS["stream"][2].split()
+# A section, what is measured, what it is set against, and the target for the ratio.
+TARGETS = (
+    ("stream", "int8", "generate", "at least", 5),
+    ("stream", "int8", "llama8", "at least", 1),
+    ("stream", "gguf8", "llama8", "at least", 1),
+    ("stream", "int4", "llama4", "at least", 0.9),
+    ("stream", "gguf4", "llama4", "at least", 0.9),
+    ("reading", "int8", "llama8", "at least", 1.5),
+    ("reading", "int8", "llama4", "at least", 1.5),
+    ("candidates", "int8, four", "int8, one", "at most", 1.3),
+    ("candidates", "gguf8, four", "gguf8, one", "at most", 1.3),
+    ("answer", "int8, seconds", "llama4, seconds", "at most", 2),
+    ("answer", "int4, seconds", "llama4, seconds", "at most", 2),
+    ("answer", "gguf4, seconds", "llama4, seconds", "at most", 2),
+    ("batch", "int8, answers", "llama8, answers", "at least", 1.3),
+    ("batch", "int8, all written", "llama8, all written", "at least", 1.3),
+    ("batch", "gguf8, answers", "llama8, answers", "at least", 1.3),
+)
+Figures = float | dict[str, float]
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.perf_counter()
-    outcome = work()
-    return time.perf_counter() - started, outcome
+def machine() -> str:
+    about = Path("/proc/cpuinfo").read_text() if sys.platform == "linux" else ""
+    named = re.findall(r"^(?:model name|cpu family)\s*: (.*)", about, re.MULTILINE)[1::-1]
+    cpu = ", family ".join(named) or platform.processor()
+    vnni = "with" if "vnni" in about else "without"
+    return f"{cpu}, {vnni} VNNI, {torch.get_num_threads()} threads, torch {torch.__version__}"
 
 
-def answer_tokens(result: Result) -> int:
-    return result.usage.completion_tokens - result.usage.reasoning_tokens
+def peaks_of_memory(name: str, precision: str, requests: int) -> dict[str, float]:
+    """Short and long prompts, plain and deliberate, greedy and sampled, in batches of up to 40."""
+
+    def peak() -> float:
+        return (
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+            * (1 if sys.platform == "darwin" else 1024)
+            / 1e9
+        )
+
+    decoder = DeliberateDecoder.from_pretrained(name, precision=precision, batch_size=40)
+    peaks, dice, left = {"first load": peak()}, random.Random(0), requests
+    while left:
+        count = min(left, dice.choice((1, 8, 40)))
+        notes = [" ".join(dice.choices(SUBJECTS, k=dice.choice((1, 1, 10, 40, 150)))) for _ in range(count)]
+        prompts = [f"My notes: {words}. {dice.choice(PROMPTS)}" for words in notes]
+        style = dice.choice(({}, {"plain": True}, {"plain": True, "temperature": 0.8, "top_p": 0.9}))
+        decoder.run_many(prompts, max_tokens=dice.choice((4, 12, 40)), **style)
+        left -= count
+        if left < requests / 2:
+            peaks.setdefault("half of the requests", peak())
+    return peaks | {"all requests": peak()}
 
 
-def peak_gigabytes() -> float:
-    return (
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
-    )
-
-
-def losses(read: Callable[[list[int]], torch.Tensor], windows: list[list[int]]) -> list[float]:
-    loss = torch.nn.CrossEntropyLoss(reduction="none")
-    return torch.cat([loss(read(part[:-1]).float(), torch.tensor(part[1:])) for part in windows]).tolist()
-
-
-class Reference:
-    """`generate` in bfloat16, on the same tokens that our engine reads."""
-
-    def __init__(self, name: str) -> None:
-        self.model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
-        self.tokenizer = AutoTokenizer.from_pretrained(name)
-
-    def generate(self, prompt: str, tokens: int) -> list[float]:
-        """When the prompt went in, and when each token came out."""
-        context = torch.tensor([ChatFormat(self.tokenizer).encode(read_prompt(prompt))])
-        times = [time.perf_counter()]
-
-        def note_time(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            times.append(time.perf_counter())
-            return scores
-
-        limits = {"min_new_tokens": tokens, "max_new_tokens": tokens}
-        self.model.generate(context, do_sample=False, logits_processor=[note_time], **limits)
-        return times
-
-    def stream_speed(self, prompt: str) -> float:
-        _, first, *rest = self.generate(prompt, STREAM_TOKENS // 4)
-        return len(rest) / (rest[-1] - first)
-
-    def logits(self, tokens: list[int]) -> torch.Tensor:
-        """A bfloat16 product sums in float32. Spelled out so, it is five times as fast on older CPUs."""
-
-        def linear(layer: torch.nn.Linear, inputs: torch.Tensor) -> torch.Tensor:
-            product = inputs.float() @ layer.weight.float().T
-            return (product if layer.bias is None else product + layer.bias).bfloat16()
-
-        with patch.object(torch.nn.Linear, "forward", linear):
-            logits: torch.Tensor = self.model(torch.tensor([tokens])).logits[0]
-        return logits
-
-
-class Ours:
-    def __init__(self, name: str, precision: str) -> None:
-        self.decoder = DeliberateDecoder.from_pretrained(name, precision=precision)
-        self.backend: Any = self.decoder.scheduler.backend
-
-    def run(self, prompts: list[str], **options: Any) -> tuple[float, list[Result]]:
-        self.backend.cache.clear()
-        return timed(lambda: self.decoder.run_many(prompts, **options))
-
-    def stream_speed(self, prompt: str, *, guesses: bool = True) -> float:
-        with patch.object(self.backend, "guesses", self.backend.guesses and guesses):
-            events = self.decoder.stream(prompt, max_tokens=STREAM_TOKENS + 1, plain=True)
-            next(event for event in events if isinstance(event, Text))
-            seconds, rest = timed(lambda: list(events))
-        return float((rest[-1].result.usage.completion_tokens - 1) / seconds)
-
-    def reading_speed(self) -> float:
-        seconds, (result,) = self.run([" tide" * (PROMPT_TOKENS - 64)], max_tokens=1, plain=True)
-        return result.usage.prompt_tokens / seconds
-
-    def logits(self, tokens: list[int]) -> torch.Tensor:
-        runner = self.backend.runner
-        # A single stream uses the 4-bit kernel, so its loss is what must be measured.
-        with patch.object(quantise, "INT4_MAX_ROWS", len(tokens)):
-            logits: torch.Tensor = runner.forward([Feed(runner.new_memory(), tokens, len(tokens))])[0]
-        return logits
-
-
+@dataclass
 class Benchmark:
-    def __init__(
-        self, name: str, repeats: int, texts: list[Path], llama: Path | None, ggufs: dict[int, Path]
-    ) -> None:
-        self.name, self.repeats, self.texts, self.llama, self.ggufs = name, repeats, texts, llama, ggufs
+    name: str
+    programs: Path | None
+    ggufs: dict[int, Path]
+    texts: tuple[Path, ...]
+    wants_int4: bool
+    _loaded: dict[str, Any] = field(default_factory=dict)
+
+    def has(self, who: str) -> bool:
+        if who.startswith(("gguf", "llama")):
+            return int(who[-1]) in self.ggufs and (who.startswith("gguf") or self.programs is not None)
+        return True
 
     @cached_property
-    def ours(self) -> Ours:
-        return Ours(self.name, "auto")
+    def _torch(self) -> tuple[Any, Any]:
+        """An `int4` model holds the 8-bit weights too, so one copy serves both."""
+        return load(self.name, "int4" if self.wants_int4 else "int8")
 
-    @cached_property
-    def four_bit(self) -> Ours:
-        return Ours(self.name, "int4")
+    def _load(self, who: str) -> Any:
+        if who == "generate":
+            return Reference(self.name)
+        if who.startswith("int"):
+            return Ours(DeliberateDecoder(*self._torch))
+        if who.startswith("gguf"):
+            return Ours(DeliberateDecoder.from_pretrained(self.ggufs[int(who[-1])]))
+        return Native(Path(str(self.programs)), self.ggufs[int(who[-1])])
 
-    @cached_property
-    def reference(self) -> Reference:
-        return Reference(self.name)
+    @contextmanager
+    def _using(self, who: str) -> Iterator[Any]:
+        with four_bit_rows(self._torch[0], 0) if who == "int8" else nullcontext():
+            if who not in self._loaded:
+                self._loaded[who] = self._load(who)
+            yield self._loaded[who]
 
-    def _alternate(self, contenders: dict[str, Callable[[str], float]], turns: int = 0) -> Figures:
-        """Each contender on each prompt in turn, so that a drift in the machine's speed reaches them all."""
-        prompts = PROMPTS[: turns or self.repeats]
-        rounds = [{name: run(prompt) for name, run in contenders.items()} for prompt in prompts]
-        return {name: [figures[name] for figures in rounds] for name in contenders}
-
-    def _llama_speed(self, bits: int, read: int, write: int, _prompt: str) -> float:
-        """Loaded into memory, which is faster here than its default of mapping the file."""
-        sizes = ["-p", str(read), "-n", str(write), "-t", str(torch.get_num_threads())]
-        once = ["-r", "1", "--no-warmup"] if read else ["-r", "1"]  # warming up would read it all twice
-        command = [str(self.llama), "-m", str(self.ggufs[bits]), *sizes, *once, "-lm", "none", "-o", "json"]
-        return float(json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL))[0]["avg_ts"])
-
-    def start(self) -> Figures:
-        """Seconds from a new process to its first token."""
-
-        def first_token(who: str, _prompt: str) -> float:
-            return timed(lambda: self._in_new_process(who))[0]
-
-        self._in_new_process("ours")  # the first start quantises
-        return self._alternate({who: partial(first_token, who) for who in ("ours", "generate")})
-
-    def batch(self) -> Figures:
-        """In a process of its own, so that the peak of memory is this work's alone."""
-        figures: Figures = json.loads(self._in_new_process("batch"))
-        return figures
-
-    def _in_new_process(self, job: str) -> str:
-        return subprocess.check_output([sys.executable, __file__, "-m", self.name, "--child", job], text=True)
-
-    def child(self, job: str) -> Figures:
-        if job == "generate":
-            self.reference.generate(PROMPTS[0], 1)
-        elif job == "ours":
-            self.ours.run(PROMPTS[:1], max_tokens=1, plain=True)
-        else:
-            batches = (PROMPTS[:1], PROMPTS, PROMPTS[1:2])
-            runs = [self.ours.run(prompts, max_tokens=BATCH_TOKENS) for prompts in batches]
-            speeds = [sum(map(answer_tokens, results)) / seconds for seconds, results in runs]
-            return {"one": speeds[::2], "sixteen": speeds[1:2], "peak GB": [peak_gigabytes()]}
-        return {}
-
-    def stream(self) -> Figures:
-        """Tokens a second after the first."""
-        contenders: dict[str, Callable[[str], float]] = {
-            "generate": self.reference.stream_speed,
-            "ours": self.ours.stream_speed,
-            "ours, no guessing": partial(self.ours.stream_speed, guesses=False),
-            "ours int4": self.four_bit.stream_speed,
-        }
-        for bits in self.ggufs:
-            contenders[f"llama.cpp {bits}-bit"] = partial(self._llama_speed, bits, 0, STREAM_TOKENS // 2)
-        return self._alternate(contenders, 2 * self.repeats)  # these are the shortest and the noisiest
-
-    def reading(self) -> Figures:
-        """Prompt tokens a second."""
-        contenders: dict[str, Callable[[str], float]] = {"ours": lambda _: self.ours.reading_speed()}
-        for bits in self.ggufs:
-            contenders[f"llama.cpp {bits}-bit"] = partial(self._llama_speed, bits, PROMPT_TOKENS, 0)
-        return self._alternate(contenders)
-
-    def answer(self) -> Figures:
-        """Seconds for a whole answer of up to 200 tokens."""
-        before = self.ours.run(PROMPTS[:1], max_tokens=200)[0]
-        times = self.reference.generate(PROMPTS[0], 200)
-        return {"ours": [before], "generate": [times[-1] - times[0]]}
-
-    def length(self) -> Figures:
-        """Seconds and tokens for a short answer and for one ten times as long."""
-        figures: Figures = {}
-        for words in (60, 600):
-            seconds, (result,) = self.ours.run([f"{PROMPTS[0]} Write {words} words."])
-            figures |= {
-                f"{words} words, seconds": [seconds],
-                f"{words} words, tokens": [answer_tokens(result)],
+    def measure(self, section: str, who: str, size: int, turn: int) -> Figures:
+        if section == "memory":
+            return self._memory(who, size)
+        prompt = PROMPTS[turn % len(PROMPTS)]
+        with self._using(who) as engine:
+            works: dict[str, Callable[[], Figures]] = {
+                "stream": lambda: engine.stream(prompt, size),
+                "reading": lambda: engine.reading(size),
+                "candidates": lambda: {
+                    "one": engine.candidates(prompt, size, 1),
+                    "four": engine.candidates(prompt, size, 4),
+                },
+                "answer": lambda: engine.answer(prompt, size),
+                "batch": lambda: engine.batch(PROMPTS, size),
+                "perplexity": lambda: self._losses(who, engine, turn),
             }
-        return figures
+            return works[section]()
 
-    @torch.inference_mode()
-    def perplexity(self) -> Figures:
-        """On windows of 512 tokens, one for each repeat. A ratio's 95% interval is over paired tokens."""
-        readers = {"ours": self.ours.logits, "ours int4": self.four_bit.logits}
-        figures: Figures = {}
-        for path in self.texts:
-            tokens = self.reference.tokenizer(path.read_text(encoding="utf-8-sig"))["input_ids"]
-            starts = range(0, len(tokens) - 1, PROMPT_TOKENS)[: self.repeats]
-            windows = [tokens[start : start + PROMPT_TOKENS + 1] for start in starts]
-            exact = losses(self.reference.logits, windows)
-            figures[f"{path.name}, bfloat16"] = [math.exp(statistics.mean(exact))]
-            for who, read in readers.items():
-                gain = paired_gain(losses(read, windows), exact)
-                for name, value in zip(("ratio", "low", "high"), (gain.value, *gain.interval), strict=True):
-                    figures[f"{path.name}, {who}, {name}"] = [math.exp(value)]
-        return figures
+    def _memory(self, who: str, requests: int) -> Figures:
+        """In a new process with no kept weights, so the peak is this work's alone, with a first load."""
+        name, precision = (
+            (str(self.ggufs[int(who[-1])]), "auto") if who.startswith("gguf") else (self.name, who)
+        )
+        with (
+            tempfile.TemporaryDirectory() as empty,
+            patch.dict(os.environ, HF_ASSETS_CACHE=empty),
+            ProcessPoolExecutor(1, get_context("spawn")) as process,
+        ):
+            return process.submit(peaks_of_memory, name, precision, requests).result()
+
+    @cached_property
+    def _tokens(self) -> dict[str, list[int]]:
+        tokenizer = AutoTokenizer.from_pretrained(self.name)
+        return {path.stem: tokenizer.encode(path.read_text(encoding="utf-8-sig")) for path in self.texts}
+
+    def _losses(self, who: str, engine: Any, turn: int) -> Figures:
+        windows = {text: tokens[turn * WINDOW :][: WINDOW + 1] for text, tokens in self._tokens.items()}
+        if not windows or any(len(window) <= WINDOW for window in windows.values()):
+            raise click.UsageError(f"perplexity needs each --text to have over {(turn + 1) * WINDOW} tokens")
+        # A single stream uses the 4-bit kernel, so its loss is what must be measured.
+        with four_bit_rows(self._torch[0], WINDOW) if who == "int4" else nullcontext():
+            return {text: engine.loss(window) for text, window in windows.items()}
 
 
-# Those that start processes come first, before this one holds any model.
-SECTIONS = ("start", "batch", "stream", "reading", "answer", "length", "perplexity")
+def columns(section: dict[str, Any]) -> dict[str, list[float]]:
+    """Each figure of each contender, with a value for every turn."""
+    flat: dict[str, list[float]] = {}
+    for who, turns in section["turns"].items():
+        for figures in turns:
+            named = (
+                {f"{who}, {k}": v for k, v in figures.items()}
+                if isinstance(figures, dict)
+                else {who: figures}
+            )
+            for name, value in named.items():
+                flat.setdefault(name, []).append(value)
+    return flat
+
+
+def table_row(section: str, sides: str, ratio: str, target: str, met: bool) -> str:
+    return f"| {section} | {sides} | {ratio} | {target} | {'met' if met else 'missed'} |"
+
+
+def report(saved: dict[str, Any]) -> Iterator[str]:
+    figures = {name: columns(section) for name, section in saved.items()}
+    for name, section in saved.items():
+        yield f"{name}, size {section['size']}: {SECTIONS[name][0]} ({section['machine']})"
+        for column, values in figures[name].items():
+            spread = f"  ({min(values):.2f} to {max(values):.2f}, n={len(values)})" * (len(values) > 1)
+            yield f"  {column:<36}{statistics.median(values):9.2f}{spread}"
+    yield "\n| section | measured | against | ratio | target | |\n| --- | --- | --- | --- | --- | --- |"
+    for name, first, second, bound, target in TARGETS:
+        if {first, second} <= figures.get(name, {}).keys():
+            ours, theirs = (statistics.median(figures[name][column]) for column in (first, second))
+            met = ours / theirs >= target if bound == "at least" else ours / theirs <= target
+            sides = f"{ours:.1f} ({first}) | {theirs:.1f} ({second})"
+            yield table_row(name, sides, f"{ours / theirs:.2f}×", f"{bound} {target}×", met)
+    for column, losses in figures.get("perplexity", {}).items():
+        exact = figures["perplexity"].get(f"generate, {column.partition(', ')[2]}", [])
+        gaps = [rough - own for rough, own in zip(losses, exact, strict=False)]
+        if len(gaps) > 1 and any(gaps):
+            mean, margin = statistics.mean(gaps), stats.sem(gaps) * stats.t.ppf(0.975, len(gaps) - 1)
+            ratio = f"{math.exp(mean):.3f}× ({math.exp(mean - margin):.3f} to {math.exp(mean + margin):.3f})"
+            sides = f"{column} | bfloat16, {len(gaps) * WINDOW} tokens"
+            yield table_row("perplexity", sides, ratio, "at most 1.03×", math.exp(mean) <= 1.03)
+
+
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+SECTION = click.Choice(list(SECTIONS))
 
 
 @click.command(help=__doc__)
+@click.argument("sections", nargs=-1, type=SECTION)
 @click.option("-m", "--model", default=default_model)
-@click.option("--only", multiple=True, type=click.Choice(SECTIONS), help="Run just these sections.")
-@click.option("--repeats", default=3, type=click.IntRange(1, len(PROMPTS)), show_default=True)
-@click.option("--text", "texts", multiple=True, type=FILE, help="A text to measure perplexity on.")
-@click.option("--llama-bench", type=FILE, help="llama.cpp's benchmark program, built for this machine.")
-@click.option("--gguf", "ggufs", multiple=True, type=(int, FILE), help="Bits, and the model at those bits.")
 @click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="Save sections here, and skip those in it."
+    "--who", multiple=True, type=click.Choice(CONTENDERS), help="Instead of each section's own list."
 )
-@click.option("--child", hidden=True)
+@click.option(
+    "--size", "sizes", multiple=True, type=(SECTION, click.IntRange(1)), help="Tokens, or requests."
+)
+@click.option(
+    "--repeats", default=1, type=click.IntRange(1), help="Turns for each contender in a timed section."
+)
+@click.option("--text", "texts", multiple=True, type=FILE, help="A text to measure perplexity on.")
+@click.option(
+    "--llama", type=click.Path(exists=True, file_okay=False, path_type=Path), help="llama.cpp's programs."
+)
+@click.option("--gguf", "ggufs", multiple=True, type=(int, FILE), help="8 or 4, and the model at those bits.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Keep each figure here, and resume from it."
+)
 def main(
+    sections: tuple[str, ...],
     model: str,
-    only: tuple[str, ...],
+    who: tuple[str, ...],
+    sizes: tuple[tuple[str, int], ...],
     repeats: int,
     texts: tuple[Path, ...],
-    llama_bench: Path | None,
+    llama: Path | None,
     ggufs: tuple[tuple[int, Path], ...],
     output: Path | None,
-    child: str | None,
 ) -> None:
-    if bool(llama_bench) != bool(ggufs):
-        raise click.UsageError("--llama-bench and --gguf go together")
-    benchmark = Benchmark(model, repeats, list(texts), llama_bench, dict(ggufs))
-    if child:
-        click.echo(json.dumps(benchmark.child(child)))
-        return
+    fields = {name: who or SECTIONS[name][2].split() for name in sections}
+    benchmark = Benchmark(model, llama, dict(ggufs), texts, any("int4" in field for field in fields.values()))
     saved = json.loads(output.read_text()) if output and output.exists() else {}
-    for section in only or SECTIONS:
-        if section not in saved:
-            saved[section] = getattr(benchmark, section)()
-            if output:
-                output.write_text(json.dumps(saved, indent=1))
-        click.echo(section)
-        for name, values in saved[section].items():
-            spread = f"  ({min(values):.2f} to {max(values):.2f}, n={len(values)})" * (len(values) > 1)
-            click.echo(f"  {name:<36}{statistics.median(values):9.2f}{spread}")
+    for name, contenders in fields.items():
+        size = dict(sizes).get(name, SECTIONS[name][1])
+        turns = {"memory": 1, "perplexity": math.ceil(size / WINDOW)}.get(name, repeats)
+        setting = {"model": model, "machine": machine(), "size": WINDOW if name == "perplexity" else size}
+        section = saved.setdefault(name, setting | {"turns": {}})
+        if section | setting != section:
+            raise click.UsageError(f"{output} holds {name} for another model, machine or size")
+        # Each contender in turn, so that a drift in the machine's speed reaches them all.
+        for turn in range(turns):
+            for contender in filter(benchmark.has, contenders):
+                if len(done := section["turns"].setdefault(contender, [])) == turn:
+                    done.append(benchmark.measure(name, contender, size, turn))
+                    click.echo(f"{name}, {contender}: {done[-1]}", err=True)
+                    if output:
+                        output.write_text(json.dumps(saved, indent=1) + "\n")
+    click.echo("\n".join(report(saved)))
 
 
 if __name__ == "__main__":

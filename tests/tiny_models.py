@@ -4,7 +4,12 @@ import string
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
-from transformers import AutoConfig, AutoModelForCausalLM, PreTrainedTokenizerFast
+from transformers import (
+    AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForImageTextToText,
+    PreTrainedTokenizerFast,
+)
 
 STRICT_TEMPLATE = (
     "{{ bos_token }}{% for message in messages %}"
@@ -17,6 +22,10 @@ _SPECIAL = ["<unk>", "<s>", "</s>"]
 _LETTERS = string.ascii_letters + string.digits + string.punctuation
 _MERGES = [("]", "["), *(("▁", letter) for letter in _LETTERS)]
 _VOCABULARY = [*_SPECIAL, *(f"<0x{byte:02X}>" for byte in range(256)), "▁", *_LETTERS, *map("".join, _MERGES)]
+LONG_ROPE = {
+    "original_max_position_embeddings": 24,
+    "rope_parameters": {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [9.0] * 4},
+}
 _SHAPE = {
     "vocab_size": len(_VOCABULARY),
     "hidden_size": 32,
@@ -61,3 +70,20 @@ def greedy_reference(model, tokenizer, prompt, tokens):
         inputs, attention_mask=torch.ones_like(inputs), max_new_tokens=tokens, do_sample=False
     )
     return tokenizer.decode(output[0, inputs.shape[1] :], skip_special_tokens=True).strip()
+
+
+def tiny_family(architecture, text=None, **settings):
+    """A model in which no weight or stored buffer keeps its first value. `text` shapes a multimodal one."""
+    torch.manual_seed(0)
+    if text is None:
+        model = AutoModelForCausalLM.from_config(AutoConfig.for_model(architecture, **_SHAPE | settings))
+    else:
+        config = AutoConfig.for_model(architecture, text_config=_SHAPE | text, **settings)
+        model = AutoModelForImageTextToText.from_config(config)
+    with torch.no_grad():
+        for tensor in model.state_dict().values():
+            if tensor.is_floating_point() and tensor.dim() < 2:
+                tensor.add_(torch.rand_like(tensor) / 2 - 0.25)
+            elif tensor.is_floating_point():
+                tensor.normal_(0, 0.1)
+    return model.eval()

@@ -2,7 +2,7 @@
 
 import pytest
 from driving import replies_to, user, write
-from tiny_models import greedy_reference, tiny_model, tiny_tokenizer
+from tiny_models import LONG_ROPE, greedy_reference, tiny_model, tiny_tokenizer
 from transformers import AutoModelForCausalLM
 
 from deliberate_decoding import DeliberateDecoder
@@ -13,19 +13,14 @@ from deliberate_decoding.core.requests import Generate
 PROMPTS = ["Tell me of the sea, and of all that swims in it. " * 5, "Why?"]
 MIXED = {"sliding_window": 8, "layer_types": ["sliding_attention", "full_attention"], "head_dim": 8}
 BATCHED = {
-    "mistral": ("mistral", {"sliding_window": None}),
     "mistral with a window": ("mistral", {"sliding_window": 8}),
-    "gemma3": ("gemma3_text", MIXED),
-    "gpt2": ("gpt2", {}),
-    "gpt-neox": ("gpt_neox", {}),
-    "mixtral": ("mixtral", {"num_local_experts": 2}),
-    "phi3": ("phi3", {}),
-    "qwen3": ("qwen3", {"head_dim": 8}),
-    "smollm3": ("smollm3", {"no_rope_layers": [1, 0]}),
-}
-TAKING_TURNS = {
     "softcap": ("gemma2", MIXED),
     "hybrid": ("lfm2", {"layer_types": ["conv", "full_attention"]}),
+    "gpt2": ("gpt2", {}),
+    "gpt-neox": ("gpt_neox", {}),
+    "long rope, crossed while writing": ("phi3", LONG_ROPE),
+}
+TAKING_TURNS = {
     "recurrent": ("mamba", {}),
     "alibi": ("bloom", {}),
 }

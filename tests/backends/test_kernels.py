@@ -3,10 +3,11 @@
 import pytest
 import torch
 
-from deliberate_decoding.backends.local.kernels import INT8_KERNELS, is_exact, rotate, to_int8
+from deliberate_decoding.backends.local.kernel_trial import fastest
+from deliberate_decoding.backends.local.kernels import exact_kernels, is_exact, rotate, to_int8
 
 
-@pytest.mark.parametrize("kernel", [kernel for kernel in INT8_KERNELS if is_exact(kernel)])
+@pytest.mark.parametrize("kernel", exact_kernels().values())
 def test_each_row_keeps_its_own_scale(kernel):
     random = torch.Generator().manual_seed(0)
     weight, inputs = torch.randn(64, 256, generator=random), torch.randn(1, 4, 256, generator=random)
@@ -22,3 +23,18 @@ def test_a_kernel_that_overflows_or_is_missing_is_not_chosen():
 
     assert not is_exact(missing)
     assert not is_exact(lambda weight: lambda rotated: torch.zeros(64, 64))
+
+
+@pytest.mark.parametrize(
+    ("exact", "rough", "four", "chosen"),
+    [
+        ([10, 10, 11, 13, 20, 99], [12, 14, 15, 22, 30, 150], [6, 7, 10, 20, 40, 300], ("exact", 4, 2)),
+        ([10, 10, 11, 13, 20, 99], [10, 10, 11, 12, 19, 99], [20, 9, 9, 9, 9, 9], ("exact", 0, 8)),
+        ([25, 25, 40, 80, 99, 999], [10, 17, 33, 66, 99, 999], [20, 40, 80, 160, 320, 999], ("rough", 0, 1)),
+    ],
+    ids=["4 bits win for a few rows", "a near tie goes to the exact one", "a CPU with no rows to spare"],
+)
+def test_the_times_decide_the_kernels_and_how_far_to_guess(exact, rough, four, chosen):
+    times = dict(zip(("exact", "rough", "int4"), torch.tensor([exact, rough, four]).float(), strict=True))
+    kernels = fastest({"exact": "exact", "rough": "rough"}, times, four_bit=True)
+    assert (kernels.int8, kernels.int4_rows, kernels.spare_rows) == chosen

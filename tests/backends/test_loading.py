@@ -1,30 +1,37 @@
 """Loading at each precision, its fall-backs, and what quantising costs."""
 
 import io
+import json
 import logging
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 import torch
+from driving import write
 from huggingface_hub import constants
 from huggingface_hub.errors import EntryNotFoundError
-from tiny_models import tiny_model, tiny_tokenizer
+from safetensors.torch import load_file, save_file
+from tiny_models import STRICT_TEMPLATE, tiny_family, tiny_model, tiny_tokenizer
+from transformers.integrations.accelerate import _get_device_map
 
 from deliberate_decoding import DeliberateDecoder, InvalidInputError, ModelError
-from deliberate_decoding.backends.local import loading, quantise, weight_store
-from deliberate_decoding.backends.local.kernels import int8_kernel
+from deliberate_decoding.backends.engine.runner import Feed
+from deliberate_decoding.backends.local import kernel_trial, loading, quantise, weight_store
+from deliberate_decoding.backends.local.engine import LocalBackend
+from deliberate_decoding.backends.local.kernels import exact_kernels
 from deliberate_decoding.backends.local.loading import load
-from deliberate_decoding.backends.local.packed import KeyValues, PackedRunner
-from deliberate_decoding.backends.local.runner import Feed
+from deliberate_decoding.backends.local.packed import PackedRunner
 
-needs_kernel = pytest.mark.skipif(int8_kernel() is None, reason="torch has no 8-bit kernel for this CPU")
+needs_kernel = pytest.mark.skipif(not exact_kernels(), reason="torch has no 8-bit kernel for this CPU")
 TEXT = "The capital of France is Paris, and the capital of Italy is Rome. Both of them stand on a river."
 
 
 @torch.inference_mode()
 def log_odds(model, tokens, at_once):
-    runner, memory = PackedRunner(model), KeyValues()
+    runner = PackedRunner(model)
+    memory = runner.new_memory()
     parts = [tokens[start : start + at_once] for start in range(0, len(tokens), at_once)]
     return torch.cat([runner.forward([Feed(memory, part, len(part))])[0] for part in parts]).log_softmax(-1)
 
@@ -56,32 +63,47 @@ def test_a_float_precision_is_kept(tiny_folder, precision):
     assert DeliberateDecoder(model, tokenizer).generate_basic("Hi", 3)
 
 
-@needs_kernel
-@pytest.mark.parametrize(
-    ("architecture", "settings"),
-    [
-        ("gemma2", {"head_dim": 8}),
-        ("gpt2", {}),
-        ("mixtral", {"num_local_experts": 2}),
-        ("qwen2", {}),
-        ("bloom", {}),
-        ("lfm2", {"layer_types": ["conv", "full_attention"]}),
-    ],
-)
-def test_other_architectures_are_quantised_or_say_why_not(tmp_path, caplog, architecture, settings):
-    exact = tiny_model(architecture, **settings)
-    exact.save_pretrained(tmp_path)
+def test_float16_is_given_up_where_activations_overflow_it(tmp_path, caplog):
+    model = tiny_model("gemma3_text", head_dim=8)
+    model.model.layers[0].post_feedforward_layernorm.weight.data.fill_(60_000)
+    model.save_pretrained(tmp_path)
     tiny_tokenizer().save_pretrained(tmp_path)
-    model, _ = load(str(tmp_path), "int8")
-    assert ("QuantisedLinear" in repr(model)) != ("not int8" in caplog.text)
-    tokens = torch.arange(300, 320)[None]
-    with torch.inference_mode():
-        assert torch.cosine_similarity(model(tokens).logits, exact(tokens).logits, dim=-1).mean() > 0.98
-    assert DeliberateDecoder(model, tiny_tokenizer()).generate_basic("Hi", 8)
+    model, tokenizer = load(str(tmp_path), "float16")
+    assert (model.dtype, "overflow" in caplog.text) == (torch.bfloat16, True)
+    assert DeliberateDecoder(model, tokenizer).generate_basic("Hi", 3)
+
+
+@pytest.mark.parametrize(("free", "devices"), [(10**9, {0}), (600_000, {0, 1})])
+def test_a_model_is_spread_over_gpus_only_if_one_cannot_hold_it(monkeypatch, free, devices):
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
+    monkeypatch.setattr(loading, "get_max_memory", lambda: {0: free, 1: free})
+    places = _get_device_map(tiny_model(num_hidden_layers=12), **loading._placement(), hf_quantizer=None)
+    assert set(places.values()) == devices
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_a_missing_weight_is_an_error_and_is_not_made_up(tiny_folder, tmp_path, precision):
+    folder = shutil.copytree(tiny_folder, tmp_path / "model")
+    weights = load_file(Path(tiny_folder, "model.safetensors"))
+    del weights["model.norm.weight"]
+    save_file(weights, folder / "model.safetensors")
+    with pytest.raises(ModelError, match=r"lack the weight model\.norm\.weight"):
+        load(str(folder), precision)
+
+
+def test_a_multimodal_models_template_is_found_with_its_processor(tmp_path):
+    vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    tiny_family("mistral3", {"head_dim": 8}, vision_config=vision).save_pretrained(tmp_path)
+    tiny_tokenizer(None).save_pretrained(tmp_path)
+    (tmp_path / "chat_template.json").write_text(json.dumps({"chat_template": STRICT_TEMPLATE}))
+    model, tokenizer = load(str(tmp_path))
+    assert tokenizer.chat_template == STRICT_TEMPLATE
+    assert write(LocalBackend(model, tokenizer), "Hi").usage.completion_tokens
 
 
 def test_a_cpu_without_the_kernel_falls_back_and_says_so(tiny_folder, monkeypatch, caplog):
-    monkeypatch.setattr(loading, "int8_kernel", lambda: None)
+    monkeypatch.setattr(kernel_trial, "exact_kernels", dict)
     assert load(tiny_folder, "int8")[0].dtype == torch.float32
     assert "no 8-bit kernel" in caplog.text
 
@@ -122,11 +144,11 @@ def test_weights_are_downloaded_by_name_whole_or_in_shards(tmp_path, monkeypatch
         return str(tmp_path / file)
 
     monkeypatch.setattr(loading, "hf_hub_download", download)
-    assert loading._weight_files("some/model") == {}
+    assert loading._weight_files("some/model") == []
     tiny_model("qwen2").save_pretrained(tmp_path, max_shard_size=shard_size)
     files = loading._weight_files("some/model")
     assert files == loading._weight_files(str(tmp_path))
-    assert (len(set(files.values())) == 1) == (shard_size == "1GB")
+    assert (len(files) == 1) == (shard_size == "1GB")
 
 
 def test_an_unknown_precision_is_refused():
@@ -156,13 +178,15 @@ def test_quantising_shows_progress_on_a_terminal(tiny_folder, monkeypatch, termi
 
 
 @needs_kernel
-def test_a_second_start_reuses_the_quantised_weights_and_remakes_damaged_ones(
+def test_a_second_start_reuses_the_trial_and_the_weights_and_remakes_damaged_ones(
     tiny_folder, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(weight_store, "HF_ASSETS_CACHE", str(tmp_path))
     monkeypatch.setattr(weight_store, "_WORTH_KEEPING_BYTES", 0)
+    monkeypatch.setattr(kernel_trial, "_WIDTH", 128)
     first = log_odds(load(tiny_folder, "int8")[0], [5, 6, 7], 3)
-    next(tmp_path.rglob("*.safetensors")).write_bytes(b"damaged")
+    monkeypatch.delattr(kernel_trial, "_time_kernels")
+    next(tmp_path.rglob("*.int8.safetensors")).write_bytes(b"damaged")
     made, to_int8 = [], quantise.to_int8
     monkeypatch.setattr(quantise, "to_int8", lambda weights: made.append(1) or to_int8(weights))
     assert torch.equal(log_odds(load(tiny_folder, "int8")[0], [5, 6, 7], 3), first)

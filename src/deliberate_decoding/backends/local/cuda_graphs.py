@@ -4,11 +4,13 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from deliberate_decoding.backends.local.packed import KeyValues, PackedRunner, attend_to, visibility
-from deliberate_decoding.backends.local.runner import Feed
+from deliberate_decoding.backends.local.attention import Span, Weighing, attend_densely, hiding
+from deliberate_decoding.backends.local.key_values import Slots
+from deliberate_decoding.backends.local.packed import PackedRunner, Pass
 from deliberate_decoding.core.errors import first_line
 
 logger = logging.getLogger(__name__)
@@ -35,63 +37,65 @@ def capture_graph(step: Step) -> Step:
 
 
 class _StaticStep:
-    """One token's pass over buffers whose shape and address never change, as a graph requires."""
+    """One token's pass over buffers whose shape and address never change, as a graph requires.
+
+    It reads and writes the pool, so it lasts only until that grows.
+    """
 
     def __init__(
-        self, runner: PackedRunner, like: KeyValues, capacity: int, capture: Callable[[Step], Step]
+        self, runner: PackedRunner, work: Pass, slots: Slots, capture: Callable[[Step], Step]
     ) -> None:
-        self.capacity = capacity
-        self._layers = [layer.new_zeros(2, layer.shape[1], capacity, layer.shape[3]) for layer in like.layers]
-        self._mirrored: list[int] = []
-        self._token, self._position, row = torch.zeros(3, 1, dtype=torch.long, device=runner.device)
-        self._replay = capture(lambda: runner.run_model(self._token, self._position, row, self._attend))
+        self.length = _step_length(len(slots))
+        self.pool_capacity = runner.pool.capacity
+        self._seen = work.slots.new_zeros(self.length)
+        self._places = torch.arange(self.length, device=runner.device)
+        buffers = (work.tokens, work.positions, work.slots, work.long, work.wanted)
+        tokens, positions, fresh, long, wanted = (buffer.clone() for buffer in buffers)
+        self._work = Pass(tokens, positions, fresh, long, wanted, self._attend)
+        self._fill(work, slots)  # capturing runs the step, which must write to no other slot
+        self._replay = capture(lambda: runner.run_model(self._work))
 
-    def _attend(
-        self, layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float | None, window: int | None
-    ) -> Tensor:
-        stored = self._layers[layer].index_copy_(2, self._position, torch.stack((key, value)))
-        return attend_to(query, stored, visibility(self._position, self.capacity, window), scale)
+    def _attend(self, query: Tensor, keys: Tensor, values: Tensor, how: Weighing) -> Tensor:
+        distance = self._work.positions[:, None] - self._places
+        visible = (distance >= 0) & (distance < (how.window or self.length))
+        hidden = hiding(visible, len(query) // len(keys), query.dtype)
+        return attend_densely(query, keys[:, self._seen], values[:, self._seen], hidden, how)
 
-    def __call__(self, memory: KeyValues, token: int) -> Tensor:
-        length = len(memory.tokens)
-        stale, self._mirrored = self._mirrored != memory.tokens, []
-        if stale:
-            for static, own in zip(self._layers, memory.layers, strict=True):
-                static[:, :, :length] = own[:, :, :length]
-        self._token.fill_(token)
-        self._position.fill_(length)
-        logits = self._replay().clone()
-        for layer, static in enumerate(self._layers):
-            memory.write(layer, static[:, :, length : length + 1])
-        memory.tokens.append(token)
-        self._mirrored = memory.tokens.copy()
-        return logits
+    def _fill(self, work: Pass, slots: Slots) -> None:
+        for name in ("tokens", "positions", "slots", "long"):
+            getattr(self._work, name).copy_(getattr(work, name))
+        # Padded with a slot that is written, since a masked NaN is still a NaN.
+        self._seen.copy_(torch.from_numpy(np.pad(slots, (0, self.length - len(slots)), "edge")))
+
+    def __call__(self, work: Pass, slots: Slots) -> Tensor:
+        self._fill(work, slots)
+        return self._replay().clone()
+
+
+def _step_length(tokens: int) -> int:
+    return max(SMALLEST_CAPACITY, 1 << (tokens - 1).bit_length())
 
 
 class GraphedRunner(PackedRunner):
-    # A replayed step is cheaper than checking a guess without the graph.
-    rewinds = False
-
     def __init__(self, model: Any, capture: Callable[[Step], Step] = capture_graph) -> None:
         super().__init__(model)
         self._capture = capture
         self._step: _StaticStep | None = None
-        self._capturable = True
+        self._capturable = self.rewinds  # recurrent states lie at each sequence's own address
 
-    def forward(self, feeds: Sequence[Feed[KeyValues]]) -> list[Tensor]:
-        first = feeds[0]
-        decodes_alone = len(feeds) == len(first.tokens) == first.keep == 1 and first.memory.tokens
-        if decodes_alone and (step := self._step_for(first.memory)):
-            return [step(first.memory, first.tokens[0])]
-        return super().forward(feeds)
+    def run_pass(self, work: Pass, spans: Sequence[Span]) -> Tensor:
+        decodes_alone = len(work.tokens) == len(work.wanted) == 1
+        if decodes_alone and (step := self._step_for(work, spans[0].slots)):
+            return step(work, spans[0].slots)
+        return super().run_pass(work, spans)
 
-    def _step_for(self, memory: KeyValues) -> _StaticStep | None:
-        needed = max(SMALLEST_CAPACITY, 1 << len(memory.tokens).bit_length())
-        fits = self._step is not None and needed <= self._step.capacity <= 4 * needed
+    def _step_for(self, work: Pass, slots: Slots) -> _StaticStep | None:
+        needed, step = _step_length(len(slots)), self._step
+        fits = step and needed <= step.length <= 4 * needed and step.pool_capacity == self.pool.capacity
         if self._capturable and not fits:
-            self._step = None
+            step = self._step = None
             try:
-                self._step = _StaticStep(self, memory, needed, self._capture)
+                self._step = _StaticStep(self, work, slots, self._capture)
             except RuntimeError as error:
                 self._capturable = False
                 logger.warning("Decoding without CUDA graphs: %s", first_line(error))

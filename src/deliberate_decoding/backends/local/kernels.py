@@ -94,12 +94,11 @@ class FbgemmProduct:
 
 
 # Without VNNI, pairs of products are summed in 16 bits, and only 7-bit activations cannot overflow.
-# oneDNN then also repacks its weights on every call, which makes one stream 2.5 times as slow as fbgemm.
-INT8_KERNELS: tuple[Int8Kernel, ...] = (
-    partial(OneDnnProduct, levels=_EIGHT_BITS),
-    FbgemmProduct,
-    partial(OneDnnProduct, levels=_SEVEN_BITS),
-)
+_INT8_KERNELS: dict[str, Int8Kernel] = {
+    "onednn8": partial(OneDnnProduct, levels=_EIGHT_BITS),
+    "fbgemm7": FbgemmProduct,
+    "onednn7": partial(OneDnnProduct, levels=_SEVEN_BITS),
+}
 
 
 def is_exact(kernel: Int8Kernel) -> bool:
@@ -115,9 +114,12 @@ def is_exact(kernel: Int8Kernel) -> bool:
 
 
 @cache
-def int8_kernel() -> Int8Kernel | None:
-    """The fastest one that this CPU runs exactly."""
-    return next(filter(is_exact, INT8_KERNELS), None)
+def exact_kernels() -> dict[str, Int8Kernel]:
+    """Those that this CPU runs without overflow, with the one that rounds least first."""
+    exact = {name: kernel for name, kernel in _INT8_KERNELS.items() if is_exact(kernel)}
+    if "onednn8" in exact:
+        exact.pop("onednn7", None)  # the same kernel, with a bit less
+    return exact
 
 
 def fits_int4(shapes: Sequence[torch.Size]) -> bool:

@@ -1,5 +1,6 @@
 """Loads a model by name or path, at the precision that suits the machine."""
 
+import gc
 import json
 import logging
 from contextlib import suppress
@@ -7,29 +8,32 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import init_empty_weights
+from accelerate.utils import get_max_memory
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
 from huggingface_hub.errors import EntryNotFoundError
-from safetensors import safe_open
 from transformers import (
+    MODEL_FOR_CAUSAL_LM_MAPPING,
+    MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING,
     AutoConfig,
     AutoModelForCausalLM,
+    AutoModelForImageTextToText,
     AutoModelForSeq2SeqLM,
     AutoTokenizer,
-    GenerationConfig,
 )
+from transformers.utils.hub import cached_file
 
-from deliberate_decoding.backends.local.kernels import int8_kernel
-from deliberate_decoding.backends.local.quantise import quantise
+from deliberate_decoding.backends.local.kernel_trial import choose_kernels
+from deliberate_decoding.backends.local.quantise import CannotQuantiseError, quantise, text_side
 from deliberate_decoding.backends.local.weight_store import WeightStore
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, first_line
 from deliberate_decoding.core.precision import PRECISIONS
 
 logger = logging.getLogger(__name__)
 
-
-class _CannotQuantiseError(Exception):
-    pass
+# Of a device's free memory. The rest is left for keys, values and activations.
+_WEIGHTS_SHARE = 0.9
+# Other text gives larger activations than a trial's few tokens.
+_FLOAT16_HEADROOM = 2
 
 
 def load(name: str, precision: str = "auto") -> tuple[Any, Any]:
@@ -45,11 +49,20 @@ def load(name: str, precision: str = "auto") -> tuple[Any, Any]:
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # made up from the config alone
             raise FileNotFoundError("it has no tokenizer files")
+        if tokenizer.chat_template is None and config.get_text_config() is not config:
+            tokenizer.chat_template = _processor_template(name)
         if not _is_on_disk(name):
             logger.info("Downloading %s", name)
         return _load_model(name, config, precision), tokenizer
     except Exception as error:  # the Hub's client, transformers and torch share no base class
         raise ModelError(f"cannot load the model {name!r}: {first_line(error)}") from error
+
+
+def _processor_template(name: str) -> Any:
+    """A model that also sees may keep its chat template with its processor, which needs torchvision."""
+    with suppress(OSError):
+        return json.loads(Path(str(cached_file(name, "chat_template.json"))).read_bytes())["chat_template"]
+    return None
 
 
 def _is_on_disk(name: str) -> bool:
@@ -62,64 +75,95 @@ def _is_on_disk(name: str) -> bool:
 def _load_model(name: str, config: Any, precision: str) -> Any:
     if precision == "auto":
         precision = default_precision(config)
-    if precision in ("int8", "int4"):
-        try:
+    try:
+        if precision in ("int8", "int4"):
             return _load_quantised(name, config, four_bit=precision == "int4")
-        except _CannotQuantiseError as reason:
-            logger.warning("Running %s at its stored precision, not %s: %s.", name, precision, reason)
-            precision = "auto"
-    family: Any = AutoModelForSeq2SeqLM if config.is_encoder_decoder else AutoModelForCausalLM
-    device_map = "auto" if torch.accelerator.is_available() else None
-    return family.from_pretrained(name, dtype=precision, device_map=device_map)
+        model = _load_floats(name, config, precision, **_placement())
+        if precision != "float16" or _fits_float16(model):
+            return model
+        del model
+        instead, reason = "bfloat16", "its activations overflow"
+    except CannotQuantiseError as error:
+        instead, reason = "auto", str(error)
+    told = "its stored precision" if instead == "auto" else instead
+    logger.warning("Running %s at %s, not %s: %s.", name, told, precision, reason)
+    gc.collect()  # the first copy must be gone before the free memory is measured
+    torch.cuda.empty_cache()
+    return _load_floats(name, config, instead, **_placement())
 
 
 def default_precision(config: Any) -> str:
-    on_gpu = torch.accelerator.is_available()
     if config.is_encoder_decoder:
         return "float32"  # they are small, and T5 overflows in float16
-    if not on_gpu:
+    if not torch.accelerator.is_available():
         return "int8"
-    native_bfloat16 = torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False)
-    return "bfloat16" if native_bfloat16 else "float16"
+    emulated = torch.cuda.is_available() and not torch.cuda.is_bf16_supported(including_emulation=False)
+    return "float16" if emulated else "bfloat16"
+
+
+def _placement() -> dict[str, Any]:
+    """Fills one GPU before the next. transformers' "auto" would spread even a model that fits on one."""
+    if not torch.accelerator.is_available():
+        return {}
+    room = {device: int(free * _WEIGHTS_SHARE) for device, free in get_max_memory().items()}
+    return {"device_map": "sequential", "max_memory": room}
+
+
+def _load_floats(name: str, config: Any, dtype: str, **placement: Any) -> Any:
+    """transformers knows how each family names and lays out its weights. On a CPU it only maps the files."""
+    family: Any = AutoModelForCausalLM
+    if config.is_encoder_decoder:
+        family = AutoModelForSeq2SeqLM
+    elif (
+        type(config) not in MODEL_FOR_CAUSAL_LM_MAPPING
+        and type(config) in MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+    ):
+        family = AutoModelForImageTextToText
+    model, report = family.from_pretrained(name, dtype=dtype, output_loading_info=True, **placement)
+    used = {id(weight) for module in text_side(model).values() for weight in module.parameters(recurse=False)}
+    for key, weight in model.named_parameters():
+        if key in report["missing_keys"] and id(weight) in used:  # transformers has made it up
+            raise ValueError(f"its files lack the weight {key}")
+    return model
+
+
+@torch.inference_mode()
+def _fits_float16(model: Any) -> bool:
+    """Models that are trained in bfloat16 may pass float16's range. Gemma 3 does, from its first token on."""
+    if model.config.is_encoder_decoder:
+        return True
+    output = model(input_ids=_trial_tokens(model), output_hidden_states=True, use_cache=False)
+    states = (output.logits, *(output.hidden_states or ()))
+    return all(state.abs().max() < torch.finfo(torch.float16).max / _FLOAT16_HEADROOM for state in states)
+
+
+def _trial_tokens(model: Any) -> torch.Tensor:
+    config = model.config.get_text_config()
+    tokens: torch.Tensor = torch.arange(1, 5, device=model.device) * (config.vocab_size // 10)
+    tokens[0] = getattr(config, "bos_token_id", None) or tokens[0]
+    return tokens[None].remainder(config.vocab_size)
 
 
 def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
-    kernel = int8_kernel()
-    if kernel is None:
-        raise _CannotQuantiseError("this build of torch has no 8-bit kernel for this CPU")
     if config.is_encoder_decoder or getattr(config, "quantization_config", None):
-        raise _CannotQuantiseError("only unquantised causal models are supported")
-    with init_empty_weights(include_buffers=False):
-        model = AutoModelForCausalLM.from_config(config, dtype=torch.float32)
-    if not model.is_backend_compatible():
-        raise _CannotQuantiseError("its architecture is not supported")
-    model.tie_weights()
-    files = _weight_files(name)
-    # Tied weights are one parameter under several names, of which a checkpoint holds any one.
-    keys = {id(weight): key for key, weight in model.named_parameters(remove_duplicate=False) if key in files}
-    weights = list(model.parameters())
-    if any(id(weight) not in keys for weight in weights):
-        raise _CannotQuantiseError("its weights are not safetensors named as its layers are")
-
-    def read(weight: torch.Tensor) -> torch.Tensor:
-        # Opened anew each time, so that the pages of a weight that is done leave memory.
-        with safe_open(files[keys[id(weight)]], "pt") as file:
-            stored: torch.Tensor = file.get_tensor(keys[id(weight)])
-        return stored
-
-    quantise(model, read, kernel, four_bit, WeightStore.for_checkpoint(files.values()))
-    with suppress(OSError):  # the file is optional
-        model.generation_config = GenerationConfig.from_pretrained(name)
-    return model.eval()
+        raise CannotQuantiseError("only unquantised causal models are supported")
+    model = _load_floats(name, config, "auto")
+    store = WeightStore.for_checkpoint(_weight_files(name))
+    if not (kernels := choose_kernels(store, four_bit)):
+        raise CannotQuantiseError("this build of torch has no 8-bit kernel for this CPU")
+    if four_bit and not kernels.int4_rows:
+        logger.warning("Running %s at int8, not int4, which is slower on this CPU.", name)
+    quantise(model, kernels, store)
+    try:
+        with torch.inference_mode():
+            model(input_ids=_trial_tokens(model), use_cache=False)
+    except (AttributeError, RuntimeError, TypeError) as error:
+        raise CannotQuantiseError(f"it does not run on quantised layers ({first_line(error)})") from None
+    return model
 
 
-def _weight_files(name: str) -> dict[str, Path]:
-    """The file that holds each weight."""
-    files: dict[str, Path] = {}
-    for path in Path(name).glob("model*.safetensors") if Path(name).is_dir() else _download_weights(name):
-        with safe_open(path, "pt") as file:
-            files |= dict.fromkeys(file.keys(), path)
-    return files
+def _weight_files(name: str) -> list[Path]:
+    return sorted(Path(name).glob("model*.safetensors")) if Path(name).is_dir() else _download_weights(name)
 
 
 def _download_weights(name: str) -> list[Path]:

@@ -5,96 +5,91 @@ ours, plugged in through transformers' AttentionInterface, and keeps the sequenc
 """
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import accumulate, chain, count
 from typing import Any
 
+import numpy as np
 import torch
-from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
-from transformers import AttentionInterface
+from torch import Tensor, nn
+from transformers import AttentionInterface, DynamicCache
 
-from deliberate_decoding.backends.local.runner import Feed
+from deliberate_decoding.backends.engine.runner import Feed
+from deliberate_decoding.backends.local import long_rope
+from deliberate_decoding.backends.local.attention import Attend, Span, Weighing, plan_attention
+from deliberate_decoding.backends.local.key_values import KeyValues, KeyValuesAndStates, Pool
 
-_GROWTH = 128
-
-# (layer, query, key, value, scale, sliding window) -> output, each tensor as [heads, tokens, width]
-Attend = Callable[[int, Tensor, Tensor, Tensor, float | None, int | None], Tensor]
-_current_pass: ContextVar[tuple[Attend, "count[int]"]] = ContextVar("current_pass")
+_LAYER_TYPES = {"full_attention", "sliding_attention", "linear_attention", "conv", "hybrid", "mlp", "moe"}
+_REREAD_TOKENS = 512
 
 
 class UnsupportedModelError(Exception):
-    """The model needs something of its attention that ours does not do."""
+    """The model needs something that a packed pass does not do."""
+
+
+@dataclass
+class Pass:
+    """One row of tokens. The tensors have an entry for each, but `wanted`, which names those with logits."""
+
+    tokens: Tensor
+    positions: Tensor
+    slots: Tensor
+    long: Tensor
+    wanted: Tensor
+    attend: Attend
+    feeds: Sequence[Feed[Any]] = ()
+
+
+@dataclass
+class _Running:
+    work: Pass
+    pool: Pool
+    layers: Iterator[int] = field(default_factory=count)
+
+
+_running: ContextVar[_Running] = ContextVar("running")
 
 
 def _attention(
     module: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any
 ) -> tuple[Tensor, None]:
-    extras = (mask, options.get("softcap"), options.get("s_aux"))
-    if any(extra is not None for extra in extras) or key.shape != value.shape:
-        raise UnsupportedModelError
-    attend, layers = _current_pass.get()
-    scale, window = options.get("scaling"), options.get("sliding_window")
-    return attend(next(layers), query[0], key[0], value[0], scale, window).transpose(0, 1)[None], None
+    if mask is not None:
+        raise UnsupportedModelError("its attention has a mask of its own")
+    running = _running.get()
+    window = options["sliding_window"] if "sliding_window" in options else _configured_window(module)
+    scale = options.get("scaling") or query.shape[-1] ** -0.5
+    how = Weighing(scale, window, options.get("softcap"), options.get("s_aux"))
+    keys, values = running.pool.write(next(running.layers), running.work.slots, key[0], value[0])
+    return running.work.attend(query[0], keys, values, how).transpose(0, 1)[None], None
+
+
+def _configured_window(module: Any) -> int | None:
+    """Some models tell only their mask of a window."""
+    layer_types = getattr(module.config, "layer_types", None)
+    slides = layer_types is None or layer_types[module.layer_idx] == "sliding_attention"
+    return getattr(module.config, "sliding_window", None) if slides else None
 
 
 AttentionInterface.register("deliberate_packed", _attention)
 
 
-def attend_to(query: Tensor, stored: Tensor, visible: Tensor | None, scale: float | None) -> Tensor:
-    """Attention over keys and values stored as [2, heads, tokens, width]."""
-    heads, length, width = query.shape
-    groups = heads // stored.shape[1]
-    # Query heads that share a key head go in as extra rows, so its keys are read once and never copied.
-    rows = query.reshape(1, -1, groups * length, width)
-    mask = None if visible is None else visible.repeat(groups, 1)
-    output = scaled_dot_product_attention(rows, stored[:1], stored[1:], mask, scale=scale)
-    return output.reshape(heads, length, width)
+def _sequence_by_sequence(mixer: Callable[..., Tensor], hidden_states: Tensor, **options: Any) -> Tensor:
+    """A recurrent layer runs along its row, so it is given each sequence alone, with that one's state."""
+    feeds = _running.get().work.feeds
+    parts = hidden_states.split([len(feed.tokens) for feed in feeds], 1)
+    outputs = [
+        mixer(part, **options | {"cache": feed.memory.states})
+        for feed, part in zip(feeds, parts, strict=True)
+    ]
+    return torch.cat(outputs, 1)
 
 
-def visibility(positions: Tensor, length: int, window: int | None) -> Tensor:
-    """Which of `length` stored tokens the token at each position may look at."""
-    distance = positions[:, None] - torch.arange(length, device=positions.device)
-    return (distance >= 0) & (distance < (window or length))
-
-
-class KeyValues:
-    """One sequence's keys and values: a [2, heads, capacity, width] tensor for each layer."""
-
-    def __init__(self) -> None:
-        self.tokens: list[int] = []
-        self.layers: list[Tensor] = []
-
-    @property
-    def nbytes(self) -> int:
-        return sum(layer.nbytes for layer in self.layers)
-
-    def truncate(self, length: int) -> None:
-        del self.tokens[length:]
-
-    def fork(self, length: int) -> "KeyValues":
-        twin = KeyValues()
-        twin.tokens = self.tokens[:length]
-        twin.layers = [_resized(layer, length, length + _GROWTH) for layer in self.layers]
-        return twin
-
-    def write(self, layer: int, fresh: Tensor) -> Tensor:
-        """Store a layer's new keys and values after the known tokens, and return all of them."""
-        start = len(self.tokens)
-        end = start + fresh.shape[2]
-        if layer == len(self.layers):
-            self.layers.append(_resized(fresh, 0, end + _GROWTH))
-        elif end > self.layers[layer].shape[2]:
-            self.layers[layer] = _resized(self.layers[layer], start, end + max(_GROWTH, end // 8))
-        self.layers[layer][:, :, start:end] = fresh
-        return self.layers[layer][:, :, :end]
-
-
-def _resized(stored: Tensor, length: int, capacity: int) -> Tensor:
-    resized = stored.new_empty(2, stored.shape[1], capacity, stored.shape[3])
-    resized[:, :, :length] = stored[:, :, :length]
-    return resized
+def is_recurrent(module: nn.Module) -> bool:
+    """Mamba, gated delta and short convolution layers all keep a convolution's state under their number."""
+    return hasattr(module, "layer_idx") and any(isinstance(child, nn.Conv1d) for child in module.children())
 
 
 def weight_sharing_copy(model: Any) -> Any:
@@ -104,62 +99,94 @@ def weight_sharing_copy(model: Any) -> Any:
 
 
 class PackedRunner:
-    rewinds = True
-
     def __init__(self, model: Any) -> None:
-        layer_types = set(getattr(model.config.get_text_config(), "layer_types", None) or ())
-        attention_only = layer_types <= {"full_attention", "sliding_attention"}
-        if not (attention_only and model.is_backend_compatible()):
-            raise UnsupportedModelError
+        self._config = model.config.get_text_config()
+        if strange := set(getattr(self._config, "layer_types", None) or ()) - _LAYER_TYPES:
+            raise UnsupportedModelError(f"it has layers of the kind {min(strange)}")
+        self.device: torch.device = model.device
+        self.pool = Pool()
         self._model = weight_sharing_copy(model)
         self._model.config._attn_implementation = "deliberate_packed"
-        self.device: torch.device = model.device
-        with torch.inference_mode():
-            PackedRunner.forward(self, [Feed(KeyValues(), [0, 0], 1)])  # raises now what a request would
+        recurrent = list(filter(is_recurrent, self._model.get_decoder().modules()))
+        for mixer in recurrent:
+            mixer.forward = partial(_sequence_by_sequence, mixer.forward)
+        self.rewinds = not recurrent
+        self._longest_short = long_rope.longest_short(model)
+        if self._longest_short:
+            long_rope.choose_by_row(self._model, self._longest_short, lambda: _running.get().work.long)
 
     def new_memory(self) -> KeyValues:
-        return KeyValues()
+        return KeyValues(self.pool) if self.rewinds else KeyValuesAndStates(self.pool)
 
     def forward(self, feeds: Sequence[Feed[KeyValues]]) -> list[Tensor]:
+        if not self._longest_short:
+            return self._extend(feeds)
+        limit = self._longest_short
+        early, rest = zip(*(self._cross(feed, limit) for feed in feeds), strict=True)
+        return [torch.cat((*first, last)) for first, last in zip(early, self._extend(rest), strict=True)]
+
+    def _cross(self, feed: Feed[KeyValues], limit: int) -> tuple[list[Tensor], Feed[KeyValues]]:
+        """Put a memory on the set of frequencies for the length that it is about to have.
+
+        Gives any logits that are wanted from before the limit, and what is left to feed.
+        """
+        memory, early = feed.memory, []
+        beyond = len(memory.tokens) + len(feed.tokens) - limit
+        if 0 < beyond < feed.keep:
+            early = self.forward([Feed(memory, feed.tokens[:-beyond], feed.keep - beyond)])
+            feed = Feed(memory, feed.tokens[-beyond:], beyond)
+        if memory.read_as_long != (beyond > 0):
+            known = memory.tokens
+            memory.truncate(0)
+            memory.read_as_long = beyond > 0
+            for start in range(0, len(known), _REREAD_TOKENS):
+                self._extend([Feed(memory, known[start : start + _REREAD_TOKENS], 0)])
+        return early, feed
+
+    def _extend(self, feeds: Sequence[Feed[KeyValues]]) -> list[Tensor]:
         lengths = [len(feed.tokens) for feed in feeds]
-        tokens = self._tensor([token for feed in feeds for token in feed.tokens])
-        positions = self._tensor(
-            [len(feed.memory.tokens) + offset for feed in feeds for offset in range(len(feed.tokens))]
+        slots = self.pool.extend([(feed.memory, len(feed.tokens)) for feed in feeds])
+        ends = list(accumulate(lengths))
+        spans = [Span(range(end - n, end), own) for end, n, own in zip(ends, lengths, slots, strict=True)]
+        columns = (
+            [token for feed in feeds for token in feed.tokens],
+            [place for span in spans for place in range(len(span.slots) - len(span.rows), len(span.slots))],
+            np.concatenate([span.slots[-len(span.rows) :] for span in spans]),
+            [feed.memory.read_as_long for feed in feeds for _ in feed.tokens],
+            [row for feed, end in zip(feeds, ends, strict=True) for row in range(end - feed.keep, end)],
         )
-        ends = accumulate(lengths)
-        rows = [row for feed, end in zip(feeds, ends, strict=True) for row in range(end - feed.keep, end)]
-        own_positions = positions.split(lengths)
-
-        def attend(
-            layer: int, query: Tensor, key: Tensor, value: Tensor, scale: float | None, window: int | None
-        ) -> Tensor:
-            queries, pairs = query.split(lengths, 1), torch.stack((key, value)).split(lengths, 2)
-            outputs = []
-            for feed, own, fresh, places in zip(feeds, queries, pairs, own_positions, strict=True):
-                stored = feed.memory.write(layer, fresh)
-                sees_all = len(feed.tokens) == 1 and window is None
-                visible = None if sees_all else visibility(places.to(own.device), stored.shape[2], window)
-                outputs.append(attend_to(own, stored, visible, scale))
-            return torch.cat(outputs, 1)
-
-        logits = self.run_model(tokens, positions, self._tensor(rows), attend)
-        for feed in feeds:
-            feed.memory.tokens.extend(feed.tokens)
+        tokens, positions, fresh, long, wanted = (
+            torch.tensor(column, dtype=torch.long, device=self.device) for column in columns
+        )
+        work = Pass(tokens, positions, fresh, long.bool(), wanted, plan_attention(spans, self.device), feeds)
+        known = [feed.memory.tokens for feed in feeds]
+        for memory in (feed.memory for feed in feeds):
+            if isinstance(memory, KeyValuesAndStates):
+                memory.states = memory.states if memory.tokens else DynamicCache(config=self._config)
+                memory.hold([], memory.slots[:0])  # the pass changes states in place, and may be interrupted
+        logits = self.run_pass(work, spans)
+        for feed, before, own in zip(feeds, known, slots, strict=True):
+            feed.memory.hold(before + feed.tokens, own)
         return list(logits.split([feed.keep for feed in feeds]))
 
-    def run_model(self, tokens: Tensor, positions: Tensor, rows: Tensor, attend: Attend) -> Tensor:
-        """The logits of the given rows. The output layer skips all the others."""
-        previous = _current_pass.set((attend, count()))
+    def run_pass(self, work: Pass, spans: Sequence[Span]) -> Tensor:
+        return self.run_model(work)
+
+    def run_model(self, work: Pass) -> Tensor:
+        """The logits of the wanted rows. The output layer skips all the others."""
+        previous = _running.set(_Running(work, self.pool))
         try:
             output = self._model(
-                input_ids=tokens[None], position_ids=positions[None], use_cache=False, logits_to_keep=rows
+                input_ids=work.tokens[None],
+                position_ids=work.positions[None],
+                use_cache=False,
+                logits_to_keep=work.wanted,
             )
         finally:
-            _current_pass.reset(previous)
+            _running.reset(previous)
         logits: Tensor = output.logits[0]
-        if len(logits) != len(rows):
-            raise UnsupportedModelError
+        if not self.pool.slot_bytes:
+            raise UnsupportedModelError("it has no attention that ours can replace")
+        if len(logits) != len(work.wanted):
+            raise UnsupportedModelError("it cannot leave out logits")
         return logits
-
-    def _tensor(self, values: list[int]) -> Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self.device)

@@ -9,8 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from deliberate_decoding.backends.local.packed import weight_sharing_copy
-from deliberate_decoding.backends.local.runner import END_OF_SOURCE, Feed
+from deliberate_decoding.backends.engine.runner import END_OF_SOURCE, Feed
+from deliberate_decoding.backends.local.long_rope import longest_short
+from deliberate_decoding.backends.local.packed import is_recurrent, weight_sharing_copy
 
 # These caches do not tell their size. This is what a token takes in a 7B model without grouped heads.
 _BYTES_PER_TOKEN = 1 << 19
@@ -40,6 +41,8 @@ class UnpackedRunner:
 
     def __init__(self, model: Any) -> None:
         self._model = weight_sharing_copy(model)
+        self._longest_short = longest_short(model) or 0
+        self._recurrent = any(map(is_recurrent, model.modules()))
         # Logits for every token of a long prompt would take gigabytes.
         skips_rows = "logits_to_keep" in inspect.signature(model.forward).parameters
         self._settings = {"use_cache": True} | ({"logits_to_keep": 1} if skips_rows else {})
@@ -56,7 +59,10 @@ class UnpackedRunner:
         if not feed.keep and not memory.state:  # a prompt is read in one pass, once it is all here
             memory.tokens = context
             return torch.empty(0)
-        state = memory.state
+        turns_long = len(memory.tokens) <= self._longest_short < len(context)
+        # Mamba's scan starts afresh when it is given several tokens.
+        forgets = self._recurrent and len(feed.tokens) > 1
+        state = {} if turns_long or forgets else memory.state
         memory.tokens, memory.state = [], {}  # the pass changes the cache in place, and may be interrupted
         inputs = self._next_inputs(feed.tokens) if state else self._first_inputs(context)
         output = self._model(**inputs, **state, **self._settings)
