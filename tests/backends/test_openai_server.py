@@ -148,6 +148,22 @@ def test_odds_come_from_logprobs_or_else_from_the_word(server, said, logprobs, s
     assert reply_to(backend_of(server), Choose(user("Well?"), ("Yes", "No"))).shares == pytest.approx(shares)
 
 
+@pytest.mark.parametrize(
+    ("options", "said", "logprobs", "first"),
+    [
+        ((' "', " none"), ' " No commas"', {' "': 0.3, ' "[': 0.1, " none": 0.1, " -": 0.4}, 0.8),
+        ((' "', " none"), '"none of it"', {}, 1),
+        ((' "', " none"), "none", {}, 0),
+        (("order", "talk"), "ord er", {"ord": 0.6, "talk": 0.2, "t": 0.2}, 0.75),
+    ],
+)
+def test_an_option_may_be_a_mark_or_take_several_tokens(server, options, said, logprobs, first):
+    server.reply = lambda body: said
+    server.logprobs = {token: math.log(share) for token, share in logprobs.items()}
+    odds = reply_to(backend_of(server), Choose(user("Well?"), options))
+    assert odds.shares[options[0]] == pytest.approx(first)
+
+
 @pytest.mark.parametrize(("asked", "logprob"), [(True, -0.5), (False, 0)])
 def test_generated_text_comes_with_its_logprob_when_that_is_asked_for(server, asked, logprob):
     server.reply, server.logprobs = lambda body: "Yes", {"Yes": -0.5}

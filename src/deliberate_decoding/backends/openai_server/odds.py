@@ -46,21 +46,23 @@ def read_odds(deltas: Iterable[Delta], request: Choose) -> Reading:
 
 
 def _weights(tokens: Sequence[Body], options: Sequence[str]) -> dict[str, float]:
-    """At the first token that holds a word, which need not be the first: a model may begin with `**`."""
+    """At the first token that says something, which need not be the first: a model may begin with `**`."""
     weights = dict.fromkeys(options, 0.0)
-    deciding = next((token for token in tokens if _WORD.search(token["token"])), {})
-    for candidate in deciding.get("top_logprobs") or ():
+    telling = (one for one in tokens if _first_word(one["token"]) or _option_named(one["token"], options))
+    for candidate in next(telling, {}).get("top_logprobs") or ():
         if option := _option_named(candidate["token"], options):
             weights[option] += math.exp(candidate["logprob"])
     return weights
 
 
 def _option_named(text: str, options: Sequence[str]) -> str | None:
-    """A token may hold only the start of an option."""
+    """An option may be a mark, such as an opening quote, and a token may hold only the start of a word."""
     word = _first_word(text)
-    named = [option for option in options if _first_word(option) == word]
-    begun = [option for option in options if len(word) > 1 and _first_word(option).startswith(word)]
-    return (named or begun)[0] if len(named or begun) == 1 else None
+    marks = [one for one in options if not _first_word(one) and text.lstrip().startswith(one.strip())]
+    named = [one for one in options if word and _first_word(one) == word]
+    begun = [one for one in options if len(word) > 1 and _first_word(one).startswith(word)]
+    found = marks or named or begun
+    return found[0] if len(found) == 1 else None
 
 
 def _first_word(text: str) -> str:

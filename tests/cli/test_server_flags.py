@@ -1,0 +1,59 @@
+"""The flags that say what goes to a server."""
+
+import json
+import logging
+
+import pytest
+
+from deliberate_decoding.cli.measuring import Models
+from deliberate_decoding.cli.options import ModelChoice
+
+SECRET = "made-up-secret"
+
+
+def test_extra_fields_and_headers_reach_the_server(deliberate, server, monkeypatch):
+    flags = ["ask", "Hi", "--plain", "--base-url", server.url]
+    assert deliberate(*flags, "--extra-body", '{"user": "ann"}', "--header", "X-Team: a: b").code == 0
+    assert (server.requests[-1]["user"], server.headers[-1]["x-team"]) == ("ann", "a: b")
+    monkeypatch.setenv("DELIBERATE_HEADERS", "X-One: first value\nX-Two: 2\n")
+    assert deliberate(*flags).code == 0
+    assert (server.headers[-1]["x-one"], server.headers[-1]["x-two"]) == ("first value", "2")
+
+
+def test_a_headers_secret_reaches_no_file_and_no_log(deliberate, server, tmp_path, caplog):
+    caplog.set_level(logging.DEBUG)
+    server.reply = lambda body: (400, f"{SECRET} may not ask that") if "Two" in str(body) else "Fine."
+    (prompts := tmp_path / "prompts.txt").write_text("One\nTwo\n")
+    flags = ["--base-url", server.url, "--header", f"X-Key: Bearer {SECRET}", "--plain"]
+    run = deliberate("batch", str(prompts), "-o", str(tmp_path / "out.jsonl"), *flags)
+    rows = list(map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines()))
+    assert "*** may not ask that" in str(rows)
+    stored = "".join(path.read_text() for path in tmp_path.iterdir())
+    assert SECRET not in stored + run.out + run.err + caplog.text
+
+
+def test_a_judge_on_another_server_is_sent_none_of_them(server):
+    choice = ModelChoice(
+        None, f"{server.url}/other", "auto", 9, 3, 200, 100, 1, '{"a": 1}', (("X-Key", SECRET),)
+    )
+    Models(choice).judge(None, server.url).load().generate_basic("Hi")
+    assert "x-key" not in server.headers[-1]
+    assert "a" not in server.requests[-1]
+    assert SECRET not in repr(choice)
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--extra-body", "{"],
+        ["--extra-body", "[1]"],
+        ["--extra-body", '{"user": "ann"}'],
+        ["--header", SECRET],
+        ["--only-system-rules", "--no-read-rules"],
+    ],
+)
+def test_wrong_use_is_named(deliberate, flags):
+    run = deliberate("ask", "Hi", *flags)
+    assert run.code == 2
+    assert flags[0] in run.err
+    assert SECRET not in run.err
