@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shutil
 import threading
 
@@ -126,6 +127,22 @@ def test_the_plain_side_is_told_its_budget_as_the_benchmark_tells_it(visit):
     page = visit(lambda request: Author(lambda asked: asked.messages[-1].content)(request))
     say(page, QUESTION)
     expect(answer(page, "plain")).to_have_text(TOLD.job(QUESTION)[0], use_inner_text=True)
+
+
+def test_asks_are_ticked_off_and_rules_and_costs_are_shown(visit):
+    page = visit(Author(ANSWER, ["Light", "Dusk"], missed=["Dusk"], more=["Sunsets are red."]))
+    set_up(page, letters="9", criterion="Is it kind?")
+    say(page, QUESTION)
+    asks = page.get_by_role("region", name="What you asked for").get_by_role("listitem")
+    expect(asks.filter(has_text="Light").get_by_role("img")).to_have_accessible_name("Answered")
+    expect(page.get_by_role("region", name="Reviews")).to_contain_text("Dusk")
+    expect(page.get_by_role("region", name="Rules")).to_contain_text(
+        "at most 9 lettersMet · from the settings"
+    )
+    expect(page.locator(".reply.plain")).to_contain_text("Is it kind?Not checked")
+    expect(page.locator(".reply.deliberate .cost")).to_have_text(
+        re.compile(r"[\d.]+ s · \d tokens · \d+ more")
+    )
 
 
 def test_a_rule_is_shown_with_the_words_that_it_was_read_from(visit):

@@ -30,7 +30,7 @@ class Reviewed:
     verdict: Verdict
     reason: str
     plan: list[str]
-    # For each ask that the model was asked about, its odds that the text so far answers it.
+    # For each ask that the model was asked about, the odds that it last gave of its being answered.
     answered: dict[str, float] = field(default_factory=dict)
 
 

@@ -87,6 +87,7 @@ class JsonSchema(Requirement):
             raise InvalidInputError(f"the schema cannot be used: {first_line(error)}") from None
         # A type may have validators, of which its schema says nothing.
         self.fully_masked = not typed and self.constraint.schema == self._json
+        self.may_be_slow = bool(typed)
 
     @property
     def instruction(self) -> str:

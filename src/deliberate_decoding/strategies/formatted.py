@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 
 from deliberate_decoding.core.candidates import Candidate
 from deliberate_decoding.core.messages import with_note
 from deliberate_decoding.core.requests import Chunk, More, Work
 from deliberate_decoding.core.results import DraftResult
+from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.vote import VOTERS, vote
@@ -21,6 +23,7 @@ class _Reasoned:
     notes: list[str]
     reply: Candidate
     value: str
+    is_valid: bool
 
 
 def formatted(task: Task, answer: Answer) -> Work[None]:
@@ -28,9 +31,7 @@ def formatted(task: Task, answer: Answer) -> Work[None]:
     constraint, reasons = task.rules.constraint, task.abilities.plans and not task.options.plain
     count = VOTERS[task.options.effort] if reasons and constraint and constraint.choices else 1
     voters = [_reasoned(task, answer, number, count, reasons) for number in range(count)]
-    ended, winners = yield from vote(
-        task, voters, lambda one: one.value if _is_valid(task, one.value) else None
-    )
+    ended, winners = yield from vote(task, voters, lambda one: one.value if one.is_valid else None)
     best = max(winners or ended, key=lambda one: one.reply.logprob)
     for one in ended if count > 1 else ():
         share = sum(other.value == one.value for other in ended) / len(ended)
@@ -46,8 +47,8 @@ def formatted(task: Task, answer: Answer) -> Work[None]:
 
 
 def _reasoned(task: Task, answer: Answer, number: int, count: int, reasons: bool) -> Work[_Reasoned]:
-    notes = answer.plan  # an answer that is written again keeps its notes
-    if reasons and not notes:
+    notes: list[str] = []
+    if reasons:
         notes = yield from planning.notes(task, ways.sampling(task, number, varied=number > 0))
     messages = with_note(task.messages, _FROM_NOTES.format("; ".join(notes)) if notes else "")
     request = task.writing(messages, answer.room, ways.sampling(task, number))
@@ -55,14 +56,19 @@ def _reasoned(task: Task, answer: Answer, number: int, count: int, reasons: bool
     while not whole.finish:
         whole += yield More()
     reply = Candidate(whole.text, whole.finish, whole.logprob, whole.usage.completion_tokens)
-    return _Reasoned(notes, reply, reply.text if task.abilities.masks else _unwrapped(task, reply.text))
+    read, is_slow = partial(_value_in, task, reply.text), any(rule.may_be_slow for rule in task.rules.masked)
+    value, is_valid = (yield from aside(read)) if is_slow else read()
+    return _Reasoned(notes, reply, value, is_valid)
 
 
-def _is_valid(task: Task, value: str) -> bool:
-    return all(rule.is_met(value) for rule in task.rules.requirements if rule.constraint)
+def _value_in(task: Task, text: str) -> tuple[str, bool]:
+    """The value, and whether it is valid.
 
-
-def _unwrapped(task: Task, text: str) -> str:
-    """A model that nothing forces often wraps a good value in a code block, quotes or a full stop."""
-    readings = (text.strip(), *_FENCED.findall(text), text.strip(" \n*`\"'."))
-    return next((reading for reading in readings if _is_valid(task, reading)), readings[0])
+    A model that nothing forces often wraps a good one in a code block, quotes or a full stop.
+    """
+    unwrapped = (text.strip(), *_FENCED.findall(text), text.strip(" \n*`\"'."))
+    readings = (text,) if task.abilities.masks else unwrapped
+    for reading in readings:
+        if all(rule.is_met(reading) for rule in task.rules.masked):
+            return reading, True
+    return readings[0], False

@@ -34,10 +34,10 @@ function planOf(reply) {
 
 /** An ask is ticked only by the model's own check, and never because the answer ended. */
 function askOf(text, {reviews, state}) {
-  const review = reviews.findLast(({answered}) => Object.hasOwn(answered, text));
-  if (!review) return {text, mark: "none", label: "Not checked", detail: state === "done" && "Not checked"};
-  const odds = review.answered[text];
+  const odds = reviews.findLast(({answered}) => Object.hasOwn(answered, text))?.answered[text];
+  if (odds === undefined) return {text, mark: "none", label: "Not checked", detail: state === "done" && "Not checked"};
   if (odds >= 0.5) return {text, mark: "yes", label: "Answered", detail: `The model is ${percent(odds)} sure`};
+  const review = reviews.find(({answered}) => answered[text] === odds); // later ones may only repeat it
   const later = review.verdict === "revise" ? ", so more was written" : "";
   return {text, mark: "doubt", label: "Open", detail: `Still open after step ${review.after_step}${later}`};
 }
