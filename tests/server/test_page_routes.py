@@ -12,6 +12,7 @@ from deliberate_decoding.server.app import create_app
 from deliberate_decoding.server.page.markdown import as_html
 from deliberate_decoding.server.page.routes import MAX_MARKDOWN_CHARACTERS, OPEN_PATHS
 
+AS_A_FILE = {"content-type": "application/octet-stream"}
 PIECES = [
     *("<script>", "<img src=x onerror=y>", "![a](", "[a](", "javascript:x", "https://example.com", ")", '"'),
     *("$$", r"\(", r"\)", r"\text{", r"\href{", r"\style{", "}", "{", "```", "\n", "|", "-", " ", "x"),
@@ -75,7 +76,8 @@ def test_only_the_files_are_served_without_the_key(client):
         ("markdown", {"json": []}, 400),
         ("markdown", {"data": {"text": "x"}}, 415),
         ("told", {"json": {"text": "Hi", "max_tokens": 0}}, 400),
-        ("card", {"content": b"{", "headers": {"content-type": "application/octet-stream"}}, 400),
+        ("card", {"content": b"{", "headers": AS_A_FILE}, 400),
+        ("card", {"content": rb'{"name": "Mira", "first_mes": "\ud800"}', "headers": AS_A_FILE}, 400),
         ("card", {"content": b"{}", "headers": {"content-type": "text/plain"}}, 415),
     ],
 )

@@ -14,7 +14,7 @@ from referencing import Registry
 from deliberate_decoding.backends.grammar import matches
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.requirements.schema_mask import MASKED_FORMATS, parts_of
+from deliberate_decoding.requirements.schema_mask import MASKED_FORMATS
 
 # The model is told of this many faults, each in this many characters.
 MOST_FAULTS, LONGEST_FAULT = 5, 300
@@ -38,8 +38,7 @@ def reader_for(schema_json: str) -> Callable[[str], Reading]:
         dialect.check_schema(schema)
     except SchemaError as error:
         raise InvalidInputError(f"the schema is not valid at {error.json_path}: {error.message}") from None
-    for part in parts_of(schema):
-        part.pop("$schema", None)  # a part that names its dialect would be checked without our keywords
+    schema = json.loads(schema_json, object_hook=_without_dialect)
     ours = {name: partial(_by_the_mask, name) for name in ("pattern", "format")}
     references = {name: dialect.VALIDATORS[name] for name in _REFERENCES if name in dialect.VALIDATORS}
 
@@ -56,6 +55,11 @@ def reader_for(schema_json: str) -> Callable[[str], Reading]:
         return Reading(faults=faults) if faults else Reading(value)
 
     return read
+
+
+def _without_dialect(part: dict[str, Any]) -> dict[str, Any]:
+    """A part that names its dialect would be checked without our keywords, and a reference can reach any."""
+    return {key: value for key, value in part.items() if key != "$schema" or not isinstance(value, str)}
 
 
 def _once(

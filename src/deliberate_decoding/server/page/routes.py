@@ -1,5 +1,6 @@
 """Serves the page's files, and does for it what a browser cannot. Answers come from the chat API."""
 
+import json
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.messages import is_text
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.evaluation.methods import with_budget
 from deliberate_decoding.server.errors import Json, RefusedError
@@ -117,7 +119,9 @@ def _read_card(data: bytes, name: str) -> Json:
             character = Character.load(file)
         except InvalidInputError as error:
             raise InvalidInputError(str(error).replace(str(file), name[:80])) from None
-    fields = character.model_dump(mode="json", exclude_defaults=True, exclude={"other_fields"})
+    fields = character.model_dump(exclude_defaults=True, exclude={"other_fields"})
+    if not is_text(json.dumps(fields, ensure_ascii=False)):
+        raise InvalidInputError("the card is not valid Unicode text")
     return _summary(character) | {"fields": fields}
 
 
