@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from scripted import scripted_decoder
 
-from deliberate_decoding import DeliberateError, EmptyReplyError, ModelError
+from deliberate_decoding import DeliberateError, EmptyReplyError, Finished, ModelError
 from deliberate_decoding.runtime.pump import Pump
 
 
@@ -49,6 +49,17 @@ def test_an_error_ends_its_own_order_and_a_fault_of_the_engine_is_outlived():
         return await pump.finish(work("fine"))
 
     assert (asyncio.run(main()).answer, backend.open) == ("fine", {})
+
+
+def test_one_caller_takes_at_most_half_of_the_batch():
+    decoder, pump, work = pumped(batch_size=4)
+    prompts = [" ".join(["word"] * length) for length in (9, 1, 5, 2, 7)]
+
+    async def answers():
+        events = pump.follow_all(list(map(work, prompts)))
+        return {index: event.result.answer async for index, event in events if isinstance(event, Finished)}
+
+    assert (asyncio.run(answers()), decoder.scheduler.backend.most_open) == (dict(enumerate(prompts)), 2)
 
 
 def test_a_deadline_passes_in_the_queue_too():

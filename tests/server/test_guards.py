@@ -90,6 +90,16 @@ def test_a_body_that_is_no_request(serve, path, body):
     assert send(serve(fine()), path=path, body=body).status == 400
 
 
+def test_a_body_of_too_many_values_or_levels(serve):
+    client = serve(fine())
+
+    def status(metadata):
+        return send(client, body=BODY.replace("{", f'{{"metadata": {metadata}, ', 1)).status
+
+    assert [status("[" * depth + "]" * depth) for depth in (50, 200)] == [200, 400]
+    assert [status([0] * count) for count in (200_000, 300_000)] == [200, 413]
+
+
 def test_a_huge_prompt_is_refused_before_it_is_all_counted(serve):
     counted = []
     abilities = replace(

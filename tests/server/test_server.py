@@ -5,6 +5,7 @@ from typing import get_args
 import openai
 import pytest
 from scripted import Author, generations, in_character, scripted_decoder
+from scripted_reader import Reader
 
 from deliberate_decoding import Character, DeliberateDecoder, PromptTooLongError
 from deliberate_decoding.core.requests import Sampling
@@ -33,6 +34,7 @@ def status_of(client, **settings):
 def test_a_stream_joins_to_the_whole_answer_and_keeps_the_plan_apart(serve):
     client = serve(scripted_decoder(Author(ANSWER, list(TEXTS))))
     whole = ask(client)
+    client = serve(scripted_decoder(Author(ANSWER, list(TEXTS))))  # one that has not yet read the rules
     *chunks, last = ask(client, stream=True, stream_options={"include_usage": True})
     deltas, message = [chunk.choices[0].delta.model_dump() for chunk in chunks], whole.choices[0].message
     assert "".join(delta["content"] or "" for delta in deltas) == message.content == ANSWER
@@ -119,6 +121,21 @@ def test_the_operators_defaults_yield_to_a_requests_own(serve):
     first, second = generations(decoder.scheduler.backend)
     assert (first.max_tokens, "Hodda" in first.messages[0].content) == (30, True)
     assert (second.max_tokens, second.messages[0].content) == (50, "Be brief.\n\nBe kind.")
+
+
+@pytest.mark.parametrize(("reading", "count"), [(True, 2), ("system", 1), (False, 0)])
+def test_rules_are_previewed_and_reported_with_their_sources(serve, reading, count):
+    decoder = scripted_decoder(Reader({"commas": "no_commas", "capitals": "uppercase"}, "BLUE LIGHT."))
+    client, own = serve(decoder), {"deliberate": {"read_rules": reading}}
+    sources = ["Use no commas.", "Write in capitals."]
+    messages = [
+        {"role": "system", "content": sources[0]},
+        {"role": "user", "content": f"Explain the sky. {sources[1]}"},
+    ]
+    rules = client.post("/rules", cast_to=object, body={"messages": messages} | own)["rules"]
+    assert sorted(rule["source"] for rule in rules) == sources[:count]
+    [choice] = ask(client, messages=messages, extra_body=own).choices
+    assert choice.deliberate["requirements"] == [rule | {"met": True} for rule in rules]
 
 
 def test_a_deadline_counts_the_time_in_the_queue(serve, server):

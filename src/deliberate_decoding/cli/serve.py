@@ -1,5 +1,7 @@
 """`deliberate serve`: the OpenAI-compatible server."""
 
+import gc
+
 import click
 
 from deliberate_decoding.cli.extras import needs_extra
@@ -61,4 +63,5 @@ def serve(
         origins=[origin.rstrip("/") for origin in origins],
         hosts=hosts if hosts or is_local(host) else None,
     )
+    gc.freeze()  # or each full collection would walk the model's libraries, while every request waits
     uvicorn.run(app, host=host, port=port)

@@ -10,7 +10,7 @@ from starlette.concurrency import run_in_threadpool
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.requests import Work
-from deliberate_decoding.core.results import Result
+from deliberate_decoding.core.results import RequirementResult, Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 from deliberate_decoding.server.apis.chat import Chat
 from deliberate_decoding.server.apis.exchange import Exchange
@@ -42,15 +42,24 @@ class Answering:
                 await reply.write(json.dumps(await exchange.whole(events)).encode(), JSON)
         return None
 
+    async def preview_rules(self, body: Json, reply: Reply) -> None:
+        """The body is that of a chat."""
+
+        def work() -> Work[list[RequirementResult]]:
+            [request] = Chat(body, self._model).requests
+            prepared = Prepared.of(request, self._decoder, self._defaults, time.monotonic())
+            return self._decoder.previewing(prepared.messages, **prepared.options)
+
+        rules = await self._decoder.pump.finish(await run_in_threadpool(work))
+        listed = [{"text": rule.text, "source": rule.source} for rule in rules]
+        await reply.write(json.dumps({"rules": listed}).encode(), JSON)
+
     def _prepare(self, api: type[Exchange], body: Json, came: float) -> Ready:
-        try:
-            exchange = api(body, self._model)
-            first, *others = exchange.requests
-            prepared = Prepared.of(first, self._decoder, self._defaults, came)
-            alike = [prepared, *(Prepared.of(other, self._decoder, self._defaults, came) for other in others)]
-            return exchange, [work for one in alike for work in one.works(first.n)], prepared.due
-        except RecursionError:
-            raise InvalidInputError("the request is nested too deeply") from None
+        exchange = api(body, self._model)
+        first, *others = exchange.requests
+        prepared = Prepared.of(first, self._decoder, self._defaults, came)
+        alike = [prepared, *(prepared.with_messages(other) for other in others)]
+        return exchange, [work for one in alike for work in one.works(first.n)], prepared.due
 
 
 def _uses_tools(body: Json) -> bool:

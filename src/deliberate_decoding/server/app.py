@@ -19,6 +19,7 @@ from deliberate_decoding.server.apis.responses import Responses
 from deliberate_decoding.server.endpoint import Endpoint, Places
 from deliberate_decoding.server.errors import Json, error_reply, refusal
 from deliberate_decoding.server.guards import HostCheck, KeyCheck, WholeBody
+from deliberate_decoding.server.memory import trimming
 from deliberate_decoding.server.page.routes import OPEN_PATHS, page_routes
 
 _APIS: dict[str, type[Exchange]] = {
@@ -41,13 +42,14 @@ def create_app(
     hosts: Collection[str] | None = (),
 ) -> FastAPI:
     """`hosts` are the names that it answers to beside loopback's. With None, or with a key, it takes any."""
-    app = FastAPI(openapi_url=None)
+    app = FastAPI(lifespan=trimming, openapi_url=None)
     defaults = defaults or RunOptions()
     answering, places = Answering(decoder, model, defaults), Places(max_requests)
     for path, api in _APIS.items():
         app.router.routes.append(
             Route(f"/v1/{path}", Endpoint(partial(answering.answer, api), places), methods=["POST"])
         )
+    app.router.routes.append(Route("/v1/rules", Endpoint(answering.preview_rules, places), methods=["POST"]))
     listed = {"id": model, "object": "model", "created": 0, "owned_by": "deliberate"}
 
     @app.get("/v1/models")

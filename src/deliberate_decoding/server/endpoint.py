@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Message, Receive, Scope, Send
@@ -13,6 +14,7 @@ from deliberate_decoding.server.apis.exchange import data_line
 from deliberate_decoding.server.errors import Json, RefusedError, error_reply
 
 JSON, EVENTS = "application/json", "text/event-stream"
+MAX_VALUES, MAX_DEPTH = 250_000, 100
 # A client that reads nothing for this long has hung up.
 SEND_SECONDS = 60.0
 
@@ -94,4 +96,19 @@ async def _read_body(request: Request) -> Json:
         raise InvalidInputError("the body is not valid JSON") from None
     if not isinstance(body, dict):
         raise InvalidInputError("the body must be a JSON object")
+    _check_shape(body)
     return body
+
+
+def _check_shape(body: Json) -> None:
+    """Checking a request costs time for each of its values, and stack for each level."""
+    level: list[Any] = [body]
+    left = MAX_VALUES
+    for _ in range(MAX_DEPTH):
+        holders = [value for value in level if isinstance(value, dict | list)]
+        if not holders:
+            return
+        if (left := left - sum(map(len, holders))) < 0:
+            raise RefusedError(413, f"the body holds more than {MAX_VALUES:,} values")
+        level = [value for held in holders for value in (held.values() if isinstance(held, dict) else held)]
+    raise InvalidInputError(f"the body is nested more than {MAX_DEPTH} deep")

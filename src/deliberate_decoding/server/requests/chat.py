@@ -35,6 +35,7 @@ class _Deliberate(Fields):
     events: bool = False
     read_rules: bool | Literal["system"] | None = None
     context: str | None = None
+    material: str | None = None
     deadline: float | None = None
     character: str | dict[str, Any] | Literal[False] | None = None
     choice: list[str] | None = None
@@ -104,6 +105,7 @@ class ChatRequest(Fields):
             "plain": own.plain,
             "read_rules": own.read_rules,
             "context": own.context,
+            "material": own.material,
             "deadline": own.deadline,
             "requirements": [*Rules.of(defaults.get("requirements")).requirements, *self._requirements()],
         }

@@ -50,7 +50,7 @@ class Fields(BaseModel):
         try:
             return cls.model_validate(body)
         except ValidationError as error:
-            first = error.errors()[0]
+            first = error.errors(include_url=False, include_context=False, include_input=False)[0]
             problem = "this is not supported" if first["type"] == "extra_forbidden" else first["msg"]
             raise InvalidInputError(f"{'.'.join(map(str, first['loc']))[:80]}: {problem}") from None
 

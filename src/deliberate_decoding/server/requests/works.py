@@ -35,16 +35,12 @@ class Prepared:
     def of(
         cls, request: ChatRequest, decoder: DeliberateDecoder, defaults: RunOptions, came: float
     ) -> "Prepared":
-        abilities, messages = decoder.scheduler.backend.abilities, request.conversation()
-        tools = messages[-1].tools
-        if tools and tools.choice == "none" and abilities.tools:  # nothing else keeps a local model from them
-            messages = (*messages[:-1], replace(messages[-1], tools=None))
-        texts = [*_texts(messages), request.deliberate.context or ""]
-        _check_size(
-            "\n".join([*texts, json.dumps(request.chat_template_kwargs or "", ensure_ascii=False)]), abilities
-        )
-        options = request.options(defaults)
+        messages, options = _conversation(request, decoder), request.options(defaults)
         return cls(decoder, messages, options, came + (options.get("deadline") or math.inf))
+
+    def with_messages(self, request: ChatRequest) -> "Prepared":
+        """For another prompt under the same settings, which are not compiled again."""
+        return replace(self, messages=_conversation(request, self.decoder))
 
     def works(self, count: int) -> Iterator[Work[Result]]:
         seed = self.options.get("seed")
@@ -73,6 +69,17 @@ class Prepared:
 
     def _answer(self, options: RunOptions) -> Work[Result]:
         return self.decoder.answerer(**options)(self.messages)
+
+
+def _conversation(request: ChatRequest, decoder: DeliberateDecoder) -> Messages:
+    abilities, messages = decoder.scheduler.backend.abilities, request.conversation()
+    tools = messages[-1].tools
+    if tools and tools.choice == "none" and abilities.tools:  # nothing else keeps a local model from them
+        messages = (*messages[:-1], replace(messages[-1], tools=None))
+    variables = json.dumps(request.chat_template_kwargs or "", ensure_ascii=False)
+    beside = filter(None, (request.deliberate.context, request.deliberate.material, variables))
+    _check_size("".join([*_texts(messages), *beside]), abilities)
+    return messages
 
 
 def _texts(messages: Messages) -> Iterator[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from deliberate_decoding.core.tools import CallForm
 
 _JSON = json.JSONDecoder(parse_constant=int)  # NaN is not JSON
+_NAME = r"[\w./:-]+"
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,15 @@ class CallReader:
         lead = form.before_name.rpartition(markers[-1])[2] if markers else form.before_name
         lead = _loosely(lead.strip().lstrip("[") or form.before_name)
         between = _loosely(form.before_arguments)
-        self._head = re.compile(rf"{lead}\s*(?P<name>[\w./:-]+)(?P<between>\s*{between})?")
+        self._head = re.compile(rf"{lead}\s*(?P<name>{_NAME})(?P<between>\s*{between})?")
+        known = "|".join(map(re.escape, names))
+        # A marker that is only spoken of starts no call, and neither does an example within an answer.
+        marked = [
+            rf"{re.escape(marker)}\s*(?:[\[{{]|\Z|(?:{known})\b|{_NAME}{between})" for marker in markers
+        ]
         # A small model often forgets the marker, and may fence its call like code.
-        bare = rf"(?:\A|```\w*)\s*\[?\s*{lead}(?:{'|'.join(map(re.escape, names))})\s*{between}"
-        self._start = re.compile("|".join([*map(re.escape, markers[:1]), bare]))
+        bare = rf"\A\s*(?:```\w*\s*)?(?:\[\s*)?{lead}(?:{known})\s*{between}"
+        self._start = re.compile("|".join([*marked[:1], bare]))
 
     def start(self, text: str) -> int | None:
         """Where the first call begins."""

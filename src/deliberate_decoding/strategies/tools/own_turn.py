@@ -21,10 +21,14 @@ class OwnTurn:
         self.tools, self.habits, self.clock = tools, abilities.tools, Clock(options.deadline)
         self._reader = self.habits and CallReader(self.habits.form, tools.names)
         request = Generate(
-            with_note(with_system(messages, options.system), options.context or ""),
+            with_note(
+                with_system(messages, options.system),
+                "\n\n".join(filter(None, (options.material, options.context))),
+            ),
             options.max_tokens or (_MOST_LOCAL_TOKENS if self.habits else UNLIMITED),
             sampling=options.sampling,
             template_variables=options.chat_template_kwargs or {},
+            effort=options.effort,
         )
         self.request = unfolded(request, abilities, may_call=True)
         self.written = Chunk(self._forced_start())

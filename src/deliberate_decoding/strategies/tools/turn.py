@@ -7,7 +7,7 @@ from typing import Any
 from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.events import Finished, Text
 from deliberate_decoding.core.requests import Work
-from deliberate_decoding.core.results import FinishReason, Result
+from deliberate_decoding.core.results import FinishReason, Result, Usage
 from deliberate_decoding.core.tools import ToolCall
 from deliberate_decoding.runtime.works import gather, metered
 from deliberate_decoding.strategies.tools.mending import new_call_id, valid_calls
@@ -29,12 +29,12 @@ class Called(Finished):
 def tool_turn(own: OwnTurn, deliberation: Work[Result], *, free_text: bool) -> Work[Result]:
     """With `free_text`, the model's own words may stand in for a deliberation that comes to nothing."""
     (result, calls), usage = yield from metered(_take(own, _Watch(own, deliberation), free_text))
-    unseen = (
-        0
-        if calls
-        else usage.completion_tokens - result.usage.completion_tokens + result.usage.reasoning_tokens
+    seen = (
+        usage.completion_tokens if calls else result.usage.completion_tokens - result.usage.reasoning_tokens
     )
-    result = replace(result, seconds=own.clock.seconds, usage=replace(usage, reasoning_tokens=unseen))
+    # What a server hides of its reasoning was written too.
+    usage += Usage(completion_tokens=usage.reasoning_tokens, reasoning_tokens=usage.completion_tokens - seen)
+    result = replace(result, seconds=own.clock.seconds, usage=usage)
     yield Called(result, calls) if calls else Finished(result)
     return result
 
@@ -55,7 +55,9 @@ def _take(own: OwnTurn, watch: "_Watch", free_text: bool) -> Work[tuple[Result, 
         yield Text(own.words)
     finish: FinishReason = "length" if cut_off else "stop"
     answer = own.words if calls else watch.shown or own.words
-    return Result(answer, finish_reason=finish, usage=own.written.usage), tuple(calls)
+    return Result(answer, finish_reason=finish, usage=replace(own.written.usage, reasoning_tokens=0)), tuple(
+        calls
+    )
 
 
 class _Watch:
