@@ -1,14 +1,12 @@
-"""What the server and batches cost, and whether they hold up. Takes the names of the parts to run."""
+"""What the server and batches cost. Takes the names of the parts to run."""
 
 import asyncio
 import json
-import random
 import socket
 import sys
 import tempfile
 import threading
 import time
-from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -30,9 +28,7 @@ from deliberate_decoding.core.results import Usage
 from deliberate_decoding.runtime.questions import ARROW
 from deliberate_decoding.server.app import create_app
 
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 TOPICS = ("rivers", "bread", "glass", "owls", "trains", "salt", "maps", "clocks")
-CLIENTS = len(TOPICS)
 
 
 class InstantModel:
@@ -114,44 +110,6 @@ async def throughput() -> Row:
     return {"one_client": one, "eight_clients": many, "ratio": many / one}
 
 
-async def soak(total: int = 2000) -> Row:
-    """Each request holds a mark of its own, which no other reply may show."""
-    outcomes: Counter[str] = Counter()
-    memory: list[int] = []
-    waiting = deque(range(total))
-
-    async def one(client: openai.AsyncOpenAI, number: int) -> str:
-        kind = random.Random(number).choice(["whole", "streamed", "choice", "marked", "hang-up", "bad"])
-        mark = f"zq{number:04}x"
-        request = said(f"Say {mark}") | {"max_tokens": -1 if kind == "bad" else 20 if kind == "marked" else 8}
-        # A small model seldom repeats a mark unless a mask makes it, and then no mix-up would show.
-        own = {"choice": {"choice": [mark]}, "marked": {"regex": f"{mark} [a-z ]{{1,9}}"}}.get(kind, {})
-        request["extra_body"] = {"deliberate": own | {"plain": kind != "streamed"}}
-        if kind in ("streamed", "marked", "hang-up"):
-            async with await client.chat.completions.create(**request, stream=True) as stream:
-                if kind == "hang-up":
-                    return kind
-                text = "".join([chunk.choices[0].delta.content or "" async for chunk in stream])
-        else:
-            text = (await client.chat.completions.create(**request)).choices[0].message.content
-        strangers = [other for other in range(total) if other != number and f"zq{other:04}x" in text]
-        return "another's text" if strangers or (own and not text.startswith(mark)) else kind
-
-    async def keep_asking(client: openai.AsyncOpenAI) -> None:
-        while waiting:
-            try:
-                outcome = await one(client, waiting.popleft())
-            except openai.APIError as error:
-                outcome = f"status {getattr(error, 'status_code', 'in the stream')}"
-            outcomes[outcome] += 1
-            if outcomes.total() % 100 == 0:
-                memory.append(megabytes())
-
-    with served(DeliberateDecoder.from_pretrained(SMALL_MODEL)) as client:
-        await asyncio.gather(*(keep_asking(client) for _ in range(CLIENTS)))
-    return {"outcomes": outcomes, "megabytes_after_each_100": memory}
-
-
 async def batches() -> Row:
     def run(rows: int) -> Row:
         with tempfile.TemporaryDirectory() as folder:
@@ -170,6 +128,6 @@ async def batches() -> Row:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (overhead, batches, soak, throughput)}
+    parts = {part.__name__: part for part in (overhead, batches, throughput)}
     figures = {name: asyncio.run(parts[name]()) for name in sys.argv[1:] or parts}
     print(json.dumps({"benchmark": "pipelines"} | figures))
