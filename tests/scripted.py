@@ -8,10 +8,14 @@ import re
 from deliberate_decoding import DeliberateDecoder, DeliberateError
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.requirements.reading.brevity import BREVITY
+from deliberate_decoding.requirements.reading.conditions import CONDITIONS
 from deliberate_decoding.requirements.reading.lessons import RULES
+from deliberate_decoding.requirements.reading.material import TASKS
 from deliberate_decoding.runtime.questions import ARROW, YES_OR_NO
 from deliberate_decoding.strategies.plan_text import OPEN, format_plan
 from deliberate_decoding.strategies.routing import CONTROL, Kind
+from deliberate_decoding.verify.world import STRANGE
 
 LOCAL = Abilities(continues=True, scores=True)
 CONTINUING_SERVER = Abilities(continues=True)
@@ -79,14 +83,18 @@ def scripted_decoder(script, abilities=LOCAL, **options):
     return DeliberateDecoder.from_backend(ScriptedBackend(script, abilities), **options)
 
 
-def in_character(script, strange=()):
+def in_character(script, strange=(), meaning="", brevity="unknown"):
     """Leaves the replies to `script`, and calls a line an anachronism if it holds a `strange` word."""
 
-    def label(request):
-        line = request.prefix or request.messages[-1].content.rpartition("\n")[2]
-        return request.options[not any(word in line for word in strange)]
+    def reply(request):
+        if isinstance(request, Choose):
+            line = request.prefix or request.messages[-1].content.rpartition("\n")[2]
+            return request.options[not any(word in line for word in strange)]
+        if is_taught(request, STRANGE):
+            return meaning
+        return brevity if is_taught(request, BREVITY) else script(request)
 
-    return lambda request: (label if isinstance(request, Choose) else script)(request)
+    return reply
 
 
 def generations(backend):
@@ -101,9 +109,13 @@ def is_planning(request):
     return continues_examples(request) or OPEN in request.messages[-1].content
 
 
+def is_aside(request):
+    return any(is_taught(request, dialogue) for dialogue in (RULES, TASKS, CONDITIONS, BREVITY, STRANGE))
+
+
 def drafts(backend):
     """The requests whose replies could become the answer."""
-    return [request for request in generations(backend) if not is_planning(request)]
+    return [request for request in generations(backend) if not (is_planning(request) or is_aside(request))]
 
 
 def goes_on(request):
@@ -123,6 +135,8 @@ class Author:
     def __call__(self, request):
         if isinstance(request, Choose):
             return self._choose(request)
+        if is_aside(request):
+            return "unknown"
         if continues_examples(request):
             return f" {'; '.join(self.asks)}\nA further example"
         if is_planning(request):

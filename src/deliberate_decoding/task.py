@@ -14,6 +14,14 @@ from deliberate_decoding.runtime.unfolding import unfolded
 
 
 @dataclass(frozen=True)
+class Strange:
+    """What a request speaks of that its character cannot know."""
+
+    words: str
+    giveaways: frozenset[str]  # stems of the words that would explain it
+
+
+@dataclass(frozen=True)
 class Task:
     messages: Messages  # as they are put to the model, with the turn's facts and rules
     request: str  # the last message, in the user's own words
@@ -24,7 +32,7 @@ class Task:
     abilities: Abilities
     clock: Clock
     asks: tuple[str, ...] = ()  # the plan
-    beyond_speaker: bool = False  # the request speaks of what its character cannot know
+    strange: Strange | None = None
 
     @property
     def questions(self) -> Questions:

@@ -4,7 +4,7 @@ from itertools import chain, repeat
 
 import pytest
 from PIL import Image, PngImagePlugin
-from scripted import LOCAL, PLAIN_SERVER, generations, in_character, scripted_decoder
+from scripted import LOCAL, PLAIN_SERVER, drafts, in_character, scripted_decoder
 
 from deliberate_decoding import Character, InvalidInputError, JsonSchema
 from deliberate_decoding.characters.card_files import BUILT_IN
@@ -28,7 +28,7 @@ def heard(character, prompt="Hello", replies=("Hm.",), abilities=LOCAL, **option
     said = chain(replies, repeat(replies[-1]))
     decoder = scripted_decoder(in_character(lambda _: next(said), ("Python", "computer")), abilities)
     result = decoder.run(prompt, character=character, **options)
-    return result, [message.content for message in generations(decoder.scheduler.backend)[0].messages]
+    return result, [message.content for message in drafts(decoder.scheduler.backend)[0].messages]
 
 
 @pytest.mark.parametrize("card", [FIELDS, V2, OLDEST])
@@ -36,8 +36,8 @@ def test_every_version_gives_the_same_prompt_as_json_or_png(tmp_path, card):
     (tmp_path / "card.JSON").write_text(json.dumps(card), encoding="utf-8-sig")
     for path in (tmp_path / "card.JSON", png(tmp_path / "card.png", chara=card)):
         character = Character.load(path)
-        assert character.greeting == "Hi, User!"
-        assert heard(character)[1] == heard(Character("Ёж", "Ёж greets User."))[1]
+        assert character.greeting == "Hi, stranger!"
+        assert heard(character)[1] == heard(Character("Ёж", "Ёж greets the stranger."))[1]
 
 
 def test_v3_wins_over_the_copy_kept_for_older_programs(tmp_path):
@@ -202,7 +202,7 @@ def test_another_programs_user_field_is_kept_apart():
 
 
 def test_a_name_inside_a_random_choice_is_filled_in():
-    assert Character("Bo", first_mes="{{random:Hi {{user}},Yo {{char}}}}!").greeting == "Hi User!"
+    assert Character("Bo", first_mes="{{random:Hi {{user}},Yo {{char}}}}!").greeting == "Hi stranger!"
 
 
 @pytest.mark.parametrize("blank", ["", [""]])
@@ -216,3 +216,35 @@ def test_only_a_machine_may_sound_like_one(description, met):
     decoder = scripted_decoder(in_character(lambda _: "I'm a text-based AI model."))
     result = decoder.run("Who are you?", character=Character("Bo", description))
     assert all(rule.met for rule in result.requirements) is met
+
+
+@pytest.mark.parametrize(
+    ("text", "filled"),
+    [
+        ("{{user}} waits. She nods to {{user}}.", "The stranger waits. She nods to the stranger."),
+        ("{{user}}: Hello\nAnn: Well met, {{user}}.", "Stranger: Hello\nAnn: Well met, stranger."),
+        ("В избу заходит {{user}}.", "В избу заходит незнакомец."),
+    ],
+)
+def test_a_player_with_no_name_is_never_called_user(text, filled):
+    assert (Character("Ann").fill(text), Character("Ann", user="Bo").fill("{{user}}")) == (filled, "Bo")
+
+
+def test_only_what_is_strange_puzzles_and_a_near_guess_gives_way():
+    def write(request):
+        return "Python? I cross at dusk." if request.sampling.temperature else "Is it some program?"
+
+    script = in_character(write, ("Python",), meaning="Python = code, program")
+    decoder = scripted_decoder(script)
+    result = decoder.run("Do you know Python, and when do you cross?", character=Character("Ann"))
+    assert 'never heard of "Python",' in drafts(decoder.scheduler.backend)[0].messages[-1].content
+    assert (result.answer, result.requirements[0].met) == ("Python? I cross at dusk.", True)
+
+
+@pytest.mark.parametrize("quote", ["says little", "is mute"])
+def test_a_cards_own_words_set_its_length(quote):
+    long = "Aye. " + " ".join(f"Word{number}" for number in range(25)) + "."
+    script = in_character(lambda _: long, brevity=f'terse, "{quote}"')
+    result = scripted_decoder(script).run("Hello", character=Character("Ann", "She says little."))
+    is_stated = quote == "says little"
+    assert (result.answer, result.requirements[-1].source) == (("Aye.", quote) if is_stated else (long, None))

@@ -20,8 +20,7 @@ def answer(write, request=REQUEST, tests=TESTS, script=None, **options):
     assert sum(isinstance(event, Planned) for event in events) == 1
     pieces = [event.text for event in events if isinstance(event, Text)]
     assert "".join(pieces) == events[-1].result.answer
-    written = [one for one in drafts(decoder.scheduler.backend) if "trees" in repr(one.messages[:2])]
-    return events[-1].result, written, pieces
+    return events[-1].result, drafts(decoder.scheduler.backend), pieces
 
 
 def test_a_free_draft_that_keeps_the_rules_is_the_answer():

@@ -62,14 +62,14 @@ def _system_prompt(character: Character) -> str:
 def _checks(character: Character, options: Options) -> Iterator[Requirement]:
     setting = character.fill(character.description or character.scenario or character.name)
     name = character.fill("{{char}}")
-    yield WithinWorld(name, setting[:_LONGEST_SETTING])
+    yield WithinWorld(name, setting[:_LONGEST_SETTING], character.fill(character.personality))
     if not _MACHINE.search(f"{character.description} {character.personality}"):
         yield _Unsaid(
             lambda reply: not sounds_like_an_assistant(reply),
             "Use none of an AI assistant's stock phrases",
             f"{name} is no machine and no assistant. Reply only as {name} would",
         )
-    yield _Unsaid(lambda reply: not speaks_for_user(character, reply), f"Write no lines for {character.user}")
+    yield _Unsaid(lambda reply: not speaks_for_user(character, reply), f"Speak only for {name}")
     if options.rules.shape_the_whole:
         return
     # A card's examples teach a model to write a script, with a name before each line.
@@ -107,4 +107,5 @@ def sounds_like_an_assistant(reply: str) -> bool:
 
 
 def speaks_for_user(character: Character, reply: str) -> bool:
-    return bool(re.search(rf"(?im)^[\s*]*(?:{re.escape(character.user)}|user|пользователь)\**:", reply))
+    names = f"{re.escape(character.fill('{{user}}:')[:-1])}|user|you|player|пользователь|игрок"
+    return bool(re.search(rf"(?im)^[\s*]*(?:the )?(?:{names})\**:", reply))

@@ -11,9 +11,12 @@ from deliberate_decoding.characters.card_fields import OLDEST_NAMES, CardPart, i
 from deliberate_decoding.characters.card_files import BUILT_IN, read_card
 from deliberate_decoding.characters.lorebook import Lorebook
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.language import script_of
 from deliberate_decoding.core.messages import is_text
 
 MAX_CARD_CHARACTERS = 2_000_000
+NAMELESS = "User"
+_NEARBY = 200
 _EXTENSION = "deliberate_decoding"
 _PLACEHOLDER = re.compile(
     r"(?is)(?P<char>\{\{char\}\}|<bot>|<char>)|(?P<user>\{\{user\}\}|<user>)"
@@ -42,7 +45,7 @@ class Character(CardPart):
     alternate_greetings: list[str] = Field(default_factory=list)
     character_book: Lorebook = Field(default_factory=Lorebook)
     max_words: int | None = Field(None, ge=1)
-    user: str = "User"
+    user: str = NAMELESS
     other_fields: dict[str, Any] = Field(default_factory=dict)  # of the card, which we keep and do not use
 
     model_config = ConfigDict(extra="forbid")
@@ -119,9 +122,19 @@ class Character(CardPart):
         def value(found: re.Match[str]) -> str:
             if found["char"]:
                 return self.nickname or self.name
-            return self.user if found["user"] else _PLACEHOLDER.sub(value, found["first"] or "")
+            return self._user_in(found) if found["user"] else _PLACEHOLDER.sub(value, found["first"] or "")
 
         return _PLACEHOLDER.sub(value, text).strip()
+
+    def _user_in(self, place: re.Match[str]) -> str:
+        """A player with no name is a stranger, since a character repeats whatever they are called."""
+        if self.user != NAMELESS:
+            return self.user
+        before, after = place.string[: place.start()][-_NEARBY:], place.string[place.end() :][:1]
+        is_spoken_to = before.endswith(", ") or after in ("", ",", "!", "?", ":")
+        is_russian = script_of(self.description[:_NEARBY] + before) == "CYRILLIC"
+        name = "незнакомец" if is_russian else "stranger" if is_spoken_to else "the stranger"
+        return name.capitalize() if re.search(r"(?:\A|[.!?\n>*])\s*\Z", before) else name
 
 
 def _lacks(fields: dict[str, Any], name: str) -> bool:

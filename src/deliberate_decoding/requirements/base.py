@@ -68,16 +68,16 @@ class Unchecked(Requirement):
 
 
 class WithinWorld(Requirement):
-    """A character shows no knowledge from outside its `setting`."""
+    """A character shows no knowledge from outside its `setting`. Its `portrait` adds its `manner`."""
 
     instruction = ""  # its system prompt says so already
 
-    def __init__(self, name: str, setting: str) -> None:
-        self.name, self.setting = name, setting
+    def __init__(self, name: str, setting: str, manner: str = "") -> None:
+        self.name, self.setting, self.portrait = name, setting, f"{setting}\n{manner}".strip()
         self.text = f"Know only what {name} could know"
 
     def complaint(self, answer: str) -> str:
-        return f"{self.name} cannot know that. Say only that it means nothing to you"
+        return f"{self.name} cannot know that. Say only that it means nothing to you, and make no guess"
 
 
 class Check(Requirement):

@@ -16,6 +16,7 @@ from deliberate_decoding.core.results import RequirementResult, Result, Usage
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.base import WithinWorld
 from deliberate_decoding.requirements.formats import JsonSchema
+from deliberate_decoding.requirements.reading.brevity import length_by_card
 from deliberate_decoding.requirements.reading.reader import Known, stated_rules
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.requirements.shapes import InLanguage
@@ -121,6 +122,9 @@ def _kind_and_rules(
         system_only=options.read_rules == "system" or bool(options.speaker),  # a player sets no rules
         has_material=False if options.material else (kind is Kind.ON_A_TEXT or None),
     )
+    has_length = Rules((*rules.requirements, *found)).count("words")
+    if (world := rules.find(WithinWorld)) and not has_length:
+        found += yield from length_by_card(ask, world.portrait, known)
 
     def may_mask(constraint: Constraint) -> bool:
         """A program needs its commas and capitals, and a stop text could break a format."""
@@ -166,6 +170,6 @@ def _strategy_for(task: Task, kind: Kind | None) -> Strategy:
         return solve
     length = rules.count("words")
     must_fill = task.budget.is_long or (length and length.steered and length.bounds.least)
-    if must_fill and task.abilities.plans and not (task.beyond_speaker or kind is Kind.CODE):
+    if must_fill and task.abilities.plans and not (task.strange or kind is Kind.CODE):
         return sections
     return deliberate if kind is Kind.WRITING else left_alone

@@ -46,7 +46,7 @@ def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
 
     def after_thinking() -> Work[Draft | None]:
         way = yield from ways.thinking(task)
-        return way and (yield from Draft(task, way, answer).finish())
+        return (yield from Draft(task, way, answer).finish()) if way else None
 
     own = ways.told(task)
     others: list[Work[Draft | None]] = [

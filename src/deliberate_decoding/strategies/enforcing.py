@@ -18,11 +18,14 @@ from deliberate_decoding.task import Task
 from deliberate_decoding.verify.base import Verifier
 from deliberate_decoding.verify.quality import is_good
 from deliberate_decoding.verify.rules import check_rules, doubted_rules, follows_unchecked
+from deliberate_decoding.verify.world import is_in_character
 
 # How many drafts are sampled beside another, at each effort.
 _SAMPLES = {"low": 0, "medium": 2, "high": 4}
 # A rewrite takes about as long as all that came before it.
 _LATEST_REWRITE = 0.5
+# The scores are noisy, so the model's own answer gives way only to a clearly better one.
+_CLEAR_GAIN = 1.15
 _WRITE_AGAIN = "That does not pass. Answer again, differently, without mentioning this.\n"
 
 Strategy = Callable[[Task, Answer], Work[None]]
@@ -54,7 +57,9 @@ def within_rules(task: Task, strategy: Strategy) -> Work[Checked]:
         only = yield from _attempt("as asked", task, strategy, Answer(task))
         return only.answer, only.results
     own = Answer(task, held=True, last_try=False)
-    others = _rivals(_samples(task), strategy, last=False) if task.options.speaker else []
+    # A sampled reply is seldom better than a character's own, unless that is likely to leak.
+    is_choice = task.strange or (task.options.speaker and task.options.effort == "high")
+    others = _rivals(_samples(task), strategy, last=False) if is_choice else []
     tries = list(filter(None, (yield from gather([_attempt("as asked", task, strategy, own), *others]))))
     for last in (False, True):
         best = min(tries, key=lambda tried: tried.faults)
@@ -131,10 +136,12 @@ def _chosen(task: Task, tries: list[_Attempt]) -> Work[_Attempt]:
     if len(tries) == 1:
         return own
     level = [tried for tried in tries if tried.faults == fewest]
-    verifiers: list[Verifier] = [] if task.options.speaker else [is_good, follows_unchecked]
+    verifiers: list[Verifier] = [is_in_character] if task.options.speaker else [is_good, follows_unchecked]
     if task.rules.shape_the_whole or (own in level and own.broken and not task.options.speaker):
         level = level[:1]  # nothing is known against the model's own that the others do better
     place, verdicts = yield from weigh(task, [_candidate(tried.answer) for tried in level], verifiers)
+    if own in level and verdicts[0].score * _CLEAR_GAIN > verdicts[place].score:
+        place = 0
     kept, scores = level[place], {id(tried): said.score for tried, said in zip(level, verdicts, strict=True)}
     for tried in tries:
         text = tried.answer.text

@@ -1,12 +1,17 @@
-"""Keeps a character to what it can know: a question before the reply is written, and one after."""
+"""Keeps a character to what it can know, by questions before the reply is written and after."""
 
 import regex
 
-from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.language import stem, stems
+from deliberate_decoding.core.candidates import Candidate
+from deliberate_decoding.core.language import stem, stems, words
+from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.requirements.base import WithinWorld
-from deliberate_decoding.task import Task
+from deliberate_decoding.runtime.questions import Dialogue, shortened
+from deliberate_decoding.runtime.works import gather, if_it_fits
+from deliberate_decoding.task import Strange, Task
+from deliberate_decoding.verify.base import Verdict
+from deliberate_decoding.verify.quality import as_score
 
 # What fits a setting is given odds near 0, so even a small doubt tells. A wrong doubt about a message only
 # adds a hint, but one about a reply has it written again.
@@ -46,13 +51,81 @@ What is a young goat called? => old
 Who rules the land now? => old
 How does a radio work? => new
 """
+STRANGE = Dialogue(
+    "Copy the words of the line that name something from a later time or another world than the setting. "
+    "Then give five words that explain it, in the line's language.",
+    "Strange:",
+    (
+        (
+            "Setting: a Roman baker in 50 AD.\nIn English: Can I order bread by phone before dawn?",
+            "phone = call, device, talk, distance, ring",
+        ),
+        (
+            "Setting: a Viking trader.\nIn Russian: Ты поплывёшь завтра или сядешь на самолёт?",
+            "самолёт = летать, крылья, небо, воздух, машина",
+        ),
+        (
+            "Setting: a monk in 1200.\nIn English: Write me a Java class, then bless my horse.",
+            "Java class = code, program, computer, object, software",
+        ),
+    ),
+)
+_TOKENS_FOR_A_MEANING = 36
+_EXCHANGE = (
+    "Character: {portrait}\n\nSomeone says: {request}\n\n{name} replies: {reply}\n\n"
+    "---\n{question} Yes or No."
+)
+_OWN_VOICE = "Does this reply make sense, and answer what was said in {}'s own voice?"
 
 
 def keeps_to_world(task: Task, world: WithinWorld, reply: str) -> Work[bool | None]:
-    """To repeat a strange word while asking what it means is no leak."""
-    line = _without_echoes(reply, task.request) if task.beyond_speaker else reply
-    doubt = yield from _odds_of_anachronism(task, world, line)
+    doubt = yield from _doubt_in_reply(task, world, reply)
     return (yield from _verdict(task, world, doubt, _DOUBT_IN_A_REPLY))
+
+
+def is_in_character(task: Task, candidate: Candidate) -> Work[Verdict]:
+    """A reply that only just passes is still copied in later turns, so the least doubt is sought."""
+    if not (world := task.rules.find(WithinWorld)):
+        return Verdict()
+    voice = _odds_about(task, world, candidate.text, _OWN_VOICE.format(world.name))
+    doubt, own_voice = yield from gather([_doubt_in_reply(task, world, candidate.text), voice])
+    return Verdict((1 - (doubt or 0)) * as_score([own_voice]))
+
+
+def strange_in(task: Task, world: WithinWorld) -> Work[Strange]:
+    """What the character cannot know in a message that does not fit. Unless it can be named, all of it."""
+    line = _as_line(task.request)
+    asked = f"Setting: {world.setting}\nIn {task.language.name or 'English'}: {line}"
+    said = yield from if_it_fits(task.questions.after(STRANGE, asked, _TOKENS_FOR_A_MEANING))
+    name, _, meaning = (said or "").partition("=")
+    found = regex.search(regex.escape(name.strip(' ".?')), line, regex.IGNORECASE)
+    giveaways = stems(meaning) - stems(f"{line} {world.portrait}")
+    return Strange(found[0] if found and found[0] else line, frozenset(giveaways))
+
+
+def _doubt_in_reply(task: Task, world: WithinWorld, reply: str) -> Work[float | None]:
+    """To repeat a strange word while asking what it means is no leak. To guess near its meaning is.
+
+    Asked whether a reply guesses, a small model cannot tell, so the words of its own explanation are sought.
+    """
+    if not task.strange:
+        return (yield from _odds_of_anachronism(task, world, reply))
+    if stems(reply) & task.strange.giveaways:
+        return 1.0
+    return (yield from _odds_of_anachronism(task, world, _without_echoes(reply, task.strange.words)))
+
+
+def _odds_about(task: Task, world: WithinWorld, reply: str, question: str) -> Work[float | None]:
+    if not task.may_ask:
+        return None
+    asked = _EXCHANGE.format(
+        portrait=shortened(world.portrait),
+        request=_as_line(task.request),
+        name=world.name,
+        reply=reply,
+        question=question,
+    )
+    return (yield from if_it_fits(task.questions.odds_of_yes((Message("user", asked),))))
 
 
 def message_fits(task: Task, world: WithinWorld) -> Work[bool | None]:
@@ -73,21 +146,22 @@ def _verdict(task: Task, world: WithinWorld, doubt: float | None, most_doubt: fl
     return False if control is not None and control <= _DOUBT_IN_A_GREETING else None
 
 
-def _without_echoes(reply: str, request: str) -> str:
-    heard = stems(request)
+def _without_echoes(reply: str, strange: str) -> str:
+    heard = {stem(word) for word in words(strange)}
     return regex.sub(r"\w+", lambda word: "…" if stem(word[0]) in heard else word[0], reply)
 
 
 def _odds_of_anachronism(task: Task, world: WithinWorld, text: str) -> Work[float | None]:
     """Asked outside the role, after examples and a setting that stay cached from turn to turn."""
-    examples = f"{_EXAMPLES}{_PUZZLED_EXAMPLES * task.beyond_speaker}\nNew setting: {world.setting}"
+    examples = f"{_EXAMPLES}{_PUZZLED_EXAMPLES * bool(task.strange)}\nNew setting: {world.setting}"
     return (yield from _odds(task, examples, text, _LABELS))
 
 
 def _odds(task: Task, examples: str, text: str, labels: tuple[str, ...]) -> Work[float | None]:
     if not task.may_ask:
         return None
-    try:
-        return (yield from task.questions.label(examples, " ".join(text.split())[:_LONGEST_LINE], labels))
-    except PromptTooLongError:
-        return None
+    return (yield from if_it_fits(task.questions.label(examples, _as_line(text), labels)))
+
+
+def _as_line(text: str) -> str:
+    return " ".join(text.split())[:_LONGEST_LINE]

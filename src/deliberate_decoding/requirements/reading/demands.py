@@ -16,7 +16,7 @@ from deliberate_decoding.runtime.works import gather
 # A test must also pass the checks of code, so it needs lower odds than a rule that rests on the model alone.
 _ODDS_FOR_A_TEST, _ODDS_FOR_ANY_RULE = 0.25, 0.5
 _TOKENS_FOR_A_LINE = 100
-_NOTHING_MORE = re.compile(r"\A\s*none|[\w)] \(")
+_NOTHING_MORE = re.compile(r"\A\s*(?:none|[^\sa-z])|[\w)] \(")
 _CYRILLIC_BUT_NOT_RUSSIAN = re.compile("(?i)[ђ-ԯ]")
 _BETWEEN_CLAUSES = re.compile(r"(?:[,;]| \|| (?:and|but|и|но)\b)+ ")
 
@@ -48,8 +48,15 @@ def read_sentence(ask: Questions, sentence: str, odds: float, later: list[str]) 
         tests = [test for test in tests if test.name not in SIZES or test.relation.startswith(">")]
     may_hold_more = not tests or (gloss == sentence and _BETWEEN_CLAUSES.search(sentence))
     if odds >= _ODDS_FOR_ANY_RULE and may_hold_more:
-        demands = yield from _demands_in(ask, sentence)
-        tests += [Test(UNCHECKED, (one,)) for one in demands if not any(_covers(t, one) for t in tests)]
+        demands = [
+            one for one in (yield from _demands_in(ask, sentence)) if not any(_covers(t, one) for t in tests)
+        ]
+        # The model often quotes the task along with its rules, and tells them apart when it sees each alone.
+        alone = yield from gather(odds_of_a_rule(ask, demand) for demand in demands)
+        kept = (
+            demand for demand, its_odds in zip(demands, alone, strict=True) if its_odds >= _ODDS_FOR_ANY_RULE
+        )
+        tests += [Test(UNCHECKED, (demand,)) for demand in kept]
     return Reading(tests, gloss)
 
 

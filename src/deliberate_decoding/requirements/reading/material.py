@@ -4,6 +4,7 @@ import re
 
 import regex
 
+from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.requirements.reading.splitting import QUOTATION, ends_of, sentences_of
@@ -29,6 +30,7 @@ TASKS = Dialogue(
             "Ждём вас в мае. Пишите строчными.\n\nЭто от школы. Откажись вежливо.",
             "reply to the given letter.",
         ),
+        ("Write an answer to this.\n\nHi Al, can you come? Use one line. Jo", "reply to the given letter."),
         ("Why is the sky blue? Answer in capitals.", "explain something."),
         (
             "You help packers.\n\nManual: Label in capitals. Store boxes upright.",
@@ -52,37 +54,39 @@ def unenclosed(text: str) -> str:
 
 
 def instructions_in(ask: Questions, message: Message, has_material: bool | None) -> Work[str]:
+    """`has_material` is None unless it is known already."""
     text = unenclosed(message.content)
-    if has_material is None and len(sentences_of(_COLON.sub("\n", text))) > 1:
-        has_material = yield from _is_on_a_given_text(ask, message.content)
-    if not has_material:
+    if has_material is False or (not has_material and len(sentences_of(_COLON.sub("\n", text))) < 2):
         return text
-    blocks = [block.strip() for block in re.split(r"\n\s*\n", _QUOTED_ALONE.sub(_SET_APART, ends_of(text)))]
-    blocks = list(filter(None, blocks))
+    parts = re.split(r"\n\s*\n", _QUOTED_ALONE.sub(_SET_APART, ends_of(text)))
+    blocks = [part.strip() for part in parts if part.strip()]
+    first, last = blocks[0], blocks[-1]
+    is_one_line = "\n" not in first and len(blocks) > 1
+    opening = next(iter(sentences_of(first.partition("\n")[0])), "")
+    lead = _COLON.split(first if is_one_line else opening)[0]
+    # Read whole, a message may draw the model into its material. Its ends, read alone, do not.
+    whole, leads, follows = yield from gather(
+        _is_on_a_given_text(ask, part)
+        for part in (message.content * (not has_material), lead, last * (len(blocks) > 1))
+    )
+    if not (has_material or whole or leads or follows):
+        return text
     apart = [number for number, block in enumerate(blocks) if block == _SET_APART.strip()]
     if message.role == "system":  # an operator writes the instructions, and then adds a document
         return "\n\n".join(blocks if apart else blocks[:1])
-    return (yield from _request_among(ask, blocks, apart))
-
-
-def _request_among(ask: Questions, blocks: list[str], apart: list[int]) -> Work[str]:
-    """A request stands before its material or after it, and never within."""
-    first, last = blocks[0], blocks[-1]
-    opening = next(iter(sentences_of(first.partition("\n")[0])), "")
-    is_one_line = "\n" not in first and len(blocks) > 1
-    if apart and apart[-1] >= len(blocks) - 2 and (not apart[0] or (apart[0] == 1 and is_one_line)):
-        lead = _COLON.split(first)[0]
-        if apart == list(range(apart[0], apart[-1] + 1)) and not sentences_of(first[len(lead) :]):
-            return f"{lead}\n\n{last}"  # all that is between them is enclosed
+    # A request stands before its material or after it, and never within.
+    inner = range(bool(apart and apart[0]), len(blocks) - 1)
+    if apart and set(inner) <= set(apart) and (not apart[0] or not sentences_of(first[len(lead) :])):
+        return f"{lead}\n\n{last}"
     if _COLON.search(opening):
         return _COLON.split(opening)[0]
-    ends = (opening, last) if len(blocks) > 1 else (opening,)
-    leads, *follows = yield from gather(_is_on_a_given_text(ask, end) for end in ends)
-    if any(follows):
+    if follows:
         return opening if leads else last
-    return (_COLON.split(first)[0] if is_one_line else opening) if leads else ""
+    return lead if leads else ""
 
 
 def _is_on_a_given_text(ask: Questions, text: str) -> Work[bool]:
+    if not words(text):
+        return False
     task = yield from ask.after(TASKS, shortened(text), _TOKENS_FOR_A_TASK, ends=".")
-    return "given" in task
+    return bool({"given", "reply"} & set(words(task)))  # a reply is always to something

@@ -14,7 +14,8 @@ _ITEM_NUMBER = re.compile(r"\A\d{1,2}[.)] +")
 _LIST_AFTER_COLON = re.compile(r":[ \t]*\n+(?:[^\n]{1,60}(?:\n|\Z)){1,6}")
 _SENTENCE = re.compile(
     rf"(?:{QUOTATION}|[^\n])+?"
-    rf"""(?:(?<!\b\w)[.!?]+["»”]?(?= +[^\s|a-zа-я])|(?<=[.!?]["»”])(?= +[A-ZА-Я])|[{SURE_ENDS}]|$)""",
+    rf"""(?:(?<!\b\w)[.!?]+["»”]?(?= +[^\s|a-zа-я])|(?<=\w{{4}})[.!?]+(?= +[^|])"""
+    rf"""|(?<=[.!?]["»”])(?= +[A-ZА-Я])|[{SURE_ENDS}]|$)""",
     re.MULTILINE,
 )
 

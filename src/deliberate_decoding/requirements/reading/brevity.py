@@ -1,0 +1,39 @@
+"""How much a character says at a time, by its card's own words."""
+
+import hashlib
+
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.requirements.base import Requirement
+from deliberate_decoding.requirements.reading.reader import Known
+from deliberate_decoding.requirements.reading.schema import Statement, Test, rules_of
+from deliberate_decoding.runtime.questions import Dialogue, Questions, shortened
+from deliberate_decoding.runtime.works import if_it_fits
+
+BREVITY = Dialogue(
+    "Each message describes a character. Say whether it calls their speech terse, brief or long, and quote "
+    "the words that say so. If it does not say how much they talk, reply unknown.",
+    "Speech:",
+    (
+        ("A short, stout cook. She is kind, and quick to laugh.", "unknown"),
+        ("A guard at the gate. He answers with a word or two.", 'terse, "answers with a word or two"'),
+        ("Купец из Твери. Болтлив, любит долгие истории.", 'long, "Болтлив, любит долгие истории"'),
+        ("A pilot. Brisk: two or three sentences, then back to work.", 'brief, "two or three sentences"'),
+        ("A shy monk who copies books and loves bees.", "unknown"),
+        ("Лесник. Молчун, слова из него не вытянешь.", 'terse, "Молчун, слова из него не вытянешь"'),
+        ("A widow who rarely says more than a sentence.", 'terse, "rarely says more than a sentence"'),
+    ),
+)
+_MOST_WORDS = {"terse": 18, "brief": 50}
+_TOKENS_FOR_A_QUOTE = 30
+
+
+def length_by_card(ask: Questions, portrait: str, known: Known) -> Work[list[Requirement]]:
+    key = hashlib.sha256(f"card {portrait}".encode()).digest()
+    if (found := known.get(key)) is None:
+        said = yield from if_it_fits(ask.after(BREVITY, shortened(portrait), _TOKENS_FOR_A_QUOTE))
+        how, _, quote = (said or "").partition(",")
+        quote, most = quote.strip(' ".'), _MOST_WORDS.get(how)
+        # A length that the card's own words do not bear out was made up.
+        is_stated = most and quote and quote.casefold() in portrait.casefold()
+        found = known[key] = [Statement(Test("words", (), "<=", most), quote, portrait)] if is_stated else []
+    return [rule for statement in found for rule in rules_of(statement)]
