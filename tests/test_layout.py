@@ -25,7 +25,7 @@ LAYERS = [
     {"core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-HEAVY = {"torch", "transformers", "openai"}
+HEAVY = {"torch", "transformers", "openai", "llama_cpp"}
 
 
 def imports():
@@ -50,6 +50,13 @@ def test_imports_point_down():
 
 def test_only_backends_import_the_heavy_libraries():
     assert [file for file, layer, name in imports() if name[0] in HEAVY and layer != "backends"] == []
+
+
+def test_each_library_of_models_stays_in_its_own_backend():
+    homes = {"torch": "local", "transformers": "local", "llama_cpp": "gguf"}
+    assert [
+        file for file, _, name in imports() if name[0] in homes and homes[name[0]] not in Path(file).parts
+    ] == []
 
 
 def test_help_loads_none_of_them():

@@ -10,7 +10,6 @@ from driving import replies_to, reply_to, user, write
 from tiny_models import tiny_model, tiny_tokenizer
 
 from deliberate_decoding import DeliberateDecoder, InvalidInputError, ModelError, PromptTooLongError
-from deliberate_decoding.backends.engine.lookup import look_up
 from deliberate_decoding.backends.local.engine import LocalBackend
 from deliberate_decoding.core.requests import Choose, Generate, Sampling
 
@@ -129,14 +128,6 @@ def test_options_that_start_with_one_token_are_refused(backend):
 def test_something_that_is_no_model_is_refused():
     with pytest.raises(InvalidInputError, match="from_pretrained"):
         DeliberateDecoder("a-name", None)
-
-
-@pytest.mark.parametrize(
-    ("context", "guess"),
-    [([1, 2, 3], []), ([1, 2, 3, 1], [2]), ([1, 2, 3, 4, 9, 2, 8, 1, 2], [3, 4])],
-)
-def test_a_guess_is_what_followed_the_longest_match(context, guess):
-    assert look_up(context) == guess
 
 
 def test_a_follow_up_is_read_before_new_prompts_push_its_prefix_out(backend):

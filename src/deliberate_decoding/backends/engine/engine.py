@@ -16,8 +16,6 @@ from deliberate_decoding.core.results import Usage
 from deliberate_decoding.core.tools import ToolHabits
 
 MAX_RUNNING = 128
-# Guesses ride free only while a pass is bound by reading the weights.
-MAX_GUESSING_JOBS = 2
 # A prompt waits for another to be read when they share this many unread tokens.
 WORTH_SHARING = 16
 # A request starts only if every running one could still grow by this many tokens.
@@ -91,7 +89,6 @@ class Engine:
             self._pause(self._running[-1])
         feeds: dict[int, Feed[Any]] = {}
         room = self.model.pass_tokens
-        guessing = self.guesses and len(self._jobs) <= MAX_GUESSING_JOBS
         # Whoever has least to read goes first. Behind a queue of new prompts, a short request would wait,
         # and a follow-up would find its prefix pushed out of the cache.
         for key, job in sorted(self._jobs.items(), key=lambda entry: entry[1].to_read):
@@ -103,14 +100,23 @@ class Engine:
                 continue
             unread = job.unread
             if len(unread) <= max(room, 1):
-                guess = job.guess() if guessing else []
-                feeds[key] = Feed(job.memory, unread + guess, 1 + len(guess))
+                feeds[key] = Feed(job.memory, unread, 1)
             elif room > 0:
                 feeds[key] = Feed(job.memory, unread[:room], 0)
             room -= len(unread) - 1
+        if self.guesses:
+            self._add_guesses(feeds)
         if feeds:
             self.cache.make_room(sum(len(feed.tokens) for feed in feeds.values()), self._busy)
         return feeds
+
+    def _add_guesses(self, feeds: dict[int, Feed[Any]]) -> None:
+        """They ride almost free only while a pass is bound by reading the weights."""
+        spare = self.model.spare_rows - sum(len(feed.tokens) for feed in feeds.values())
+        for key, feed in feeds.items():
+            if spare > 0 and feed.keep and (guess := self._jobs[key].guess()[:spare]):
+                feeds[key] = Feed(feed.memory, feed.tokens + guess, 1 + len(guess))
+                spare -= len(guess)
 
     @property
     def _running(self) -> list[Job]:
@@ -137,13 +143,13 @@ class Engine:
         return self.runner.rewinds and any(
             shared_length(other.context, job.context) - len(other.memory.tokens) >= WORTH_SHARING
             for other in self._jobs.values()
-            if other.memory and len(other.unread) >= WORTH_SHARING
+            if other.memory and other.to_read >= WORTH_SHARING
         )
 
     def _overfull(self, growth: int) -> bool:
         """Whether the running jobs lack room even with nothing cached. One alone always goes on."""
         running = self._running
-        wanted = sum(len(job.unread) + growth for job in running)
+        wanted = sum(job.to_read + growth for job in running)
         return len(running) > 1 and self.model.space.free(self._busy) < wanted
 
     def _pause(self, job: Job) -> None:

@@ -1,15 +1,25 @@
-"""Guesses the next tokens from the context, to be checked in the same pass."""
+"""Guesses the next tokens from the context, to be checked in the same pass.
+
+A guessed token is kept only if the sampler picks it anyway, so guessing never changes what is written.
+"""
+
+import numpy as np
+
+# A shorter match is mostly chance, and its guess would cost more rows than it saves passes.
+SHORTEST_MATCH = 3
+LONGEST_MATCH = 8
+_SEARCHED_TOKENS = 8192
 
 
 def look_up(context: list[int]) -> list[int]:
     """What followed the context's last tokens when they last came up. A longer match earns a longer guess."""
-    last = len(context) - 1
-    best_match, best_place = 0, 0
-    for place in range(last - 1, -1, -1):
-        if context[place] == context[last]:
-            match = 1
-            while match < min(4, place + 1) and context[place - match] == context[last - match]:
-                match += 1
-            if match > best_match:
-                best_match, best_place = match, place
-    return context[best_place + 1 :][: min(best_match, 3)]
+    tokens = np.array(context[-_SEARCHED_TOKENS:])
+    follows, match = np.arange(len(tokens)), 0  # the places just after each earlier match
+    while match < min(LONGEST_MATCH, len(tokens)):
+        longer = follows[follows > match]
+        longer = longer[tokens[longer - match - 1] == tokens[-match - 1]]
+        if not len(longer):
+            break
+        follows, match = longer, match + 1
+    guess: list[int] = tokens[follows[-1] :][:match].tolist() if match >= SHORTEST_MATCH else []
+    return guess
