@@ -1,46 +1,66 @@
-"""How many of the rules in rule_requests.jsonl the default model finds, and how many it invents."""
+"""Which rules the default model reads: `stated` in rule_requests.jsonl, or `traps` in rule_traps.jsonl."""
 
 import json
+import sys
 from pathlib import Path
 
 from deliberate_decoding import DeliberateDecoder
-from deliberate_decoding.core.files import Row, read_records
-from deliberate_decoding.core.messages import read_prompt
-from deliberate_decoding.core.requests import Work
-from deliberate_decoding.evaluation.statistics import mean, share
-from deliberate_decoding.requirements.reading.reader import stated_rules
+from deliberate_decoding.core.files import Row
+from deliberate_decoding.evaluation.statistics import share
+from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.reading.schema import Statement, merged, read_tests, rules_of
-from deliberate_decoding.runtime.clock import Clock
-from deliberate_decoding.runtime.questions import Questions
-from deliberate_decoding.runtime.works import metered
+
+MAX_TOKENS = 200
 
 
-def examine(decoder: DeliberateDecoder, prompt: str, tests: list[str]) -> Work[Row]:
-    ask = Questions(decoder.scheduler.backend.abilities, Clock())
-    rules, usage = yield from metered(stated_rules(ask, read_prompt(prompt), {}))
-    found = [rule.text for rule in rules]
-    statements = (Statement(test, prompt, f"A request.\n{prompt}") for test in read_tests("; ".join(tests)))
-    expected = [rule.text for rule in merged([rule for one in statements for rule in rules_of(one)])]
-    spent = usage.prompt_tokens - usage.cached_tokens + usage.completion_tokens
-    return {"prompt": prompt, "expected": expected, "found": found, "tokens": spent}
+def rows_of(name: str) -> list[Row]:
+    return [json.loads(line) for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()]
 
 
-def main() -> None:
-    decoder = DeliberateDecoder.from_pretrained()
-    records = read_records(Path(__file__).with_name("rule_requests.jsonl"))
-    works = (examine(decoder, record.text("prompt"), record.get("rules")) for record in records)
-    rows = list(decoder.scheduler.finish_in_order(works))
-    ruled, free = ([row for row in rows if bool(row["expected"]) is has] for has in (True, False))
-    summary: Row = {"benchmark": "rule_reading", "data": "benchmarks/rule_requests.jsonl"}
-    summary |= share(rule in row["found"] for row in ruled for rule in row["expected"]).named("rules_found")
-    summary |= share(bool(set(row["found"]) - set(row["expected"])) for row in ruled).named(
-        "with_a_wrong_rule"
-    )
-    summary |= share(bool(row["found"]) for row in free).named("invented_where_none")
-    summary |= mean(row["tokens"] for row in free).named("tokens_where_none")
-    mistakes = [row for row in rows if set(row["found"]) != set(row["expected"])]
-    print(json.dumps(summary | {"mistakes": mistakes}, ensure_ascii=False, indent=1))
+def labelled(tests: str, prompt: str = "") -> list[Requirement]:
+    statements = (Statement(test, prompt, f"A request.\n{prompt}") for test in read_tests(tests))
+    return merged([rule for statement in statements for rule in rules_of(statement)])
+
+
+def preview(decoder: DeliberateDecoder, rows: list[Row]) -> None:
+    works = (decoder.previewing(row.get("messages") or row["prompt"]) for row in rows)
+    for row, rules in zip(rows, decoder.scheduler.finish_in_order(works), strict=True):
+        row["found"] = [rule.text for rule in rules]
+
+
+def stated(decoder: DeliberateDecoder) -> Row:
+    rows = rows_of("rule_requests.jsonl")
+    preview(decoder, rows)
+    for row in rows:
+        row["expected"] = [rule.text for rule in labelled("; ".join(row["rules"]), row["prompt"])]
+    summary = share(rule in row["found"] for row in rows for rule in row["expected"]).named("rules_found")
+    summary |= share(bool(row["found"]) for row in rows if not row["expected"]).named("invented_where_none")
+    return summary | {"mistakes": [row for row in rows if set(row["found"]) != set(row["expected"])]}
+
+
+def traps(decoder: DeliberateDecoder) -> Row:
+    """Any rule that is listed counts as taken, be it unchecked or a translation's own language."""
+    rows = rows_of("rule_traps.jsonl")
+    idle, binding = ([row for row in rows if ("rule" in row) is binds] for binds in (False, True))
+    preview(decoder, idle)
+    summary = share(not row["found"] for row in idle).named("no_rule_taken")
+    for method in ("deliberate", "plain"):
+        prompts = [row["messages"] for row in binding]
+        results = decoder.run_many(prompts, max_tokens=MAX_TOKENS, plain=method == "plain")
+        for row, result in zip(binding, results, strict=True):
+            kept = all(rule.is_met(result.answer) for rule in labelled(row["rule"]))
+            row[method] = {"kept": kept, "answer": result.answer}
+            row.setdefault("found", [rule.text for rule in result.requirements])
+        summary |= share(row[method]["kept"] for row in binding).named(f"kept_by_{method}")
+    mistakes = [row for row in idle if row["found"]] + [
+        row for row in binding if not row["deliberate"]["kept"]
+    ]
+    return summary | {"mistakes": mistakes}
 
 
 if __name__ == "__main__":
-    main()
+    measure = {"stated": stated, "traps": traps}[sys.argv[1]]
+    summary = {"benchmark": f"rule_reading, {sys.argv[1]}"} | measure(
+        DeliberateDecoder.from_pretrained(batch_size=40)
+    )
+    print(json.dumps(summary, ensure_ascii=False, indent=1))
