@@ -1,7 +1,5 @@
 """Runs a real model server on loopback for the length of a test module."""
 
-import os
-import signal
 import socket
 import subprocess
 import time
@@ -21,14 +19,16 @@ def running(command, health_url, folder, env=None):
     log = folder / "server.log"
     with (
         log.open("w") as output,
-        subprocess.Popen(command, stdout=output, stderr=output, env=env, start_new_session=True) as process,
+        subprocess.Popen(command, stdout=output, stderr=output, env=env) as process,
     ):
         try:
             _wait_until_ready(health_url, process, log)
             yield
         finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # Ollama runs each model in a child process
+            process.terminate()  # which lets Ollama end the processes that run its models
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(30)
+            process.kill()
 
 
 def _wait_until_ready(url, process, log):
