@@ -14,7 +14,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from deliberate_decoding import DeliberateDecoder, DeliberateError, Result, Text
 from deliberate_decoding.backends.engine.chat_format import ChatFormat
 from deliberate_decoding.backends.engine.runner import Feed
-from deliberate_decoding.backends.local.quantise import kernels_of
+from deliberate_decoding.backends.local.quantised_layers import kernels_of
 from deliberate_decoding.backends.local.tokenizer import TransformersTokenizer
 from deliberate_decoding.core.messages import read_prompt
 from deliberate_decoding.core.requests import Generate, Sampling

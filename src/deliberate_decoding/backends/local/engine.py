@@ -13,7 +13,7 @@ from deliberate_decoding.backends.local.cuda_graphs import GraphedRunner
 from deliberate_decoding.backends.local.kernel_trial import Kernels
 from deliberate_decoding.backends.local.key_values import PoolBudget
 from deliberate_decoding.backends.local.packed import PackedRunner
-from deliberate_decoding.backends.local.quantise import kernels_of
+from deliberate_decoding.backends.local.quantised_layers import kernels_of
 from deliberate_decoding.backends.local.runners import runner_for
 from deliberate_decoding.backends.local.tokenizer import TransformersTokenizer
 from deliberate_decoding.backends.protocol import Progress

@@ -83,5 +83,5 @@ def _time_kernels(exact: Mapping[str, Int8Kernel]) -> Tensors:
 def _seconds(products: Sequence[Product], inputs: Tensor) -> float:
     started = time.perf_counter()
     for product in products:
-        product(inputs)
+        product(inputs.clone())
     return time.perf_counter() - started

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from deliberate_decoding.backends.local.weight_store import Tensors
 
-Product = Callable[[Tensor], Tensor]
+Product = Callable[[Tensor], Tensor]  # of rotated activations, which it may write over
 Int8Kernel = Callable[[Tensors], Product]
 
 INT4_GROUP = 128
@@ -73,8 +73,8 @@ class OneDnnProduct:
     def __call__(self, rotated: Tensor) -> Tensor:
         # A row of zeros divides into nonsense here, and is multiplied back to zeros at the end.
         peaks = rotated.abs().amax(-1, keepdim=True)
-        whole = torch.addcdiv(self._offset, rotated, peaks, value=self._levels).to(torch.uint8)
-        product: Tensor = self._kernel(whole, *self._arguments)
+        torch.add(self._offset, rotated.div_(peaks), alpha=self._levels, out=rotated)
+        product: Tensor = self._kernel(rotated.to(torch.uint8), *self._arguments)
         return product.mul_(peaks)
 
 
@@ -89,7 +89,7 @@ class FbgemmProduct:
 
     def __call__(self, rotated: Tensor) -> Tensor:
         peaks = rotated.abs().amax(-1, keepdim=True).clamp_min_(1e-30)
-        product: Tensor = self._kernel(rotated / peaks, 1 / _SEVEN_BITS, _SEVEN_BITS + 1, self._packed)
+        product: Tensor = self._kernel(rotated.div_(peaks), 1 / _SEVEN_BITS, _SEVEN_BITS + 1, self._packed)
         return product.mul_(peaks)
 
 

@@ -1,10 +1,7 @@
 """Keeps quantised weights on disk, so that a second start need not make them again."""
 
-import ctypes
 import hashlib
 import logging
-import mmap
-import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -23,17 +20,6 @@ Tensors = dict[str, torch.Tensor]
 _FORM = 1
 # A smaller model is quantised in a moment.
 _WORTH_KEEPING_BYTES = 1 << 30
-_MADV_PAGEOUT = 21
-
-
-def page_out(weights: Iterable[torch.Tensor]) -> None:
-    """Tell Linux that weights mapped from a checkpoint have been read. It is advice, and loses nothing.
-
-    Otherwise all of the checkpoint would stay in this process's memory, beside its quantised copy.
-    """
-    for weight in weights if sys.platform == "linux" else ():
-        start = weight.data_ptr() // mmap.PAGESIZE * mmap.PAGESIZE
-        ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(weight.nbytes), _MADV_PAGEOUT)
 
 
 class WeightStore:
