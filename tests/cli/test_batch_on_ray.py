@@ -14,8 +14,8 @@ import pytest
 # It holds the cluster for as long as its input is open.
 HEAD = """
 import ray, sys
-print(ray.init("local", num_cpus=2, num_gpus=0, include_dashboard=False, object_store_memory=10**9,
-               _temp_dir=sys.argv[1]).address_info["address"], flush=True)
+print(ray.init("local", num_cpus=2, num_gpus=int(sys.argv[2]), include_dashboard=False,
+               object_store_memory=10**9, _temp_dir=sys.argv[1]).address_info["address"], flush=True)
 sys.stdin.read()
 """
 # Each worker says who it is, so that the test can kill one of its own cluster's and no other process.
@@ -26,16 +26,18 @@ os.environ["OPENAI_API_KEY"] = str(os.getpid())
 
 
 @pytest.fixture(scope="module")
-def cluster():
+def cluster(request):
     """Its address, and the environment that keeps Ray from contacting any other host."""
     with tempfile.TemporaryDirectory() as home:  # short, since Ray puts sockets under it
         # Without this file, Ray asks cloud metadata addresses where it runs, even with its statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         Path(home, "sitecustomize.py").write_text(SIGNING)
         offline = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-        environment = os.environ | offline | {"HOME": home, "PYTHONPATH": home}
+        path = os.pathsep.join(filter(None, (home, os.environ.get("PYTHONPATH"))))
+        environment = os.environ | offline | {"HOME": home, "PYTHONPATH": path}
+        gpus = str(getattr(request, "param", 0))  # declared, which needs no device
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen([sys.executable, "-c", HEAD, home], env=environment, **pipes) as head:
+        with subprocess.Popen([sys.executable, "-c", HEAD, home, gpus], env=environment, **pipes) as head:
             yield head.stdout.readline().strip(), environment
 
 
@@ -82,3 +84,12 @@ def test_an_outage_stops_the_run_with_its_cause_and_keeps_the_rows_before_it(bat
     server.reply = lambda body: "Yes." if body["messages"][-1]["content"] in ("a", "b") else (503, "down")
     done, rows = batch(["a", "b", "c", "d"], "--patience", "0")
     assert (done.returncode, len(rows), "answered 503: down" in done.stderr) == (1, 2, True)
+
+
+@pytest.mark.parametrize("cluster", [1], indirect=True)
+def test_a_cluster_with_a_gpu_answers_every_row(batch, server):
+    server.reply = lambda body: body["messages"][-1]["content"]
+    prompts = list("abcdefg")
+    done, rows = batch(prompts)
+    assert done.returncode == 0, done.stderr
+    assert [row["answer"] for row in rows] == prompts

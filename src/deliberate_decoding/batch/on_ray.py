@@ -69,7 +69,7 @@ def answer_on_ray(
             _Worker,
             fn_constructor_args=(load, options, patience),
             compute=ray.data.ActorPoolStrategy(size=min(size, len(blocks)), max_tasks_in_flight_per_actor=1),
-            batch_size=None,
+            batch_size=block_rows,  # Ray wants it said wherever there is a GPU
             batch_format="pyarrow",
             **resources,
         )
