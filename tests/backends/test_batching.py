@@ -46,11 +46,17 @@ def test_one_request_alone_may_pass_the_bound_and_is_still_cached():
 
 def test_a_short_request_passes_a_long_prompt_and_is_little_slowed_by_it():
     engine = table_engine()
-    engine.start(9, Generate(user("a" * 50_000), 1))
+    engine.start(9, Generate(user("a" * 1000), 1))
     engine.step()
     engine.start(1, Generate(user("Hi"), 3))
     assert [reply.text for _ in range(3) for key, reply in engine.step() if key == 1] == ["x"] * 3
     assert engine.runner.passes == [[192], [3, 24], [1, 24], [1, 24]]
+
+
+def test_a_batch_of_long_prompts_is_read_in_full_passes():
+    engine = table_engine()
+    replies_to(engine, *(Generate(user(letter * 1000), 50) for letter in "abcdefghijklmnop"))
+    assert min(map(sum, engine.runner.passes[:30])) >= 192
 
 
 def test_a_slow_grammar_holds_up_no_other_request(monkeypatch):

@@ -20,8 +20,8 @@ MAX_RUNNING = 128
 WORTH_SHARING = 16
 # A request starts only if every running one could still grow by this many tokens.
 HEADROOM = 32
-# Beside other requests, a prompt with more tokens to read gets only one slice of each pass.
-LONG_PROMPT, LONG_PROMPT_SLICES = 2048, 8
+# Beside other requests, a prompt that needs more passes than this gets only one slice of each.
+LONG_PROMPT_PASSES, SLICES = 2, 8
 MODEL_FAILURES = (RuntimeError, MemoryError, IndexError, ValueError)
 
 
@@ -89,11 +89,14 @@ class Engine:
             self._pause(self._running[-1])
         feeds: dict[int, Feed[Any]] = {}
         room = self.model.pass_tokens
+        long = LONG_PROMPT_PASSES * room
+        # Many long prompts are a batch, which is read fastest in full passes.
+        slices = room // SLICES * sum(job.to_read > long for job in self._jobs.values())
         # Whoever has least to read goes first. Behind a queue of new prompts, a short request would wait,
         # and a follow-up would find its prefix pushed out of the cache.
         for key, job in sorted(self._jobs.items(), key=lambda entry: entry[1].to_read):
-            if feeds and job.to_read > LONG_PROMPT:
-                room = min(room, self.model.pass_tokens // LONG_PROMPT_SLICES)
+            if feeds and job.to_read > long:
+                room = min(room, slices)
             if job.memory is None and room > 0:
                 self._admit(job)
             if job.memory is None:
