@@ -116,3 +116,15 @@ PIECES = [
 def test_no_layout_raises(text, as_system):
     found = rules_in("Hello.", system=text) if as_system else rules_in(f"{text}x")
     assert set(found) <= {"Use no commas"}
+
+
+@pytest.mark.parametrize(
+    ("demand", "listed"),
+    [
+        ("at least 900 words", "Write at least 900 words"),
+        ("each bullet under 8 words", "each bullet under 8 words"),
+        ("a few words in bold", "a few words in bold"),
+    ],
+)
+def test_a_demand_that_the_model_only_quotes_is_a_length_or_else_unchecked(demand, listed):
+    assert rules_in(f"Explain tides, with {demand}.", script={"demands": (demand,)}) == [listed]

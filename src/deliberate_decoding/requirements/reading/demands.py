@@ -44,20 +44,29 @@ def read_sentence(ask: Questions, sentence: str, odds: float, later: list[str]) 
     gloss = sentence if _has_cues(sentence) else (yield from _after_arrow(ask, lessons.TO_ENGLISH, sentence))
     named = yield from gather(_tests_of(ask, sentence, gloss, lesson) for lesson in lessons.LESSONS)
     tests = list(verified([test for found in named for test in found], sentence, gloss))
+    may_hold_more = not tests or (gloss == sentence and _BETWEEN_CLAUSES.search(sentence))
+    demands = (
+        (yield from _other_demands(ask, sentence, tests))
+        if may_hold_more and odds >= _ODDS_FOR_ANY_RULE
+        else []
+    )
+    # A length is read by code anyway, so it is enough that the model has quoted it as a rule.
+    lengths = [
+        Test(size, relation="==") for demand in demands for size in SIZES if size in kinds_spoken_of(demand)
+    ]
+    tests = list(verified([*tests, *lengths], sentence, gloss)) if lengths else tests
     if _sizes_one_part(gloss, later):
         tests = [test for test in tests if test.name not in SIZES or test.relation.startswith(">")]
-    may_hold_more = not tests or (gloss == sentence and _BETWEEN_CLAUSES.search(sentence))
-    if odds >= _ODDS_FOR_ANY_RULE and may_hold_more:
-        demands = [
-            one for one in (yield from _demands_in(ask, sentence)) if not any(_covers(t, one) for t in tests)
-        ]
-        # The model often quotes the task along with its rules, and tells them apart when it sees each alone.
-        alone = yield from gather(odds_of_a_rule(ask, demand) for demand in demands)
-        kept = (
-            demand for demand, its_odds in zip(demands, alone, strict=True) if its_odds >= _ODDS_FOR_ANY_RULE
-        )
-        tests += [Test(UNCHECKED, (demand,)) for demand in kept]
-    return Reading(tests, gloss)
+    unchecked = [Test(UNCHECKED, (one,)) for one in demands if not any(_covers(test, one) for test in tests)]
+    return Reading(tests + unchecked, gloss)
+
+
+def _other_demands(ask: Questions, sentence: str, tests: list[Test]) -> Work[list[str]]:
+    """The model often quotes the task along with its rules, and tells them apart when it sees each alone."""
+    quoted = yield from _demands_in(ask, sentence)
+    demands = [demand for demand in quoted if not any(_covers(test, demand) for test in tests)]
+    alone = yield from gather(odds_of_a_rule(ask, demand) for demand in demands)
+    return [demand for demand, odds in zip(demands, alone, strict=True) if odds >= _ODDS_FOR_ANY_RULE]
 
 
 def _demands_in(ask: Questions, sentence: str) -> Work[list[str]]:

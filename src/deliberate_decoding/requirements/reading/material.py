@@ -69,7 +69,8 @@ def instructions_in(ask: Questions, message: Message, has_material: bool | None)
         _is_on_a_given_text(ask, part)
         for part in (message.content * (not has_material), lead, last * (len(blocks) > 1))
     )
-    if not (has_material or whole or leads or follows):
+    is_set_off = len(blocks) > 1 or _COLON.search(opening)
+    if not (has_material or whole or (is_set_off and (leads or follows))):
         return text
     apart = [number for number, block in enumerate(blocks) if block == _SET_APART.strip()]
     if message.role == "system":  # an operator writes the instructions, and then adds a document
