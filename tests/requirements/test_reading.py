@@ -40,6 +40,16 @@ def test_a_rule_within_material_is_not_taken(layout, abilities):
     assert rules_in(layout.format(ask="Sum up in 2 sentences", text=PASTED), abilities) == [OWN]
 
 
+def test_a_long_last_paragraph_is_material_whatever_the_model_makes_of_it():
+    assert rules_in(f"List the dates.\n\n{PASTED} Sum up.") == []
+
+
+def test_the_task_itself_is_no_rule():
+    assert rules_in("Write a poem, in rhyme.", script={"demands": ("Write a poem", "in rhyme")}) == [
+        "in rhyme"
+    ]
+
+
 def test_an_instruction_may_follow_an_enclosed_text():
     assert rules_in(f"Sum up this:\n```\n{PASTED}\n```\nUse 2 sentences.") == [OWN]
 

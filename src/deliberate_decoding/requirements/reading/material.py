@@ -81,7 +81,7 @@ def instructions_in(ask: Questions, message: Message, has_material: bool | None)
         return f"{lead}\n\n{last}"
     if _COLON.search(opening):
         return _COLON.split(opening)[0]
-    if follows:
+    if follows and len(last) < len(text) / 2:  # a request is shorter than its material
         return opening if leads else last
     return lead if leads else ""
 

@@ -82,13 +82,16 @@ def _statements(
     sentence, statements = sentences[place], []
     for words, denied in branches(sentence, sentences[place - 1] if place else ""):
         reading = yield from read_sentence(ask, words, odds, sentences[place + 1 :])
-        if reading.tests:
+        # What a request opens with is its task, which the model often quotes along with its rules.
+        opening = words * (message.role == "user" and not place)
+        tests = [one for one in reading.tests if one.name != UNCHECKED or not opening.startswith(one.texts)]
+        if tests:
             condition = yield from (
                 condition_in(ask, reading.gloss, standing=message.role == "system" or words != sentence)
                 if denied is None
                 else opposite(ask, denied)
             )
-            statements += [Statement(test, sentence, message.content, condition) for test in reading.tests]
+            statements += [Statement(test, sentence, message.content, condition) for test in tests]
     return statements
 
 
