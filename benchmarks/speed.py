@@ -47,6 +47,7 @@ SECTIONS = {
     "perplexity": ("mean loss of a window", 4096, "generate int8"),
 }
 CONTENDERS = SECTIONS["stream"][2].split()
+PEER_SECTIONS = {"generate": ("stream", "perplexity"), "llama": ("stream", "reading", "answer", "batch")}
 # A section, what is measured, what it is set against, and the target for the ratio.
 TARGETS = (
     ("stream", "int8", "generate", "at least", 5),
@@ -109,7 +110,9 @@ class Benchmark:
     wants_int4: bool
     _loaded: dict[str, Any] = field(default_factory=dict)
 
-    def has(self, who: str) -> bool:
+    def takes_part(self, who: str, section: str) -> bool:
+        if section not in PEER_SECTIONS.get(who.rstrip("48"), SECTIONS):
+            return False
         if who.startswith(("gguf", "llama")):
             return int(who[-1]) in self.ggufs and (who.startswith("gguf") or self.programs is not None)
         return True
@@ -269,7 +272,7 @@ def main(
             raise click.UsageError(f"{output} holds {name} for another model, machine or size")
         # Each contender in turn, so that a drift in the machine's speed reaches them all.
         for turn in range(turns):
-            for contender in filter(benchmark.has, contenders):
+            for contender in (each for each in contenders if benchmark.takes_part(each, name)):
                 if len(done := section["turns"].setdefault(contender, [])) == turn:
                     done.append(benchmark.measure(name, contender, size, turn))
                     click.echo(f"{name}, {contender}: {done[-1]}", err=True)
