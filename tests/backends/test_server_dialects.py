@@ -181,14 +181,16 @@ def test_questions_on_one_text_reach_a_server_with_slots_in_their_order(server):
     assert [body["messages"][-1]["content"] for body in server.requests] == list("01234567")
 
 
-def test_a_question_takes_one_token_unless_that_is_no_word(server):
+def test_a_question_takes_one_token_unless_that_shows_no_option(server):
     server.reply, server.logprobs = lambda body: "Yes it is", {"Yes": math.log(0.6), "No": math.log(0.2)}
     backend, question = backend_of(server, "vllm"), about("Air.", "Right?")
     assert backend.abilities.scores
     assert reply_to(backend, question).shares["Yes"] == pytest.approx(0.75)
     server.reply = lambda body: "** No **"
+    assert reply_to(backend, question).shares["Yes"] == pytest.approx(0.75)
+    server.logprobs = {"**": 0.0}
     assert reply_to(backend, question).best == "No"
-    assert [body["max_tokens"] for body in server.requests[1:]] == [1, 1, 16]
+    assert [body["max_tokens"] for body in server.requests[1:]] == [1, 1, 1, 16]
 
 
 @pytest.mark.parametrize("owner", OWNERS)

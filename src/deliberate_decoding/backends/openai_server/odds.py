@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from deliberate_decoding.backends.openai_server.connection import Body
 from deliberate_decoding.backends.openai_server.deltas import Delta
@@ -46,10 +47,10 @@ def read_odds(deltas: Iterable[Delta], request: Choose) -> Reading:
 
 
 def _weights(tokens: Sequence[Body], options: Sequence[str]) -> dict[str, float]:
-    """At the first token that says something, which need not be the first: a model may begin with `**`."""
+    """At the first token that says something, as a model may begin with `**`, or else at the first."""
     weights = dict.fromkeys(options, 0.0)
     telling = (one for one in tokens if _first_word(one["token"]) or _option_named(one["token"], options))
-    for candidate in next(telling, {}).get("top_logprobs") or ():
+    for candidate in next(chain(telling, tokens), {}).get("top_logprobs") or ():
         if option := _option_named(candidate["token"], options):
             weights[option] += math.exp(candidate["logprob"])
     return weights
