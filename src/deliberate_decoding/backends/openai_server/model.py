@@ -53,7 +53,7 @@ class ServedModel:
                 yield from read_text(deltas, request)
 
     def _odds(self, turn: Turn, request: Choose) -> Odds:
-        """One token shows the odds, unless no option is likely there, or the server has stopped giving them."""
+        """One token shows the odds, unless no option is likely there or the server gives none."""
         spent = Usage()
         for limit in (1, _TOKENS_FOR_A_WORD) if self.gives_logprobs else (_TOKENS_FOR_A_WORD,):
             with closing(self._deltas(turn, limit)) as deltas:
