@@ -123,6 +123,20 @@ def test_conversations_are_listed_saved_and_deleted(visit):
     expect(page.locator("#conversations .title")).to_have_text(["And the sea?"])
 
 
+def test_a_conversation_of_the_first_format_opens_whole(visit, request):
+    stored = (request.config.rootpath / "tests/stored/page_conversation.json").read_text(encoding="utf-8")
+    page, conversation = visit(Author(ANSWER)), json.loads(stored)
+    page.evaluate(
+        "pair => localStorage.setItem(...pair)", [f"deliberate.conversation.{conversation['id']}", stored]
+    )
+    page.reload()
+    page.locator("#conversations .title").click()
+    [turn] = conversation["turns"]
+    expect(page.locator(".said")).to_have_text(turn["text"])
+    expect(page.locator(".trace")).to_contain_text(turn["deliberate"]["plan"][-1])
+    expect(page.locator(".cost")).to_have_count(2)
+
+
 def test_the_plain_side_is_told_its_budget_as_the_benchmark_tells_it(visit):
     page = visit(lambda request: Author(lambda asked: asked.messages[-1].content)(request))
     say(page, QUESTION)
