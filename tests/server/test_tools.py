@@ -119,6 +119,17 @@ def test_words_are_deliberated_with_the_results_in_view(serve, stream, text):
     assert not backend.open
 
 
+@pytest.mark.parametrize("relevant", [True, False])
+def test_the_writer_sees_tools_only_where_the_request_is_for_one(serve, relevant):
+    author = Author(WORDS, missed=() if relevant else ["For today."])
+    decoder = scripted_decoder(author, replace(LOCAL, tools=NATIVE))
+    assert turn(serve(decoder))[0] == WORDS
+    assert ["tools" in request.template_variables for request in drafts(decoder.scheduler.backend)] == [
+        True,
+        relevant,
+    ]
+
+
 def test_a_result_sets_no_rule(serve):
     reader = Reader({"commas": "no_commas", "capitals": "uppercase"}, WORDS)
     messages = [{"role": "system", "content": "Use no commas."}, *round_trip("Write in capitals.")]

@@ -40,14 +40,13 @@ def test_calls_are_read_back_whatever_their_arguments_hold(form, calls):
             '<tool_call>[{"name":"look","arguments":{}}, {"name": "x", "arguments": {}}]',
             [("look", "{}"), ("x", "{}")],
         ),
-        ('```json\n{\n  "name": "look",\n  "arguments": {}\n}\n```', [("look", "{}")]),
+        ('Here:\n```json\n{\n  "name": "look",\n  "arguments": {}\n}\n```', [("look", "{}")]),
         ('<tool_call>{"name": "look"}</tool_call>', [("look", None)]),
         ('<tool_call>{"name": "look", "arguments": {who: {"name": "Bo"}}}', [("look", None)]),
         ("<tool_call>look(q=1)", [(None, None)]),
         ('{"name": "Bo", "arguments": ["he is tall"]}', []),
         ('{"name": "look", "age": 3}', []),
         ("A call goes in <tool_call> tags.", []),
-        ('For example:\n```json\n{"name": "look", "arguments": {}}\n```', []),
     ],
 )
 def test_the_slips_of_small_models(text, calls):

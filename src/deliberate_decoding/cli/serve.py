@@ -6,6 +6,7 @@ import click
 
 from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options, run_options
+from deliberate_decoding.core.language import Language
 from deliberate_decoding.deliberate_decoder import RunOptions, default_model
 
 
@@ -63,5 +64,6 @@ def serve(
         origins=[origin.rstrip("/") for origin in origins],
         hosts=hosts if hosts or is_local(host) else None,
     )
+    Language.of("Ready.")  # its model takes a second to load, for which every open request would wait
     gc.freeze()  # or each full collection would walk the model's libraries, while every request waits
     uvicorn.run(app, host=host, port=port)

@@ -46,29 +46,31 @@ class Prepared:
         seed = self.options.get("seed")
         for index in range(count):
             options = self.options | RunOptions(seed=None if seed is None else seed + index)
-            answer = self._in_time(options, self.decoder.answerer(**options)(self.messages))
             tools = self.messages[-1].tools
             if tools and tools.choice != "none":
                 settings = self.decoder.settings(self.messages, **options)
                 own = OwnTurn(self.messages, tools, settings, self.decoder.scheduler.backend.abilities)
-                answer = tool_turn(own, answer, free_text=not settings.rules.constraint)
-            yield answer
+                yield tool_turn(own, partial(self._in_time, options), free_text=not settings.rules.constraint)
+            else:
+                yield self._in_time(options, self.messages, self._answer(options, self.messages))
 
-    def _in_time(self, options: RunOptions, answer: Work[Result]) -> Work[Result]:
-        """A deadline counts from the request's arrival, so the answer gets what is left of it."""
+    def _in_time(
+        self, options: RunOptions, messages: Messages, ready: Work[Result] | None = None
+    ) -> Work[Result]:
+        """A deadline counts from the request's arrival, so the answer is made anew with what is left."""
         if self.due < math.inf:
-            options = options | RunOptions(deadline=max(self.due - time.monotonic(), _NO_TIME))
-            answer = yield from aside(partial(self._answer, options))
+            ready, options = None, options | RunOptions(deadline=max(self.due - time.monotonic(), _NO_TIME))
         try:
+            answer = ready or (yield from aside(partial(self._answer, options, messages)))
             return (yield from answer)
         except EmptyReplyError:
-            if not self.messages[-1].begun or time.monotonic() > self.due:
+            if not messages[-1].begun or time.monotonic() > self.due:
                 raise
         yield Finished(Result())  # the reply that was to be continued is complete
         return Result()
 
-    def _answer(self, options: RunOptions) -> Work[Result]:
-        return self.decoder.answerer(**options)(self.messages)
+    def _answer(self, options: RunOptions, messages: Messages) -> Work[Result]:
+        return self.decoder.answerer(**options)(messages)
 
 
 def _conversation(request: ChatRequest, decoder: DeliberateDecoder) -> Messages:

@@ -30,12 +30,12 @@ class CallReader:
         between = _loosely(form.before_arguments)
         self._head = re.compile(rf"{lead}\s*(?P<name>{_NAME})(?P<between>\s*{between})?")
         known = "|".join(map(re.escape, names))
-        # A marker that is only spoken of starts no call, and neither does an example within an answer.
+        # A marker that is only spoken of starts no call.
         marked = [
             rf"{re.escape(marker)}\s*(?:[\[{{]|\Z|(?:{known})\b|{_NAME}{between})" for marker in markers
         ]
         # A small model often forgets the marker, and may fence its call like code.
-        bare = rf"\A\s*(?:```\w*\s*)?(?:\[\s*)?{lead}(?:{known})\s*{between}"
+        bare = rf"(?:\A|```\w*)\s*(?:\[\s*)?{lead}(?:{known})\s*{between}"
         self._start = re.compile("|".join([*marked[:1], bare]))
 
     def start(self, text: str) -> int | None:

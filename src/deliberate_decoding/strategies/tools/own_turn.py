@@ -7,6 +7,7 @@ from deliberate_decoding.core.requests import UNLIMITED, Abilities, Chunk, Gener
 from deliberate_decoding.core.tools import Toolbox
 from deliberate_decoding.options import Options
 from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.unfolding import unfolded
 from deliberate_decoding.strategies.tools.call_text import Attempt, CallReader
 
@@ -19,6 +20,7 @@ _RAMBLING = 120
 class OwnTurn:
     def __init__(self, messages: Messages, tools: Toolbox, options: Options, abilities: Abilities) -> None:
         self.tools, self.habits, self.clock = tools, abilities.tools, Clock(options.deadline)
+        self.messages, self.questions = messages, Questions(abilities, self.clock)
         self._reader = self.habits and CallReader(self.habits.form, tools.names)
         request = Generate(
             with_note(

@@ -1,17 +1,20 @@
 """The model's own turn decides: its calls are passed on, and an answer in words is deliberated."""
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
 
 from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.events import Finished, Text
+from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import FinishReason, Result, Usage
 from deliberate_decoding.core.tools import ToolCall
 from deliberate_decoding.runtime.works import gather, metered
 from deliberate_decoding.strategies.tools.mending import new_call_id, valid_calls
 from deliberate_decoding.strategies.tools.own_turn import OwnTurn
+from deliberate_decoding.strategies.tools.relevance import without_idle_tools
 
 # Most calls come at once, or after a sentence. Past this many tokens of text, deliberation begins.
 _USUAL_PREAMBLE = 48
@@ -26,9 +29,17 @@ class Called(Finished):
     calls: tuple[ToolCall, ...] = ()
 
 
-def tool_turn(own: OwnTurn, deliberation: Work[Result], *, free_text: bool) -> Work[Result]:
+def tool_turn(
+    own: OwnTurn, deliberate: Callable[[Messages], Work[Result]], *, free_text: bool
+) -> Work[Result]:
     """With `free_text`, the model's own words may stand in for a deliberation that comes to nothing."""
-    (result, calls), usage = yield from metered(_take(own, _Watch(own, deliberation), free_text))
+
+    def deliberation() -> Work[Result]:
+        return (
+            yield from deliberate((yield from without_idle_tools(own.questions, own.messages, own.tools)))
+        )
+
+    (result, calls), usage = yield from metered(_take(own, _Watch(own, deliberation()), free_text))
     seen = (
         usage.completion_tokens if calls else result.usage.completion_tokens - result.usage.reasoning_tokens
     )
