@@ -3,6 +3,7 @@ import threading
 import pytest
 from scripted import scripted_decoder
 
+from deliberate_decoding import Check
 from deliberate_decoding.runtime.aside import aside
 
 
@@ -23,3 +24,13 @@ def test_its_error_is_its_callers_and_a_cancelled_caller_is_forgotten():
     released.set()
     assert scheduler.finish(scheduler.submit(aside(lambda: 7))) == 7
     assert not hasattr(cancelled, "value")
+
+
+def test_a_slow_check_holds_up_only_its_own_answer():
+    decoder, released = scripted_decoder(lambda request: "word " * 20), threading.Event()
+    slow = decoder.submit("Hi", plain=True, requirements=Check(lambda answer: released.wait(30)))
+    for _ in range(3):
+        decoder.decode("Hi", plain=True)
+    assert not slow.done
+    released.set()
+    assert decoder.scheduler.finish(slow).requirements[0].met is True
