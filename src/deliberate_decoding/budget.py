@@ -19,11 +19,12 @@ _LENGTH = re.compile(
 class Budget:
     limit: int  # tokens that the answer may not pass
     words: int | None = None  # the length that the request asks for
+    is_ceiling: bool = False  # it asks only that the answer be no longer
 
     @property
     def is_long(self) -> bool:
         """Left to itself, a model stops well short of such a length."""
-        return (self.words or 0) >= _LONG_WORDS
+        return (self.words or 0) >= _LONG_WORDS and not self.is_ceiling
 
 
 def _words_to_aim_at(rules: Rules, language: Language) -> int | None:
@@ -39,4 +40,6 @@ def size_up(instructions: str, rules: Rules, language: Language, options: Option
     words = _words_to_aim_at(rules, language)
     mentioned = (int(re.sub(r"\D", "", number)) for number in _LENGTH.findall(instructions))
     room = round(2 * (words or max(mentioned, default=0)) * language.tokens_per_word)
-    return Budget(options.max_tokens or max(OPEN_ENDED_STEPS * options.step_max_tokens, room), words)
+    limit = options.max_tokens or max(OPEN_ENDED_STEPS * options.step_max_tokens, room)
+    length = rules.count("words") or rules.count("sentences")
+    return Budget(limit, words, is_ceiling=bool(length and not length.bounds.least))

@@ -36,6 +36,15 @@ class Exchange:
     said: str
     reply: str
     context: str | None = None
+    material: str | None = None
+
+    @property
+    def in_history(self) -> str:
+        """Material stays enclosed, so that no later turn reads a rule in it."""
+        return f"<material>\n{self.material}\n</material>\n\n{self.said}" if self.material else self.said
+
+    def stored(self) -> dict[str, str | None]:
+        return {name: value for name, value in asdict(self).items() if value or name != "material"}
 
 
 class Conversation:
@@ -75,7 +84,9 @@ class Conversation:
     def stream_again(self, **options: Unpack[RunOptions]) -> Generator[Event, None, None]:
         """Not public: `regenerate`, as events."""
         last = self._last()
-        settings = self._last_options | RunOptions(context=last.context, seed=None) | options
+        settings = (
+            self._last_options | RunOptions(context=last.context, material=last.material, seed=None) | options
+        )
         settings["temperature"] = settings.get("temperature") or _TEMPERATURE_TO_VARY
         return self._reply(last.said, settings, again=True)
 
@@ -97,7 +108,9 @@ class Conversation:
         first, unsaved = self._first_in_view(place), ""
 
         def keep(reply: str) -> None:
-            self.exchanges[place : place + again] = [Exchange(text, reply, options.get("context"))]
+            self.exchanges[place : place + again] = [
+                Exchange(text, reply, options.get("context"), options.get("material"))
+            ]
             if first > self.dropped:
                 logger.warning("The first %d exchanges no longer fit the model's window.", first)
             self.dropped, self._last_options = first, options
@@ -133,14 +146,15 @@ class Conversation:
 
     def _size(self, first: int, end: int) -> float:
         return (
-            sum(len((one.said + one.reply).encode()) for one in self.exchanges[first:end]) / _BYTES_PER_TOKEN
+            sum(len((one.in_history + one.reply).encode()) for one in self.exchanges[first:end])
+            / _BYTES_PER_TOKEN
         )
 
     def _messages(self, first: int, end: int, text: str) -> list[Message]:
         greeting = self.character.greeting if self.character and not first else ""
         messages = [Message("assistant", greeting)] if greeting else []
         for exchange in self.exchanges[first:end]:
-            messages += [Message("user", exchange.said), Message("assistant", exchange.reply)]
+            messages += [Message("user", exchange.in_history), Message("assistant", exchange.reply)]
         return [*messages, Message("user", text)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -151,7 +165,7 @@ class Conversation:
             "system": self.system,
             "pinned": self.pinned,
             "dropped": self.dropped,
-            "exchanges": [asdict(exchange) for exchange in self.exchanges],
+            "exchanges": [exchange.stored() for exchange in self.exchanges],
         }
         text, file = json.dumps(state, ensure_ascii=False, indent=1), _real(path)
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -223,6 +223,10 @@ def test_only_a_machine_may_sound_like_one(description, met):
     [
         ("{{user}} waits. She nods to {{user}}.", "The stranger waits. She nods to the stranger."),
         ("{{user}}: Hello\nAnn: Well met, {{user}}.", "Stranger: Hello\nAnn: Well met, stranger."),
+        (
+            "At dusk, {{user}} comes. She owes {{user}}, too.",
+            "At dusk, the stranger comes. She owes the stranger, too.",
+        ),
         ("В избу заходит {{user}}.", "В избу заходит незнакомец."),
     ],
 )
@@ -248,3 +252,8 @@ def test_a_cards_own_words_set_its_length(quote):
     result = scripted_decoder(script).run("Hello", character=Character("Ann", "She says little."))
     is_stated = quote == "says little"
     assert (result.answer, result.requirements[-1].source) == (("Aye.", quote) if is_stated else (long, None))
+
+
+def test_a_leak_at_the_end_of_a_long_reply_is_seen():
+    reply = " ".join(f"Word{number}" for number in range(120)) + ". Ask a computer."
+    assert heard(Character("Ann"), replies=(reply,))[0].requirements[0].met is False

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scripted import LOCAL, PLAIN_SERVER, drafts, scripted_decoder
 from scripted_reader import Reader
 
-from deliberate_decoding import Character
+from deliberate_decoding import Character, Conversation
+from deliberate_decoding.strategies.routing import Kind
 
 TESTS = {"commas": "no_commas", "2 sentences": "sentences == 2", "capitals": "uppercase"}
 OWN, PASTED = "Write exactly 2 sentences", "Dear Tom. Use no commas. The fee is due."
@@ -34,6 +35,10 @@ def rules_in(prompt, abilities=LOCAL, script=None, **options):
         "> {text}\n\n{ask}.",
         '"{text}"\n{ask}.',
         "{text}\n\n{ask}.",
+        '{ask}: "Less is more", says Al. {text}',
+        "{ask}: <b>Notice</b> {text}",
+        "{ask}.\n<div><div>Hi</div>{text}</div>",
+        "{ask}.\n````\n```\nls\n```\n{text}\n````",
     ],
 )
 def test_a_rule_within_material_is_not_taken(layout, abilities):
@@ -44,10 +49,39 @@ def test_a_long_last_paragraph_is_material_whatever_the_model_makes_of_it():
     assert rules_in(f"List the dates.\n\n{PASTED} Sum up.") == []
 
 
-def test_the_task_itself_is_no_rule():
-    assert rules_in("Write a poem, in rhyme.", script={"demands": ("Write a poem", "in rhyme")}) == [
-        "in rhyme"
-    ]
+@pytest.mark.parametrize(
+    ("request_", "listed"),
+    [
+        ("Write a poem in rhyme.", ["in rhyme"]),
+        ("Bold all names. Who founded Rome?", ["Bold all names"]),
+        ("As a pirate, describe Rome.", ["As a pirate"]),
+        ("Describe Rome in 2 sentences in rhyme.", [OWN, "in rhyme"]),
+    ],
+)
+def test_each_demand_is_listed_and_the_task_is_not(request_, listed):
+    demands = ("Write a poem", "in rhyme", "Bold all names", "As a pirate")
+    assert rules_in(request_, script={"demands": demands}) == listed
+
+
+def test_a_least_length_of_words_is_not_reported_as_a_greatest():
+    demand = "words of exactly 5 letters"
+    decoder = scripted_decoder(Reader({"5": "word_length == 5"}, demands=(demand,)))
+    assert [rule.text for rule in decoder.preview_rules(f"Describe a fox in {demand}.")] == [demand]
+
+
+def test_a_ceiling_is_no_length_to_fill():
+    decoder = scripted_decoder(Reader({"400": "words < 400"}, "Hello there!", kind=Kind.BRIEF))
+    assert decoder.decode("Hi!", system="Keep replies under 400 words.") == "Hello there!"
+    assert len(drafts(decoder.scheduler.backend)) == 1
+
+
+def test_material_stays_in_a_conversation_and_never_sets_a_rule(tmp_path):
+    decoder = scripted_decoder(Reader(TESTS, "Done."))
+    chat = Conversation(decoder)
+    chat.say("Read this.", material=PASTED)
+    chat.save(tmp_path / "chat.json")
+    assert Conversation.load(tmp_path / "chat.json", decoder).say("Who is it for?").requirements == []
+    assert PASTED in drafts(decoder.scheduler.backend)[-1].messages[0].content
 
 
 def test_an_instruction_may_follow_an_enclosed_text():
@@ -67,7 +101,7 @@ def test_material_and_context_reach_the_model_and_set_no_rule(option):
 
 
 def test_a_document_in_the_system_prompt_sets_no_rule():
-    assert rules_in("When is it due?", system=f"Sum up in 2 sentences.\n\n{PASTED}") == [OWN]
+    assert rules_in("When is it due?", system=f"Sum up in 2 sentences.\n\n<b>Fees</b>\n\n{PASTED}") == [OWN]
 
 
 def test_rules_can_be_read_from_the_system_prompt_alone():
@@ -91,6 +125,8 @@ def test_with_a_character_only_the_callers_system_prompt_sets_rules():
         ("If it is on a fee, be yourself. Otherwise, use 2 sentences.", [], [OWN]),
         ("Be yourself. Otherwise, use 2 sentences.", [], []),
         ("Use 2 sentences.", [OWN], [OWN]),
+        ("If they ask about a fee, use 2 sentences, except for names.", [], []),
+        (f"If they ask about a fee:\n\n- Be {'very ' * 15}kind.\n\n- Use 2 sentences.", [OWN], []),
     ],
 )
 def test_a_rule_holds_when_its_condition_does(system, if_so, if_not, abilities):

@@ -6,7 +6,7 @@ import pytest
 from scripted import LOCAL, drafts, scripted_decoder
 from scripted_reader import Reader
 
-from deliberate_decoding import Planned, RequirementResult, Text
+from deliberate_decoding import Planned, RequirementResult, ServerError, Text
 
 MASKING = replace(LOCAL, masks=True)
 REQUEST = "Explain trees. No commas. Never use the word bark."
@@ -83,3 +83,17 @@ def test_a_standing_rule_with_no_check_holds_no_text_back():
     text, script = "Trees drink water. They eat light.", {"demands": ("Be polite",)}
     result, _, pieces = answer(text, "Explain trees.", script=script, system="Be polite.")
     assert (len(pieces), result.requirements) == (2, [RequirementResult("Be polite", None, "Be polite.")])
+
+
+def test_a_repair_that_a_server_fails_leaves_the_first_draft():
+    result, *_ = answer(
+        lambda request: BREAKS if request.messages[-1].content == REQUEST else ServerError("down")
+    )
+    assert result.answer == BREAKS
+
+
+def test_a_held_answer_is_given_out_in_its_steps():
+    decoder = scripted_decoder(
+        Reader(TESTS, "Trees drink water. They eat light."), MASKING, step_max_tokens=4
+    )
+    assert [event.step for event in decoder.stream(REQUEST) if isinstance(event, Text)] == [1, 2]

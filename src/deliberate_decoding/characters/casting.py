@@ -62,7 +62,9 @@ def _system_prompt(character: Character) -> str:
 def _checks(character: Character, options: Options) -> Iterator[Requirement]:
     setting = character.fill(character.description or character.scenario or character.name)
     name = character.fill("{{char}}")
-    yield WithinWorld(name, setting[:_LONGEST_SETTING], character.fill(character.personality))
+    notes = (character.personality, character.system_prompt, character.post_history_instructions)
+    manner = "\n".join(filter(None, (setting[_LONGEST_SETTING:], *map(character.fill, notes))))
+    yield WithinWorld(name, setting[:_LONGEST_SETTING], manner)
     if not _MACHINE.search(f"{character.description} {character.personality}"):
         yield _Unsaid(
             lambda reply: not sounds_like_an_assistant(reply),

@@ -131,10 +131,12 @@ class Character(CardPart):
         if self.user != NAMELESS:
             return self.user
         before, after = place.string[: place.start()][-_NEARBY:], place.string[place.end() :][:1]
-        is_spoken_to = before.endswith(", ") or after in ("", ",", "!", "?", ":")
+        opens = re.search(r"(?:\A|[.!?\n>*])\s*\Z", before)
+        is_set_off = (before.endswith(", ") and after in ",.") or (opens and after == ",")
+        is_spoken_to = is_set_off or after in ("", "!", "?", ":")
         is_russian = script_of(self.description[:_NEARBY] + before) == "CYRILLIC"
         name = "незнакомец" if is_russian else "stranger" if is_spoken_to else "the stranger"
-        return name.capitalize() if re.search(r"(?:\A|[.!?\n>*])\s*\Z", before) else name
+        return name.capitalize() if opens else name
 
 
 def _lacks(fields: dict[str, Any], name: str) -> bool:

@@ -1,7 +1,7 @@
 """The answer as it grows: the text that the reader has been given, and how it came about."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from deliberate_decoding.core.events import Planned, Reviewed, Text, Verdict
@@ -63,6 +63,12 @@ class Answer:
     def steps(self) -> list[str]:
         parts = (self.text[start:end].strip() for start, end in pairwise([*self._step_starts, None]))
         return list(filter(None, parts))
+
+    def in_steps(self) -> Iterator[Text]:
+        """All of a held answer, as it would have been given out."""
+        for step, (start, end) in enumerate(pairwise([*self._step_starts, None]), 1):
+            if piece := self.text[start:end]:
+                yield Text(piece, step)
 
     def add(self, span: Span) -> Work[None]:
         """Add a sentence to the current step, or to new ones if that has no room for it."""

@@ -121,6 +121,7 @@ def _kind_and_rules(
         known,
         system_only=options.read_rules == "system" or bool(options.speaker),  # a player sets no rules
         has_material=False if options.material else (kind is Kind.ON_A_TEXT or None),
+        material=options.material or "",
     )
     has_length = Rules((*rules.requirements, *found)).count("words")
     if (world := rules.find(WithinWorld)) and not has_length:

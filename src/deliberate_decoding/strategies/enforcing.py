@@ -1,16 +1,17 @@
 """Holds an answer to its rules: a free draft first, then repairs, and a mask only where those fail."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from deliberate_decoding.core.candidates import Candidate
-from deliberate_decoding.core.events import Text
+from deliberate_decoding.core.errors import PromptTooLongError, ServerError
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult, RequirementResult
 from deliberate_decoding.requirements.base import Criterion, Requirement, Unchecked
 from deliberate_decoding.requirements.counts import Count
-from deliberate_decoding.runtime.works import gather, if_it_fits, silently
+from deliberate_decoding.runtime.works import gather, silently
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import weigh
@@ -72,8 +73,7 @@ def within_rules(task: Task, strategy: Strategy) -> Work[Checked]:
         again = (_last_ways if last else _repairs)(task, best.answer.text, failed)
         tries += filter(None, (yield from gather(_rivals(again, strategy, last=last))))
     kept = yield from _chosen(task, tries)
-    if kept.answer.text:
-        yield Text(kept.answer.text)
+    yield from kept.answer.in_steps()
     return kept.answer, kept.results
 
 
@@ -115,11 +115,16 @@ def _asked_again(task: Task, rejected: str, complaints: list[str]) -> Task:
 
 def _rivals(named: Ways, strategy: Strategy, *, last: bool) -> list[Work[_Attempt | None]]:
     """Each is one draft, with no plan or review that a reader would see."""
-    tasks = [(name, replace(task, options=replace(task.options, effort="low"))) for name, task in named]
-    return [
-        if_it_fits(silently(_attempt(name, task, strategy, Answer(task, held=True, last_try=last))))
-        for name, task in tasks
-    ]
+
+    def rival(name: str, task: Task) -> Work[_Attempt | None]:
+        task = replace(task, options=replace(task.options, effort="low"))
+        with suppress(PromptTooLongError, ServerError):  # there is an answer without it
+            return (
+                yield from silently(_attempt(name, task, strategy, Answer(task, held=True, last_try=last)))
+            )
+        return None
+
+    return [rival(name, task) for name, task in named]
 
 
 def _attempt(name: str, task: Task, strategy: Strategy, answer: Answer) -> Work[_Attempt]:

@@ -7,7 +7,7 @@ from deliberate_decoding.core.language import stem, stems, words
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.requirements.base import WithinWorld
-from deliberate_decoding.runtime.questions import Dialogue, shortened
+from deliberate_decoding.runtime.questions import Dialogue, one_line, pieces_of, shortened
 from deliberate_decoding.runtime.works import gather, if_it_fits
 from deliberate_decoding.task import Strange, Task
 from deliberate_decoding.verify.base import Verdict
@@ -17,7 +17,6 @@ from deliberate_decoding.verify.quality import as_score
 # adds a hint, but one about a reply has it written again.
 _DOUBT_IN_A_GREETING, _DOUBT_IN_A_MESSAGE, _DOUBT_IN_A_REPLY = 0.1, 0.3, 0.5
 _SURE_OF_ANACHRONISM = 0.9
-_LONGEST_LINE = 600
 
 _LABELS = ("anachronism", "fits")
 _CONTROL_LINE = "Good morning!"  # it fits any setting
@@ -94,7 +93,7 @@ def is_in_character(task: Task, candidate: Candidate) -> Work[Verdict]:
 
 def strange_in(task: Task, world: WithinWorld) -> Work[Strange]:
     """What the character cannot know in a message that does not fit. Unless it can be named, all of it."""
-    line = _as_line(task.request)
+    line = one_line(task.request)
     asked = f"Setting: {world.setting}\nIn {task.language.name or 'English'}: {line}"
     said = yield from if_it_fits(task.questions.after(STRANGE, asked, _TOKENS_FOR_A_MEANING))
     name, _, meaning = (said or "").partition("=")
@@ -120,7 +119,7 @@ def _odds_about(task: Task, world: WithinWorld, reply: str, question: str) -> Wo
         return None
     asked = _EXCHANGE.format(
         portrait=shortened(world.portrait),
-        request=_as_line(task.request),
+        request=one_line(task.request),
         name=world.name,
         reply=reply,
         question=question,
@@ -160,8 +159,5 @@ def _odds_of_anachronism(task: Task, world: WithinWorld, text: str) -> Work[floa
 def _odds(task: Task, examples: str, text: str, labels: tuple[str, ...]) -> Work[float | None]:
     if not task.may_ask:
         return None
-    return (yield from if_it_fits(task.questions.label(examples, _as_line(text), labels)))
-
-
-def _as_line(text: str) -> str:
-    return " ".join(text.split())[:_LONGEST_LINE]
+    asked = (if_it_fits(task.questions.label(examples, line, labels)) for line in pieces_of(text))
+    return max((odds for odds in (yield from gather(asked)) if odds is not None), default=None)

@@ -30,6 +30,7 @@ CONDITIONS = Dialogue(
 )
 _IS_IT_SO = 'Message: "{request}"\n\n{question} Yes or No.'
 _TOKENS_FOR_A_QUESTION = 28
+_ITEM = re.compile(r"\s*(?:[-*•—]|\d+[.)]) |\s+\S")
 _SURE = 0.8
 
 
@@ -48,18 +49,29 @@ def branches(sentence: str, before: str) -> Iterator[tuple[str, str | None]]:
         yield other, first or before
 
 
+def heading_over(sentence: str, text: str) -> str:
+    """The line with a colon under which the sentence is an item of a list, if there is one."""
+    *above, own = text[: text.find(sentence) + len(sentence)].splitlines() if sentence in text else [""]
+    others = (line.strip() for line in reversed(above) if line.strip() and not _ITEM.match(line))
+    heading = next(others, "") if _ITEM.match(own) else ""
+    return heading if heading.rstrip("*").endswith(":") else ""
+
+
 def condition_in(ask: Questions, sentence: str, *, standing: bool) -> Work[Condition | None]:
     """A `standing` rule, for turns yet to come, may have a condition and no word that marks it."""
     own_words = re.sub(QUOTATION, "", sentence)
-    marked = holds(own_words, "condition|exception")
-    if not (marked or standing):
+    is_exception = holds(own_words, "exception")
+    is_condition = holds(re.sub(f"(?i){pattern('exception')}", "", own_words), "condition")
+    if is_exception and is_condition:  # one question cannot settle both
+        return Condition("")
+    if not (is_exception or is_condition or standing):
         return None
     said = yield from ask.after(CONDITIONS, sentence, _TOKENS_FOR_A_QUESTION, ends="?")
     if said.startswith("always"):
         return None
     how, _, question = said.partition(":")
     # The model often turns "if" into "unless", so the sentence's own word decides.
-    is_exception = holds(own_words, "exception") if marked else how == "unless"
+    is_exception |= how == "unless" and not is_condition
     return Condition(f"{question.strip()}?" if question else "", not is_exception)
 
 

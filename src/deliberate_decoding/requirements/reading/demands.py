@@ -44,7 +44,10 @@ def read_sentence(ask: Questions, sentence: str, odds: float, later: list[str]) 
     gloss = sentence if _has_cues(sentence) else (yield from _after_arrow(ask, lessons.TO_ENGLISH, sentence))
     named = yield from gather(_tests_of(ask, sentence, gloss, lesson) for lesson in lessons.LESSONS)
     tests = list(verified([test for found in named for test in found], sentence, gloss))
-    may_hold_more = not tests or (gloss == sentence and _BETWEEN_CLAUSES.search(sentence))
+    tests = [test for test in tests if test.name != "word_length" or test.relation.startswith("<")]
+    may_hold_more = (
+        not tests or gloss == sentence
+    )  # in another language, no test could be matched to its words
     demands = (
         (yield from _other_demands(ask, sentence, tests))
         if may_hold_more and odds >= _ODDS_FOR_ANY_RULE

@@ -42,23 +42,27 @@ TASKS = Dialogue(
 _TOKENS_FOR_A_TASK = 12
 _SET_APART = "\n\n\ufffc\n\n"  # stands for an enclosed text
 _ENCLOSED = regex.compile(
-    r"(?s)(```|~~~|\"\"\"|''').*?(?:\1|\Z)|(?<!<)<(\p{L}[\w-]*)[^<>\n]*>.*?</\2>|(?m:^>[^\n]*)"
+    r"(?s)(`{3,}+|~{3,}+|\"{3}|'{3}).*?(?:\1|\Z)|(?<!<)<(\p{L}[\w-]{0,40}+)[^<>\n]{0,200}+>.*</\2>|(?m:^>[^\n]*)"
 )
-_QUOTED_ALONE = regex.compile(rf"(?m)(?<=^|[:.!?] )(?:{QUOTATION})")
+_LINE_ENDS = regex.compile(r"[ \t\r]*(?:\n|\Z)")
+_QUOTED_ALONE = regex.compile(rf"(?m)(?<=^|[:.!?] )(?:{QUOTATION})(?=[ \r]*$|(?<=[.!?].) )")
 _COLON = regex.compile(rf"(?:{QUOTATION})(*SKIP)(*FAIL)|:(?=\s|\Z)")
 
 
 def unenclosed(text: str) -> str:
     """Without what is fenced, tagged or quoted in a block, which is material wherever it stands."""
-    return _ENCLOSED.sub(_SET_APART, ends_of(text) if len(text) > 200_000 else text)
+    ends = ends_of(text)
+    return _ENCLOSED.sub(lambda found: _SET_APART if _LINE_ENDS.match(ends, found.end()) else "…", ends)
 
 
 def instructions_in(ask: Questions, message: Message, has_material: bool | None) -> Work[str]:
     """`has_material` is None unless it is known already."""
     text = unenclosed(message.content)
+    if not words(text):
+        return ""
     if has_material is False or (not has_material and len(sentences_of(_COLON.sub("\n", text))) < 2):
         return text
-    parts = re.split(r"\n\s*\n", _QUOTED_ALONE.sub(_SET_APART, ends_of(text)))
+    parts = re.split(r"\n\s*\n", _QUOTED_ALONE.sub(_SET_APART, text))
     blocks = [part.strip() for part in parts if part.strip()]
     first, last = blocks[0], blocks[-1]
     is_one_line = "\n" not in first and len(blocks) > 1
@@ -72,9 +76,9 @@ def instructions_in(ask: Questions, message: Message, has_material: bool | None)
     is_set_off = len(blocks) > 1 or _COLON.search(opening)
     if not (has_material or whole or (is_set_off and (leads or follows))):
         return text
-    apart = [number for number, block in enumerate(blocks) if block == _SET_APART.strip()]
     if message.role == "system":  # an operator writes the instructions, and then adds a document
-        return "\n\n".join(blocks if apart else blocks[:1])
+        return first
+    apart = [number for number, block in enumerate(blocks) if block == _SET_APART.strip()]
     # A request stands before its material or after it, and never within.
     inner = range(bool(apart and apart[0]), len(blocks) - 1)
     if apart and set(inner) <= set(apart) and (not apart[0] or not sentences_of(first[len(lead) :])):

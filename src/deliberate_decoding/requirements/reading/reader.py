@@ -10,10 +10,17 @@ from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.reading import lessons
-from deliberate_decoding.requirements.reading.conditions import branches, condition_in, opposite, surely_holds
+from deliberate_decoding.requirements.reading.conditions import (
+    Condition,
+    branches,
+    condition_in,
+    heading_over,
+    opposite,
+    surely_holds,
+)
 from deliberate_decoding.requirements.reading.demands import Reading, odds_of_a_rule, read_sentence
 from deliberate_decoding.requirements.reading.material import instructions_in, unenclosed
-from deliberate_decoding.requirements.reading.schema import UNCHECKED, Statement, merged, rules_of
+from deliberate_decoding.requirements.reading.schema import UNCHECKED, Statement, Test, merged, rules_of
 from deliberate_decoding.requirements.reading.splitting import sentences_of
 from deliberate_decoding.runtime.questions import Questions, shortened
 from deliberate_decoding.runtime.works import gather
@@ -22,7 +29,7 @@ Known = MutableMapping[bytes, list[Statement]]  # by the digest of each message 
 
 EARLIER_TURNS = 10
 _WORTH_READING = 0.15
-_DEADLINE_SHARE = 0.25
+DEADLINE_SHARE = 0.25
 
 
 def stated_rules(
@@ -32,10 +39,12 @@ def stated_rules(
     *,
     system_only: bool = False,
     has_material: bool | None = None,
+    material: str = "",
 ) -> Work[list[Requirement]]:
     """Those of the system prompt, of earlier turns that still hold, and of the request, in that order.
 
-    `has_material` says whether the request holds a text to work on, where that is known.
+    `has_material` says whether the request holds a text to work on, where that is known. `material` was
+    given apart from it, and counts only for conditions.
     """
     *before, request = messages
     system = [said for said in before if said.role == "system"]
@@ -52,7 +61,7 @@ def stated_rules(
                 found = [replace(one, message=f"{request.content}\n{one.quote}") for one in found]
             if said.role == "user" and not is_request:
                 found = yield from _still_holding(ask, messages, found)
-            for statement in (yield from _applying(ask, request.content, found)):
+            for statement in (yield from _applying(ask, f"{material}\n\n{request.content}".strip(), found)):
                 rules += rules_of(statement, standing=not is_request)
     return merged(rules)
 
@@ -82,22 +91,32 @@ def _statements(
     sentence, statements = sentences[place], []
     for words, denied in branches(sentence, sentences[place - 1] if place else ""):
         reading = yield from read_sentence(ask, words, odds, sentences[place + 1 :])
-        # What a request opens with is its task, which the model often quotes along with its rules.
-        opening = words * (message.role == "user" and not place)
-        tests = [one for one in reading.tests if one.name != UNCHECKED or not opening.startswith(one.texts)]
+        is_first = message.role == "user" and not place
+        tests = [test for test in reading.tests if not (is_first and _is_the_task(test, sentences))]
         if tests:
             condition = yield from (
                 condition_in(ask, reading.gloss, standing=message.role == "system" or words != sentence)
                 if denied is None
                 else opposite(ask, denied)
             )
+            if heading := heading_over(sentence, message.content):
+                above = yield from condition_in(ask, heading, standing=False)
+                condition = Condition("") if above and condition else above or condition
             statements += [Statement(test, sentence, message.content, condition) for test in tests]
     return statements
 
 
+def _is_the_task(test: Test, sentences: list[str]) -> bool:
+    """The model often quotes the task along with its rules. A request opens with it, unless it is set off."""
+    if test.name != UNCHECKED or not sentences[0].startswith(test.texts):
+        return False
+    rest = sentences[0].removeprefix(test.texts[0]).strip(".! ")
+    return not (rest.startswith(",") or (not rest and len(sentences) > 1))
+
+
 def _keep_to_deadline(ask: Questions) -> None:
     """A reading that is given up is not remembered."""
-    if ask.clock.used > _DEADLINE_SHARE:
+    if ask.clock.used > DEADLINE_SHARE:
         raise TimeoutError
 
 
