@@ -44,6 +44,16 @@ def test_output_equals_generate_and_a_slower_path_is_announced(name, caplog):
     assert cached.text == fresh.text
 
 
+def test_a_hybrid_reads_a_shared_prefix_twice_and_then_resumes_from_it():
+    model, tokenizer = tiny_model("lfm2", layer_types=["conv", "full_attention"]), tiny_tokenizer()
+    backend = LocalBackend(model, tokenizer)
+    prompts = [PROMPTS[0] + ending for ending in ("Why?", "How?", "Since when?", "And then?")]
+    replies = [write(backend, prompt, 4) for prompt in prompts]
+    assert [reply.usage.cached_tokens > 150 for reply in replies] == [False, False, True, True]
+    expected = [greedy_reference(model, tokenizer, prompt, 4) for prompt in prompts]
+    assert [reply.text.strip() for reply in replies] == expected
+
+
 def test_a_model_placed_by_device_map_deliberates_under_a_strict_template(tmp_path):
     tiny_model().save_pretrained(tmp_path)
     model = AutoModelForCausalLM.from_pretrained(tmp_path, device_map="auto")

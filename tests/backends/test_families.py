@@ -8,7 +8,7 @@ import torch
 from tiny_models import LONG_ROPE, tiny_family, tiny_tokenizer
 
 from deliberate_decoding.backends.engine.runner import Feed
-from deliberate_decoding.backends.local import kernel_trial, quantise
+from deliberate_decoding.backends.local import kernel_trial, quantise, recurrent
 from deliberate_decoding.backends.local.kernels import rotate
 from deliberate_decoding.backends.local.loading import load
 from deliberate_decoding.backends.local.packed import PackedRunner
@@ -148,7 +148,10 @@ def unrounded(monkeypatch):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_logits_equal_transformers_own_and_a_slower_path_is_announced(family, tmp_path, caplog, unrounded):
+def test_logits_equal_transformers_own_and_a_slower_path_is_announced(
+    family, tmp_path, caplog, unrounded, monkeypatch
+):
+    monkeypatch.setattr(recurrent, "_WORTH_MARKING", 1)  # so that a hybrid resumes from a landmark
     architecture, settings, precision, path = FAMILIES[family]
     reference = tiny_family(architecture, **settings)
     reference.save_pretrained(tmp_path)

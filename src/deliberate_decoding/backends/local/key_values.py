@@ -1,8 +1,7 @@
 """One pool for all sequences' keys and values. A sequence holds its slots' numbers, so a fork is free."""
 
-import copy
 from collections.abc import Collection
-from typing import Any, Self
+from typing import Self
 from weakref import WeakSet
 
 import numpy as np
@@ -13,7 +12,6 @@ Slots = NDArray[np.int64]
 # A sequence takes slots in runs of this many, so that its tokens lie together in memory.
 _RUN = 16
 _LEAST_GROWTH = 1024
-_STATES = ("conv_states", "recurrent_states")
 
 
 class Pool:
@@ -106,32 +104,6 @@ class KeyValues:
         twin = type(self)(self._pool)
         twin.hold(self.tokens[:length], self.slots[:length])
         twin.read_as_long = self.read_as_long
-        return twin
-
-
-class KeyValuesAndStates(KeyValues):
-    """A hybrid model's sequence. Recurrent states cannot be cut back, so it is reused whole or not at all."""
-
-    states: Any = None  # a transformers cache, which only the recurrent layers use
-
-    @property
-    def nbytes(self) -> int:
-        return super().nbytes + sum(state.nbytes for kind in _STATES for state in self.tensors(kind))
-
-    def tensors(self, kind: str) -> list[Tensor]:
-        layers = self.states.layers if self.states is not None else ()
-        return [state for layer in layers for state in getattr(layer, kind, {}).values() if state is not None]
-
-    def truncate(self, length: int) -> None:
-        if length < len(self.tokens) or not length:
-            super().truncate(0)
-            self.states = None
-
-    def fork(self, length: int) -> Self:
-        if length < len(self.tokens):
-            return super().fork(0)
-        twin = super().fork(length)
-        twin.states = copy.deepcopy(self.states)
         return twin
 
 

@@ -14,13 +14,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from transformers import AttentionInterface, DynamicCache
 
 from deliberate_decoding.backends.engine.runner import Feed
 from deliberate_decoding.backends.local import long_rope
 from deliberate_decoding.backends.local.attention import Attend, Span, Weighing, plan_attention
-from deliberate_decoding.backends.local.key_values import KeyValues, KeyValuesAndStates, Pool
+from deliberate_decoding.backends.local.key_values import KeyValues, Pool
+from deliberate_decoding.backends.local.recurrent import KeyValuesAndStates, is_recurrent
 
 _LAYER_TYPES = {"full_attention", "sliding_attention", "linear_attention", "conv", "hybrid", "mlp", "moe"}
 _REREAD_TOKENS = 512
@@ -87,11 +88,6 @@ def _sequence_by_sequence(mixer: Callable[..., Tensor], hidden_states: Tensor, *
     return torch.cat(outputs, 1)
 
 
-def is_recurrent(module: nn.Module) -> bool:
-    """Mamba, gated delta and short convolution layers all keep a convolution's state under their number."""
-    return hasattr(module, "layer_idx") and any(isinstance(child, nn.Conv1d) for child in module.children())
-
-
 def weight_sharing_copy(model: Any) -> Any:
     """A model that we may reconfigure, on the caller's own weights."""
     shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
@@ -111,19 +107,34 @@ class PackedRunner:
         for mixer in recurrent:
             mixer.forward = partial(_sequence_by_sequence, mixer.forward)
         self.rewinds = not recurrent
+        self._landmarks: list[KeyValuesAndStates] = []
         self._longest_short = long_rope.longest_short(model)
         if self._longest_short:
             long_rope.choose_by_row(self._model, self._longest_short, lambda: _running.get().work.long)
 
     def new_memory(self) -> KeyValues:
-        return KeyValues(self.pool) if self.rewinds else KeyValuesAndStates(self.pool)
+        return KeyValues(self.pool) if self.rewinds else KeyValuesAndStates(self.pool, self._landmarks)
 
     def forward(self, feeds: Sequence[Feed[KeyValues]]) -> list[Tensor]:
+        feeds = [self._past_branch(feed) for feed in feeds]
         if not self._longest_short:
             return self._extend(feeds)
         limit = self._longest_short
         early, rest = zip(*(self._cross(feed, limit) for feed in feeds), strict=True)
         return [torch.cat((*first, last)) for first, last in zip(early, self._extend(rest), strict=True)]
+
+    def _past_branch(self, feed: Feed[KeyValues]) -> Feed[KeyValues]:
+        """Stop to leave a landmark, where a hybrid's memory wants one. Gives what is left to feed."""
+        memory = feed.memory
+        if not isinstance(memory, KeyValuesAndStates) or memory.branch is None:
+            return feed
+        ahead = memory.branch - len(memory.tokens)
+        if not 0 <= ahead <= len(feed.tokens) - max(feed.keep, 1):
+            return feed
+        if ahead:
+            self._extend([Feed(memory, feed.tokens[:ahead], 0)])
+        memory.mark()
+        return Feed(memory, feed.tokens[ahead:], feed.keep)
 
     def _cross(self, feed: Feed[KeyValues], limit: int) -> tuple[list[Tensor], Feed[KeyValues]]:
         """Put a memory on the set of frequencies for the length that it is about to have.

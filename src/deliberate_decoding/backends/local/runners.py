@@ -7,8 +7,8 @@ import torch
 
 from deliberate_decoding.backends.engine.runner import Feed, Runner
 from deliberate_decoding.backends.local.cuda_graphs import GraphedRunner
-from deliberate_decoding.backends.local.key_values import KeyValuesAndStates
 from deliberate_decoding.backends.local.packed import PackedRunner, UnsupportedModelError, weight_sharing_copy
+from deliberate_decoding.backends.local.recurrent import KeyValuesAndStates
 from deliberate_decoding.backends.local.unpacked import EncoderDecoderRunner, UnpackedRunner
 from deliberate_decoding.core.errors import first_line
 

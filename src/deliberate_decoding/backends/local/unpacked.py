@@ -11,7 +11,8 @@ from torch import Tensor
 
 from deliberate_decoding.backends.engine.runner import END_OF_SOURCE, Feed
 from deliberate_decoding.backends.local.long_rope import longest_short
-from deliberate_decoding.backends.local.packed import is_recurrent, weight_sharing_copy
+from deliberate_decoding.backends.local.packed import weight_sharing_copy
+from deliberate_decoding.backends.local.recurrent import is_recurrent
 
 # These caches do not tell their size. This is what a token takes in a 7B model without grouped heads.
 _BYTES_PER_TOKEN = 1 << 19
