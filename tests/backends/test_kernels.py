@@ -8,10 +8,11 @@ from deliberate_decoding.backends.local.kernels import exact_kernels, is_exact, 
 
 
 @pytest.mark.parametrize("kernel", exact_kernels().values())
-def test_each_row_keeps_its_own_scale(kernel):
+@pytest.mark.parametrize("rows", [4, 21])
+def test_each_row_keeps_its_own_scale(kernel, rows):
     random = torch.Generator().manual_seed(0)
-    weight, inputs = torch.randn(64, 256, generator=random), torch.randn(1, 4, 256, generator=random)
-    inputs *= torch.tensor([1.0, 1e4, 1e-4, 0.0])[:, None]
+    weight, inputs = torch.randn(64, 256, generator=random), torch.randn(1, rows, 256, generator=random)
+    inputs[:, :4] *= torch.tensor([1.0, 1e4, 1e-4, 0.0])[:, None]
     exact = inputs @ weight.T
     error = kernel(to_int8([weight]))(rotate(inputs)) - exact
     assert (error.norm(dim=-1) <= 0.03 * exact.norm(dim=-1)).all()

@@ -1,7 +1,7 @@
 """Times this CPU's kernels on each shape of work, once, and chooses among them."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
@@ -44,7 +44,7 @@ def choose_kernels(store: WeightStore, four_bit: bool) -> Kernels | None:
         return None
     if not store.keeps:
         return Kernels(next(iter(exact.values())), Kernels.int4_rows if four_bit else 0)
-    name = f"times of {', '.join(exact)} on {torch.get_num_threads()} threads"
+    name = f"trial of {', '.join(exact)} on {torch.get_num_threads()} threads"
     return fastest(exact, store.get(name, lambda: _time_kernels(exact)), four_bit)
 
 
@@ -76,12 +76,12 @@ def _time_kernels(exact: Mapping[str, Int8Kernel]) -> Tensors:
         for place, rows in enumerate(ROWS):
             for name, own in products.items():
                 if name != _INT4 or rows != ROWS[-1]:  # there it is several times as slow on any CPU
-                    times[name][place].clamp_(max=_seconds(own, weight[:rows]))
+                    times[name][place].clamp_(max=min(_seconds(each, weight[:rows]) for each in own))
     return times
 
 
-def _seconds(products: Sequence[Product], inputs: Tensor) -> float:
+def _seconds(product: Product, inputs: Tensor) -> float:
+    """One product is short enough that a busy machine often lets it run undisturbed."""
     started = time.perf_counter()
-    for product in products:
-        product(inputs.clone())
+    product(inputs.clone())
     return time.perf_counter() - started

@@ -74,7 +74,13 @@ class OneDnnProduct:
         # A row of zeros divides into nonsense here, and is multiplied back to zeros at the end.
         peaks = rotated.abs().amax(-1, keepdim=True)
         torch.add(self._offset, rotated.div_(peaks), alpha=self._levels, out=rotated)
-        product: Tensor = self._kernel(rotated.to(torch.uint8), *self._arguments)
+        whole, rows = rotated.to(torch.uint8), rotated.shape[-2]
+        # oneDNN compiles and keeps a kernel for each number of rows, so it is shown only some.
+        if spare := -rows % (1 if rows <= 16 else 4 if rows <= 32 else 8):
+            padded = torch.nn.functional.pad(whole, (0, 0, 0, spare))
+            product: Tensor = self._kernel(padded, *self._arguments)[..., :rows, :]
+        else:
+            product = self._kernel(whole, *self._arguments)
         return product.mul_(peaks)
 
 
