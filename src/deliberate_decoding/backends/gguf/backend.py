@@ -21,7 +21,7 @@ FEWEST_DEFAULT_CELLS, MOST_DEFAULT_CELLS = 4096, 16_384
 _CELL_BLOCK = 256  # llama.cpp rounds its cache up to this
 _MOST_CELLS = 1 << 22
 _NUMBER_BYTES = 2  # the cache is in float16
-SPARE_ROWS = 4
+SPARE_ROWS = 4  # its 4-bit kernels take rows in fours
 
 
 class GgufBackend(Engine):
