@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from deliberate_decoding.budget import Budget
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages, with_note
-from deliberate_decoding.core.requests import Abilities, Generate, Sampling
+from deliberate_decoding.core.requests import Abilities, Generate, Sampling, Thought
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.clock import Clock
@@ -33,6 +33,7 @@ class Task:
     clock: Clock
     asks: tuple[str, ...] = ()  # the plan
     strange: Strange | None = None
+    thought: Thought | None = None  # that every draft follows, where the caller has asked for thinking
 
     @property
     def questions(self) -> Questions:
@@ -45,7 +46,7 @@ class Task:
 
     def writing(self, messages: Messages, max_tokens: int, sampling: Sampling, prefix: str = "") -> Generate:
         """A request for text of the answer itself."""
-        request = Generate(messages, max_tokens, prefix, sampling, self.rules.constraint)
+        request = Generate(messages, max_tokens, prefix, sampling, self.rules.constraint, self.thought)
         variables = self.options.chat_template_kwargs or {}
         return unfolded(
             replace(request, template_variables=variables, effort=self.options.effort), self.abilities

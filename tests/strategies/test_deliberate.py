@@ -274,3 +274,13 @@ def test_a_plan_to_be_written_out_falls_back_on_an_outline(asks):
         lambda request: asks if continues_examples(request) else Author(TEXT, ASKS)(request)
     )
     assert decoder.generate_plan(PROMPT) == ASKS
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_thinking_that_the_caller_switches_on_comes_before_the_answer(plain):
+    def write(request):
+        return "Let me see." if request.thought.open else "Air scatters blue."
+
+    decoder = scripted_decoder(Author(write), replace(LOCAL, masks=True, thinks=True))
+    said = decoder.decode("Explain the sky.", plain=plain, chat_template_kwargs={"enable_thinking": True})
+    assert (said, drafts(decoder.scheduler.backend)[-1].thought.text) == ("Air scatters blue.", "Let me see.")

@@ -24,7 +24,7 @@ from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import metered
-from deliberate_decoding.strategies import planning
+from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.deliberate import deliberate
 from deliberate_decoding.strategies.enforcing import Checked, Strategy, as_rules, within_rules
@@ -96,6 +96,7 @@ def _write(
     )
     if world := rules.find(WithinWorld):
         task = yield from with_hint(task, world)
+    task = yield from ways.with_asked_thought(task)
     if task.budget.is_long:  # too dear to write twice
         task = replace(task, rules=replace(rules, dictated=True))
 

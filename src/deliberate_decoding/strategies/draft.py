@@ -153,7 +153,7 @@ class Draft:
     def _request(self) -> Generate:
         way = self.way
         request = self._task.writing(way.messages, self._limit, way.sampling, way.prefix + way.lead)
-        return replace(request, thought=way.thought)
+        return replace(request, thought=way.thought or request.thought)
 
     def _take_in(self, chunk: Chunk) -> None:
         self.logprob += chunk.logprob

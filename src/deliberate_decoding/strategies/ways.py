@@ -12,7 +12,7 @@ from deliberate_decoding.task import Task
 _AMPLE_TOKENS = 800
 # Models overshoot a word count.
 _TOLD_SHARE, _EDITED_SHARE = 0.8, 0.65
-_THOUGHT_TOKENS = 260
+_THOUGHT_TOKENS, _ASKED_THOUGHT_TOKENS = 260, 1024
 _TEMPERATURE = 0.7
 _SEED_STRIDE = 1_000_003
 
@@ -68,17 +68,28 @@ def step_by_step(task: Task) -> Way:
 def thinking(task: Task) -> Work[Way | None]:
     """After a thought in the model's own thinking mode, closed at its budget. None if it gave no thought."""
     messages = _with_length(task, "")
-    request = task.writing(messages, _THOUGHT_TOKENS, sampling(task, 2))
-    text, cut_off = yield from task.questions.reply(
-        replace(request, constraint=None, thought=Thought(open=True))
-    )
-    if not text.strip():
+    if not (thought := (yield from _thought(task, messages, _THOUGHT_TOKENS))):
         return None
-    thought = sentences.whole_sentences(text) if cut_off else text.strip()
     # A thought lists more than there is room for, so it ends by recalling the length.
     if words := _words_to_tell(task, _EDITED_SHARE):
         thought += f"\n\n{_RECALL_LENGTH.format(words)}"
     return Way("thinking", messages, sampling(task, 3), thought=Thought(thought))
+
+
+def with_asked_thought(task: Task) -> Work[Task]:
+    """A local model thinks once, if the caller has switched that on. A server sees to it by itself."""
+    is_asked = (task.options.chat_template_kwargs or {}).get("enable_thinking") is True
+    if not (is_asked and task.abilities.thinks and task.abilities.masks):
+        return task
+    return replace(task, thought=Thought((yield from _thought(task, task.messages, _ASKED_THOUGHT_TOKENS))))
+
+
+def _thought(task: Task, messages: Messages, max_tokens: int) -> Work[str]:
+    request = task.writing(messages, max_tokens, sampling(task, 2))
+    text, cut_off = yield from task.questions.reply(
+        replace(request, constraint=None, thought=Thought(open=True))
+    )
+    return sentences.whole_sentences(text) if cut_off else text.strip()
 
 
 def directed(task: Task, way: Way, written: str, direction: str, gap: str = "\n\n", lead: str = "") -> Way:
