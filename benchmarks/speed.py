@@ -260,7 +260,8 @@ def main(
     ggufs: tuple[tuple[int, Path], ...],
     output: Path | None,
 ) -> None:
-    fields = {name: who or SECTIONS[name][2].split() for name in sections}
+    # Memory comes first, since a new process's peak starts from its parent's.
+    fields = {name: who or SECTIONS[name][2].split() for name in SECTIONS if name in sections}
     benchmark = Benchmark(model, llama, dict(ggufs), texts, any("int4" in field for field in fields.values()))
     saved = json.loads(output.read_text()) if output and output.exists() else {}
     for name, contenders in fields.items():

@@ -21,7 +21,7 @@ def is_recurrent(module: nn.Module) -> bool:
 class KeyValuesAndStates(KeyValues):
     """Cut back, it resumes from a landmark: a copy that was kept where an earlier context branched off.
 
-    So a prefix that contexts share, such as a system prompt, is read twice and then never again.
+    So a prefix that contexts share, such as a system prompt, is read only twice while it is kept.
     """
 
     def __init__(self, pool: Pool, landmarks: list["KeyValuesAndStates"]) -> None:
