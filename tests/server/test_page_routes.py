@@ -1,5 +1,6 @@
 """What the server does for the page, without a browser."""
 
+import re
 from html.parser import HTMLParser
 
 import pytest
@@ -35,6 +36,9 @@ def client():
         ("From $5-$6.", "From $5-$6."),
         ("Either 7$ or 8$.", "Either 7$ or 8$."),
         (r"So $x^2$.", "<msup>"),
+        (r"So $a \le b < c$.", "<mo>≤</mo><mi>b</mi><mo>&lt;</mo>"),
+        (r"$\text{<h1>x</h1>}$", "&lt;h1&gt;x&lt;/h1&gt;"),
+        ("> | a | b |\n> | - | - |\n> | p\\|q | |", "<td>p|q</td>"),
         (r"So \(\frac{1}{2}\).", "<mfrac>"),
         ("\\[\n3 \\times 4\n\\]", '<math display="block">'),
         (r"`\(x\)`", r"<code>\(x\)</code>"),
@@ -47,6 +51,21 @@ def client():
 )
 def test_markdown(text, shown):
     assert shown in as_html(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[Answer]: kept",
+        r"$\text{<kept>}$",
+        r"$\text{a <!-- b}$ and what is kept",
+        "| a | b |\r\n| - | - |\r\n| `p|q` | kept |",
+        "".join("  " * depth + "- item\n" for depth in range(12)) + "\nkept",
+        ">" * 20 + " kept",
+    ],
+)
+def test_markdown_loses_no_text(text):
+    assert "kept" in re.sub(r"<[^>]*>", "", as_html(text))
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
