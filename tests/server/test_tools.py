@@ -150,6 +150,27 @@ def test_the_own_words_stand_if_the_deliberation_turns_into_a_call(serve):
     assert turn(serve(local(lambda request: next(said))))[:2] == (WORDS, [])
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_the_own_words_are_not_lost_if_the_deliberation_turns_into_a_call_late(serve, stream):
+    said = iter([WORDS, f"Let me see. I will look it up now. It takes a moment. {spelled()}"])
+    words, calls, _ = turn(serve(local(lambda request: next(said))), stream)
+    assert (words.rpartition("\n\n")[2] if stream else words, calls) == (WORDS, [])
+
+
+def test_a_stop_text_ends_the_own_words_and_never_a_call(serve):
+    assert turn(serve(local(f"I think. Seen: rain. {spelled()}")), stop="Seen:")[:2] == ("I think.", [])
+    said = iter(["I think. Seen: rain.", spelled()])
+    assert turn(serve(local(lambda request: next(said))), stop="Seen:")[:2] == ("I think.", [])
+    assert turn(serve(local(spelled())), stop=["\n", "Oslo"])[1] == [("weather", OSLO)]
+
+
+def test_the_own_turn_has_the_material_before_the_request(serve):
+    decoder = local(spelled())
+    turn(serve(decoder), extra_body={"deliberate": {"material": "A report.", "context": "It is May."}})
+    [request] = decoder.scheduler.backend.requests
+    assert request.messages[-1].content.split("\n\n") == ["A report.", ASKED["content"], "It is May."]
+
+
 def test_a_cap_drops_a_call_that_it_cut(serve):
     _, calls, choice = turn(serve(local(f"{spelled()} {spelled(arguments=ROME)}")), max_tokens=12)
     assert (calls, choice.finish_reason) == ([("weather", OSLO)], "length")

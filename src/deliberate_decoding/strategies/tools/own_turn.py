@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from deliberate_decoding.core.messages import Messages, with_note, with_system
+from deliberate_decoding.core.messages import Messages, with_system
 from deliberate_decoding.core.requests import UNLIMITED, Abilities, Chunk, Generate, More, Work
 from deliberate_decoding.core.tools import Toolbox
 from deliberate_decoding.options import Options
@@ -22,11 +22,11 @@ class OwnTurn:
         self.tools, self.habits, self.clock = tools, abilities.tools, Clock(options.deadline)
         self.messages, self.questions = messages, Questions(abilities, self.clock)
         self._reader = self.habits and CallReader(self.habits.form, tools.names)
+        self._stops = options.stops
+        *earlier, last = with_system(messages, options.system)
+        asked = "\n\n".join(filter(None, (options.material, last.content, options.context)))
         request = Generate(
-            with_note(
-                with_system(messages, options.system),
-                "\n\n".join(filter(None, (options.material, options.context))),
-            ),
+            (*earlier, replace(last, content=asked)),
             options.max_tokens or (_MOST_LOCAL_TOKENS if self.habits else UNLIMITED),
             sampling=options.sampling,
             template_variables=options.chat_template_kwargs or {},
@@ -74,7 +74,14 @@ class OwnTurn:
             chunk: Chunk = yield self._next
             self._next, self.written = More(), self.written + chunk
             self._tokens_of_text += chunk.usage.completion_tokens if chunk.text else 0
-            self.ended = bool(chunk.finish) or (bool(chunk.text) and self._has_made_its_calls())
+            self._cut_at_a_stop()
+            self.ended = bool(self.written.finish) or (bool(chunk.text) and self._has_made_its_calls())
+
+    def _cut_at_a_stop(self) -> None:
+        """One within a call does not count, since it would break the arguments."""
+        words = self.written.text[: self._start] if self._stops else ""
+        if hits := [at for stop in self._stops if (at := words.find(stop)) >= 0]:
+            self.written = replace(self.written, text=words[: min(hits)], calls=(), finish="stop")
 
     def _has_made_its_calls(self) -> bool:
         last = self.attempts[-1]

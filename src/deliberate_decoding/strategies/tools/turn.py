@@ -62,13 +62,17 @@ def _take(own: OwnTurn, watch: "_Watch", free_text: bool) -> Work[tuple[Result, 
     cut_off = own.written.finish == "length" or not own.ended
     if own.calling and own.habits:
         calls, cut_off = yield from valid_calls(own, own.habits.form)
-    if own.words and not watch.shown:
-        yield Text(own.words)
+    answer = own.words if calls or (free_text and own.words) else watch.shown
+    # A deliberation that broke off has given no answer, so a stream goes on with the model's own.
+    if answer.startswith(watch.shown):
+        rest = answer.removeprefix(watch.shown)
+    else:
+        rest = "" if calls else f"\n\n{answer}"
+    if rest:
+        yield Text(rest)
     finish: FinishReason = "length" if cut_off else "stop"
-    answer = own.words if calls else watch.shown or own.words
-    return Result(answer, finish_reason=finish, usage=replace(own.written.usage, reasoning_tokens=0)), tuple(
-        calls
-    )
+    usage = replace(own.written.usage, reasoning_tokens=0)
+    return Result(answer, finish_reason=finish, usage=usage), tuple(calls)
 
 
 class _Watch:
