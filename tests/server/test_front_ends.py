@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import openai
 import pytest
 from scripted import LOCAL, PLAIN_SERVER, Author, drafts, scripted_decoder
 
@@ -57,8 +58,9 @@ SAID, BEGUN = {"role": "user", "content": "When do we leave?"}, {"role": "assist
 NUDGE = {"role": "system", "content": "[Continue your last message without repeating its original content.]"}
 
 
-def tavern(client, *turns):
-    return client.chat.completions.create(model="any", messages=[*SCENE, *turns], **TAVERN).choices[0]
+def tavern(client, *turns, **fields):
+    create = client.chat.completions.create
+    return create(model="any", messages=[*SCENE, *turns], **TAVERN, extra_body=fields).choices[0]
 
 
 @pytest.mark.parametrize(
@@ -94,6 +96,22 @@ def test_a_last_turn_of_the_assistants_is_continued(serve):
     decoder = scripted_decoder(Author(" ferry leaves at dawn."))
     assert tavern(serve(decoder), SAID, BEGUN).message.content == " ferry leaves at dawn."
     assert [request.prefix for request in drafts(decoder.scheduler.backend)] == [BEGUN["content"]]
+
+
+@pytest.mark.parametrize("fields", [{"continue_final_message": False}, {"add_generation_prompt": True}])
+def test_a_client_may_ask_for_a_new_turn_instead(serve, fields):
+    decoder = scripted_decoder(Author(ANSWER))
+    tavern(serve(decoder), SAID, BEGUN, **fields)
+    request = drafts(decoder.scheduler.backend)[0]
+    assert (request.prefix, request.messages[-2].content) == ("", BEGUN["content"])
+
+
+@pytest.mark.parametrize(
+    "fields", [{"response_format": {"type": "json_object"}}, {"deliberate": {"regex": "a"}}]
+)
+def test_a_turn_is_not_continued_under_a_format(serve, fields):
+    with pytest.raises(openai.BadRequestError, match="cannot continue"):
+        tavern(serve(scripted_decoder(Author(ANSWER))), SAID, BEGUN, **fields)
 
 
 def test_a_server_that_cannot_continue_is_asked_to_go_on(serve):

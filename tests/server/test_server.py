@@ -94,10 +94,22 @@ def test_neutral_values_change_nothing(serve):
         "tools": [], "tool_choice": "auto", "functions": [], "logprobs": False, "audio": None, "best_of": 1,
         "chat_template_kwargs": {}, "stream_options": {"include_usage": None}, "reasoning_effort": "auto",
     }  # fmt: skip
-    for fields in (neutral, {}):
+    others = {"repetition_penalty": 1, "max_tokens": -1, "stop": [""], "reasoning_effort": ""}
+    for fields in (neutral, neutral | others, {}):
         ask(serve(decoder), extra_body=PLAIN | fields)
-    with_them, without = decoder.scheduler.backend.requests
-    assert with_them == without
+    *with_them, without = decoder.scheduler.backend.requests
+    assert with_them == [without, without]
+
+
+def test_the_repetition_penalty_under_both_of_its_names(serve):
+    decoder = scripted_decoder(lambda request: "Fine.")
+    client = serve(decoder, defaults={"repetition_penalty": 1.5})
+    for ours, theirs in [(None, None), (1, None), (None, 1.2), (1, 1.2), (1.2, 1.2)]:
+        ask(client, extra_body=PLAIN | {"repetition_penalty": ours, "repeat_penalty": theirs})
+    used = [request.sampling.repetition_penalty for request in decoder.scheduler.backend.requests]
+    assert used == [1.5, 1, 1.2, 1.2, 1.2]
+    with pytest.raises(openai.BadRequestError, match="differ"):
+        ask(client, extra_body={"repetition_penalty": 1.1, "repeat_penalty": 1.2})
 
 
 def test_the_plan_and_the_reviews_as_data(serve):

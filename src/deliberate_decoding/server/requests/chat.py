@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any, Literal, cast
 
-from pydantic import AliasChoices, Field
+from pydantic import Field
 
 from deliberate_decoding.characters.card_files import BUILT_IN, read_card
 from deliberate_decoding.characters.character import Character
@@ -65,9 +65,8 @@ class ChatRequest(Fields):
     min_p: float | None = None
     frequency_penalty: float | None = None
     presence_penalty: float | None = None
-    repetition_penalty: float | None = Field(
-        default=None, validation_alias=AliasChoices("repetition_penalty", "repeat_penalty")
-    )
+    repetition_penalty: float | None = None
+    repeat_penalty: float | None = None  # llama.cpp's name for it
     logit_bias: dict[str, float] = Field(default={}, max_length=MAX_BIASES)
     seed: int | None = None
     chat_template_kwargs: dict[str, Any] | None = None
@@ -75,7 +74,7 @@ class ChatRequest(Fields):
     tools: list[Tool] = Field(default=[], max_length=MAX_TOOLS)
     tool_choice: ToolChoice = "auto"
     parallel_tool_calls: bool = True
-    # vLLM's way to ask for what is always done here: a last turn of the assistant's is continued.
+    # vLLM's two ways to say whether a last turn of the assistant's is continued.
     continue_final_message: bool | None = None
     add_generation_prompt: bool | None = None
     response_format: _Format = _Format(type="text")
@@ -86,7 +85,10 @@ class ChatRequest(Fields):
         return bool(self.stream_options.get("include_usage"))
 
     def conversation(self) -> Messages:
-        *earlier, last = conversation(self.messages)
+        continues = self.continue_final_message
+        *earlier, last = conversation(
+            self.messages, continues=not self.add_generation_prompt if continues is None else continues
+        )
         return (
             *earlier,
             replace(last, tools=toolbox(self.tools, self.tool_choice, self.parallel_tool_calls)),
@@ -100,6 +102,7 @@ class ChatRequest(Fields):
             "max_tokens": self.max_tokens
             if self.max_completion_tokens is None
             else self.max_completion_tokens,
+            "repetition_penalty": self._repetition_penalty(),
             "logit_bias": self._biases(),
             "num_rounds": own.rounds,
             "plain": own.plain,
@@ -115,6 +118,13 @@ class ChatRequest(Fields):
             RunOptions, {name: value for name, value in given.items() if value is not None}
         )
         return options if own.character is None else options | RunOptions(character=self._character())
+
+    def _repetition_penalty(self) -> float | None:
+        """A client that knows many servers sends both names."""
+        given = {value for value in (self.repetition_penalty, self.repeat_penalty) if value is not None}
+        if len(given - {1.0}) > 1:
+            raise InvalidInputError("repetition_penalty and repeat_penalty are one setting, and they differ")
+        return min(given - {1.0} or given, default=None)
 
     def _biases(self) -> dict[int, float] | None:
         try:

@@ -19,8 +19,9 @@ _NEUTRAL: dict[str, tuple[object, ...]] = {
     "top_k": (-1,), "top_a": (0,), "typical_p": (1,), "tfs": (1,), "tfs_z": (1,), "mirostat": (0,),
     "length_penalty": (1,), "min_tokens": (0,), "best_of": (1,), "use_beam_search": (False,),
     "ignore_eos": (False,), "skip_special_tokens": (True,), "background": (False,),
-    "function_call": ("none", "auto"), "reasoning_effort": ("auto", "default"),
-    "stop": ("",), "suffix": ("",), "previous_response_id": ("",),
+    "function_call": ("none", "auto"), "reasoning_effort": ("auto", "default", ""),
+    "stop": ("", [""]), "suffix": ("",), "previous_response_id": ("",), "n": (1,),
+    "max_tokens": (-1,), "max_completion_tokens": (-1,),
 }  # fmt: skip
 
 

@@ -31,7 +31,7 @@ class _WithTools(OpenFields):
     tool_call_id: str = ""
 
 
-def conversation(items: Sequence[Any]) -> Messages:
+def conversation(items: Sequence[Any], *, continues: bool = True) -> Messages:
     """Tools' calls and results, and a last reply to continue, are folded into the user's turns."""
     turns = _ending_with_a_speaker([_read(item, number) for number, item in enumerate(items, 1)])
     system = [turn for turn in turns if turn.role == "system"]
@@ -42,6 +42,8 @@ def conversation(items: Sequence[Any]) -> Messages:
         exchanges[-1].append(turn)
     if not exchanges:
         raise InvalidInputError("the prompt is empty")
+    if not continues and exchanges[-1][-1].role == "assistant" and not exchanges[-1][-1].calls:
+        exchanges.append([_SILENCE])
     *earlier, last = exchanges
     return read_prompt([*system, *(turn for exchange in earlier for turn in _past(exchange)), _open(last)])
 

@@ -13,6 +13,7 @@ from deliberate_decoding.core.messages import Messages, is_text
 from deliberate_decoding.core.requests import Abilities, Work
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.server.requests.chat import ChatRequest
 from deliberate_decoding.strategies.tools.own_turn import OwnTurn
@@ -36,6 +37,10 @@ class Prepared:
         cls, request: ChatRequest, decoder: DeliberateDecoder, defaults: RunOptions, came: float
     ) -> "Prepared":
         messages, options = _conversation(request, decoder), request.options(defaults)
+        if messages[-1].begun and Rules.of(options.get("requirements")).shape_the_whole:
+            raise InvalidInputError(
+                "a format shapes a whole reply, so it cannot continue the assistant's turn"
+            )
         return cls(decoder, messages, options, came + (options.get("deadline") or math.inf))
 
     def with_messages(self, request: ChatRequest) -> "Prepared":
