@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class FakeServer:
     """`reply(body)` gives the text to send, or (status, message) to refuse. A token is a word.
 
-    It may also give a dict with `content`, and any of `reasoning`, `tool_calls` and `finish_reason`.
+    It may also give a dict with `content`, and any of `reasoning`, `tool_calls` and `finish_reason`,
+    or an `error` with which the stream ends.
     Reasoning is paid for from the request's limit, as on every real server.
     """
 
@@ -104,7 +105,8 @@ class _Handler(BaseHTTPRequestHandler):
             {"choices": [], "usage": usage},
         ]
         events = [{"choices": [choice]} for choice in choices]
-        self._send_events(fake, events + ([fake.last_event] if fake.last_event else ending))
+        last = reply.failure or fake.last_event
+        self._send_events(fake, events + ([last] if last else ending))
 
     def _answer_as_ollama(self, fake, reply):
         events = [{"message": {"content": word}} for word in reply.words]
@@ -149,6 +151,7 @@ class _Reply:
             re.findall(r"\s*\S+|\s+", said.get(part) or "") for part in ("reasoning", "content")
         )
         self.calls = said.get("tool_calls") or []
+        self.failure = {"error": said["error"]} if "error" in said else None
         self.finish = said.get("finish_reason") or ("tool_calls" if self.calls else "stop")
         limit = limit_of(body)
         if fake.keeps_limit and limit and len(thought + words) > limit:

@@ -126,7 +126,7 @@ CHANNELS = (
     [
         ("", (), "assistant<|channel|>final<|message|>"),
         ("A", (), "assistant<|channel|>final<|message|>A"),
-        ("<|channel|>", ("<|channel|>",), "assistant <|channel|>"),
+        ("<|channel|>", ("<|channel|>",), "assistant<|channel|>"),
     ],
 )
 def test_the_answers_channel_is_opened_as_in_past_turns(prefix, markers, ending):

@@ -219,6 +219,15 @@ def test_the_key_is_sent_and_never_quoted(server, monkeypatch):
     assert "made-up" not in f"{refused.value} {unsendable.value}"
 
 
+def test_a_password_in_the_address_is_never_quoted(server):
+    server.reply = lambda body: (403, "made-up/word is wrong")
+    url = server.url.replace("//", "//me:made-up%2Fword@")
+    with pytest.raises(ServerError, match=r": \*\*\* is wrong"):
+        DeliberateDecoder.from_server(url, api_key="made-up").run("Hi")
+    with pytest.raises(InvalidInputError, match=r"'htp://\*\*\*@127"):
+        DeliberateDecoder.from_server(url.replace("http", "htp"))
+
+
 @pytest.mark.parametrize("events", [0, 2])
 def test_a_stalled_server_times_out(server, events):
     server.stalls_after = events
@@ -226,10 +235,16 @@ def test_a_stalled_server_times_out(server, events):
         connect(server, timeout=0.3, max_retries=0).generate_basic("Hi")
 
 
-def test_a_deadline_does_not_wait_for_a_stalled_server(server):
+@pytest.mark.parametrize("plain", [True, False])
+def test_a_deadline_does_not_wait_for_a_stalled_server(server, plain):
     server.stalls_after = 0
     with pytest.raises(EmptyReplyError, match="deadline"):
-        connect(server).run("Hi", deadline=0.2, plain=True)
+        connect(server).run("Hi", deadline=0.2, plain=plain)
+
+
+def test_a_question_is_given_up_when_its_patience_ends(server):
+    server.stalls_after = 0
+    assert reply_to(backend_of(server), Choose(user("Well?"), ("Yes", "No"), patience=0.01)).shares == {}
 
 
 def test_a_failure_in_mid_reply_is_not_taken_for_its_end(server):
@@ -269,9 +284,9 @@ def test_a_server_that_refuses_to_continue_a_turn_still_answers(server):
     assert DeliberateDecoder.from_server(server.url).generate_with_plan("Hi", ["Greet"]) == "Hello."
 
 
-@pytest.mark.parametrize("status", [429, 500, 502])
-def test_a_list_of_models_that_failed_for_a_while_is_asked_for_again(server, status):
-    server.models, decoder = status, connect(server, model_name="fake")
+@pytest.mark.parametrize("listed", [429, 500, 502, [], None])  # an empty Ollama lists null
+def test_a_list_of_models_that_failed_or_was_empty_is_asked_for_again(server, listed):
+    server.models, decoder = listed, connect(server, model_name="fake")
     assert decoder.generate_basic("Hi") == "A plain answer."
     server.pose_as("vllm")
     assert decoder.scheduler.backend.abilities.continues
@@ -302,8 +317,10 @@ def test_one_refusal_does_not_turn_logprobs_off_and_several_only_for_a_while(ser
     assert caplog.text.count("Going without log-probabilities") == 1
 
 
-def test_a_server_that_gives_only_a_few_logprobs_is_asked_for_those(server):
-    refusal = (400, "Requested sample logprobs of 20, which is greater than max allowed: 5")
+@pytest.mark.parametrize("in_the_stream", [False, True])
+def test_a_server_that_gives_only_a_few_logprobs_is_asked_for_those(server, in_the_stream):
+    said = "Requested sample logprobs of 20, which is greater than max allowed: 5"
+    refusal = {"error": {"message": said, "code": 400}} if in_the_stream else (400, said)
     server.reply = lambda body: refusal if body["top_logprobs"] > 5 else "Yes"
     server.logprobs = {"Yes": math.log(0.6), "No": math.log(0.4)}
     odds = reply_to(backend_of(server), Choose(user("Well?"), ("Yes", "No")))

@@ -7,7 +7,14 @@ import threading
 import pytest
 from driving import replies_to, reply_to, user, write
 
-from deliberate_decoding import DeliberateDecoder, InvalidInputError, JsonSchema, PromptTooLongError, Regex
+from deliberate_decoding import (
+    DeliberateDecoder,
+    InvalidInputError,
+    JsonSchema,
+    PromptTooLongError,
+    Regex,
+    ServerError,
+)
 from deliberate_decoding.backends.openai_server.calls import calls_in
 from deliberate_decoding.backends.openai_server.turns import Turn, to_wait_for
 from deliberate_decoding.core.messages import Message
@@ -96,6 +103,55 @@ def test_a_turn_that_llama_cpp_continues_begins_as_a_new_one_does(server, openin
     assert backend.abilities.continues
     assert write(backend, "Hi", prefix="So far").text == " so good."
     assert template(server.requests[-1]) == f"assistant\n{opening}So far"
+
+
+@pytest.mark.parametrize("owner", ["llamacpp", "vllm", "sglang"])
+@pytest.mark.parametrize("said", ["", "<think>\n"])
+def test_a_trial_that_only_opens_a_thought_is_not_taken_to_continue(server, owner, said):
+    server.reply = lambda body: {"content": said, "finish_reason": "length"}
+    assert not backend_of(server, owner).abilities.continues
+
+
+def test_llama_cpp_that_closes_a_begun_turn_is_not_taken_to_continue(server):
+    server.template = lambda body: "".join(f"{turn['content']}<end>" for turn in body["messages"])
+    assert not backend_of(server, "llamacpp").abilities.continues
+
+
+@pytest.mark.parametrize("echoes", [False, True])
+def test_text_that_repeats_the_prefix_is_not_taken_for_an_echo(server, echoes):
+    server.reply, server.echoes = lambda body: "[1], [2]]", echoes
+    backend = backend_of(server, "vllm")
+    assert backend.abilities.continues
+    assert write(backend, "Hi", prefix="[").text == "[1], [2]]"
+
+
+FULL = {"error": {"message": "Context size has been exceeded.", "code": 500}}
+
+
+@pytest.mark.parametrize("written", ["", "One two"])
+def test_drafts_that_overfill_llama_cpps_cache_together_go_on_one_by_one(server, written):
+    backend, together = backend_of(server, "llamacpp"), threading.Barrier(3, timeout=30)
+    assert backend.abilities.continues
+
+    def crowded_once(body):
+        if len(server.requests) > 4:
+            return "One two three four five".removeprefix(written)
+        together.wait()
+        return FULL | {"content": written}
+
+    server.reply = crowded_once
+    drafts = replies_to(backend, *[Generate(user("Count."), 4)] * 3)
+    assert [(draft.text, draft.finish) for draft in drafts] == [("One two three four", "length")] * 3
+    assert [body["messages"][-1]["content"] for body in server.requests[4:]] == [written or "Count."] * 3
+
+
+def test_a_request_that_is_alone_is_waited_for_and_not_tried_a_third_time(server):
+    alone = Turn(Generate(user("How?"), 300), alone=True)
+    assert to_wait_for(alone.request, [alone]) == to_wait_for(about("Air.", "Right?"), [alone]) == [alone]
+    server.reply = lambda body: FULL
+    with pytest.raises(ServerError, match="no room"):
+        write(backend_of(server, "llamacpp"), "Hi")
+    assert len(server.requests) == 2
 
 
 def test_an_ollama_template_that_starts_a_new_turn_is_not_taken_to_continue(server):
@@ -226,6 +282,12 @@ def test_ollamas_own_fields_can_be_given(server):
     write(backend_of(server, "ollama", extra_body={"options": {"num_ctx": 9000}, "keep_alive": "1h"}), "Hi")
     assert server.requests[0]["options"] == {"temperature": 0, "num_predict": 12, "num_ctx": 9000}
     assert server.requests[0]["keep_alive"] == "1h"
+
+
+def test_openais_fields_among_the_extra_ones_are_spelled_for_ollama(server):
+    extra = {"stop": "END", "response_format": {"type": "json_object"}}
+    write(backend_of(server, "ollama", extra_body=extra), "Hi")
+    assert (server.requests[0]["options"]["stop"], server.requests[0]["format"]) == (["END"], "json")
 
 
 def test_questions_behind_a_draft_are_never_sent_once_they_are_dropped(server):

@@ -1,5 +1,6 @@
 """What a deliberation asks of a model, and what it is sent back. A request names its whole context."""
 
+import math
 import sys
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -89,6 +90,7 @@ class Choose:
     options: tuple[str, ...]
     prefix: str = ""
     template_variables: Mapping[str, Any] = field(default_factory=dict)
+    patience: float = field(default=math.inf, compare=False)  # seconds that a server is given for its odds
 
 
 @dataclass(frozen=True)
@@ -127,7 +129,7 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Odds:
-    """Each option's share, summing to 1. It is empty when a server's reply named none of them."""
+    """Each option's share, summing to 1. It is empty when a server's reply named none, or came too late."""
 
     shares: dict[str, float]
     usage: Usage = field(default_factory=Usage)

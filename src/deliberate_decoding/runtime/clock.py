@@ -23,6 +23,10 @@ class Clock:
         """The share of the deadline that has gone: always 0 without one."""
         return self.seconds / self._deadline
 
+    def seconds_for(self, share: float) -> float:
+        """That share of the deadline, or what is left of it if that is less."""
+        return min(share * self._deadline, self._deadline - self.seconds)
+
     def note_writing(self, tokens: int, seconds: float) -> None:
         self._written_tokens += tokens
         self._writing_seconds += seconds

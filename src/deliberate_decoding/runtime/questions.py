@@ -51,7 +51,7 @@ class Questions:
     clock: Clock
 
     def choose(self, messages: Messages, options: tuple[str, ...], prefix: str = "") -> Work[Odds]:
-        odds: Odds = yield Choose(messages, options, prefix)
+        odds: Odds = yield Choose(messages, options, prefix, patience=self.clock.seconds_for(_DEADLINE_SHARE))
         return odds
 
     def odds_of_yes(self, messages: Messages) -> Work[float | None]:

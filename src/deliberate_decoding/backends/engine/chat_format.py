@@ -88,7 +88,7 @@ class ChatFormat:
         # A caller who names the header's tokens picks the channel, as a tool call must.
         if thought is None and not any(marker in self._answer_header for marker in markers):
             opening += self._answer_header
-        return self._tokenise(opening + self._gap(opening, prefix) + written)
+        return self._tokenise(opening + self._gap(opening, written) + written)
 
     def _checked(self, variables: Variables) -> dict[str, Any]:
         for name in variables:
@@ -125,9 +125,9 @@ class ChatFormat:
         return header if leads_on and self._spellings.found_in(header) else ""
 
     def _gap(self, opening: str, prefix: str) -> str:
-        """After plain text such as `[/INST]`, a model starts its turn with a space."""
-        runs_on = opening[-1:].strip() and prefix[:1].strip() and not opening.endswith(self._spellings.all)
-        return " " if runs_on else ""
+        """After plain text such as `[/INST]`, a model starts its words with a space."""
+        is_set_off = opening.endswith(self._spellings.all) or prefix.startswith(self._spellings.all)
+        return " " if opening[-1:].strip() and prefix[:1].strip() and not is_set_off else ""
 
     def _render(self, messages: Messages, variables: Variables, markers: Collection[str] = ()) -> str:
         try:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from deliberate_decoding.backends.openai_server.bodies import checked_extra, merged
-from deliberate_decoding.backends.openai_server.connection import Body, Connection
+from deliberate_decoding.backends.openai_server.connection import Body, Connection, CrowdedError
 from deliberate_decoding.backends.openai_server.dialects import CHAT
 from deliberate_decoding.backends.openai_server.listing import look_up
 from deliberate_decoding.backends.openai_server.model import ServedModel
@@ -15,7 +15,7 @@ from deliberate_decoding.backends.openai_server.probing import abilities_of
 from deliberate_decoding.backends.openai_server.turns import Turn, to_wait_for
 from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.core.errors import DeliberateError
-from deliberate_decoding.core.requests import Abilities, Chunk, Generate, ModelRequest, Reply
+from deliberate_decoding.core.requests import Abilities, Chunk, Generate, ModelRequest, Odds, Reply
 
 # A step returns this often with nothing new, so that deadlines and cancelling need not wait for the server.
 _HEARTBEAT_SECONDS = 0.1
@@ -78,12 +78,30 @@ class ServerBackend:
         with suppress(queue.Empty):
             progress.append(self._replies.get(timeout=_HEARTBEAT_SECONDS))
         progress += [self._replies.get() for _ in range(self._replies.qsize())]
-        progress = [(key, reply) for key, reply in progress if key in self._open]
-        for key, reply in progress:
-            if isinstance(reply, Chunk):
-                self._open[key].written += reply.usage.completion_tokens
-        writing = {key for key, turn in self._open.items() if isinstance(turn.request, Generate)}
-        return progress + [(key, Chunk()) for key in writing - {key for key, _ in progress}]
+        progress = [
+            (key, reply) for key, reply in progress if key in self._open and self._take_in(key, reply)
+        ]
+        for key in self._open.keys() - {key for key, _ in progress}:
+            if isinstance(self._open[key].request, Generate):
+                progress.append((key, Chunk()))
+            elif self._open[key].is_overdue:
+                self.cancel(key)
+                progress.append((key, Odds({})))
+        return progress
+
+    def _take_in(self, key: int, reply: Reply | DeliberateError) -> bool:
+        """Whether the caller is to hear of it. A request that was crowded out goes on after the others."""
+        turn = self._open[key]
+        if isinstance(reply, Chunk):
+            turn.written += reply.usage.completion_tokens
+            turn.text += reply.text
+        continues = bool(self._abilities and self._abilities.continues)
+        if isinstance(reply, CrowdedError) and (rest := turn.rest_alone(continues=continues)):
+            self.cancel(key)
+            self._waiting[key] = list(self._open.values())
+            self._open[key] = rest
+            return False
+        return True
 
     def relay(self, body: Body) -> Generator[bytes, None, None]:
         """Pass a client's own request on, with our model and extra fields, and its reply back untouched."""

@@ -8,7 +8,7 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import openai
 
@@ -23,6 +23,9 @@ from deliberate_decoding.core.errors import (
 Body = dict[str, Any]
 
 _TOO_LONG = re.compile(r"(?i)context[ _](?:length|size|window)")
+_CROWDED = (
+    "Context size has been exceeded"  # llama.cpp's words to every slot, when the cache they share is full
+)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _LONGEST_QUOTE = 300
 _SHORTEST_SECRET = 6  # a shorter value, such as a version, would be blotted out of unrelated words
@@ -32,14 +35,17 @@ class SilenceError(ServerError):
     """Nothing came within the timeout."""
 
 
+class CrowdedError(ServerError):
+    """The requests under way did not fit the server's cache together, though each may fit alone."""
+
+
 class Connection:
     def __init__(
         self, base_url: str, api_key: str | None, timeout: float, max_retries: int, headers: Mapping[str, str]
     ) -> None:
         if not _is_web_address(base_url):
-            raise InvalidInputError(
-                f"the server's address must be an http:// or https:// URL, not {base_url!r}"
-            )
+            shown = re.sub(r"(?s)^(\w+://)?.*@", r"\1***@", base_url)
+            raise InvalidInputError(f"the server's address must be an http:// or https:// URL, not {shown!r}")
         if not 0 < timeout < math.inf or max_retries < 0:
             raise InvalidInputError("timeout must be above 0 seconds, and max_retries 0 or more")
         key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
@@ -57,8 +63,9 @@ class Connection:
         # Where a server's own routes are, beside OpenAI's.
         self.root = str(self._client.base_url).rstrip("/").removesuffix("/v1")
         # A server may quote a token without its "Bearer".
-        words = " ".join([key, *headers.values()]).split()
-        self._secrets = [word for word in words if len(word) >= _SHORTEST_SECRET]
+        words = " ".join([key, unquote(urlsplit(base_url).password or ""), *headers.values()]).split()
+        secrets = [word for word in words if len(word) >= _SHORTEST_SECRET]
+        self._secrets = sorted(secrets, key=len, reverse=True)  # one may be a part of another
         self._timeout, self._last_heard = timeout, -math.inf
 
     @property
@@ -125,17 +132,25 @@ class Connection:
             return ServerError(f"{self.name} refused the API key; set OPENAI_API_KEY", status)
         fields = complaint if isinstance(complaint, dict) else {}
         said, field = self._quote(str(fields.get("message") or complaint)), fields.get("param")
+        if _CROWDED in str(complaint):
+            return CrowdedError(f"{self.name} has no room in its cache: {said}", 500)
         if status in (400, 413, None) and _TOO_LONG.search(str(complaint)):
             return PromptTooLongError(f"the prompt is too long for {self.name}: {said}")
         if field and str(field) not in said:
             said += f" ({self._quote(str(field))})"
         what = f"answered {status}" if status else "failed during its reply"
-        return ServerError(f"{self.name} {what}: {said}", status)
+        return ServerError(f"{self.name} {what}: {said}", status or _status_in(fields))
 
     def _quote(self, words: str) -> str:
         for secret in self._secrets:
             words = words.replace(secret, "***")
         return " ".join(words.split())[:_LONGEST_QUOTE]
+
+
+def _status_in(complaint: Body) -> int | None:
+    """vLLM and SGLang check some fields only once their stream has begun, and give the status in it."""
+    code = complaint.get("code")
+    return code if isinstance(code, int) and 400 <= code < 600 else None
 
 
 def _lines(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -22,7 +22,7 @@ class Listing:
 
 def look_up(server: Connection, name: str | None) -> Listing:
     try:
-        listed = server.get("/models").get("data")
+        listed = server.get("/models").get("data", ())
     except ServerError as error:
         if not name or error.status in (None, _WRONG_KEY, _LOADING):
             raise
@@ -31,7 +31,7 @@ def look_up(server: Connection, name: str | None) -> Listing:
     name = name or _only_name(server, models)
     named = [model for model in models if model["id"] == name]
     if not (model := next(iter(named or models), None)):
-        return Listing(name, settled=listed != [])  # an empty Ollama may yet be given the model
+        return Listing(name, settled=listed not in (None, []))  # an empty Ollama may yet be given the model
     if ollama.may_have_listed(model) and _has_ollamas_routes(server):
         return Listing(name, OLLAMA)
     window = model.get("max_model_len") or (model.get("meta") or {}).get("n_ctx")

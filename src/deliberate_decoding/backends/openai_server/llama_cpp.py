@@ -24,7 +24,9 @@ class Padding:
     after: str = ""
 
 
-def padding_of(server: Connection, model_name: str) -> Padding:
+def padding_of(server: Connection, model_name: str) -> Padding | None:
+    """None if the server closes a begun turn, as it does without a word under `--no-prefill-assistant`."""
+
     def rendered(*begun: Body) -> str:
         messages = [{"role": "user", "content": "Hi"}, *begun]
         body = {"model": model_name, "messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
@@ -32,11 +34,12 @@ def padding_of(server: Connection, model_name: str) -> Padding:
             return str(next(events, {}).get("prompt", ""))
 
     try:
-        return padding_between(
-            rendered(), rendered({"role": "assistant", "content": _MARK}).removesuffix(_MARK)
-        )
+        new_turn, continued = rendered(), rendered({"role": "assistant", "content": _MARK})
     except ServerError:  # a proxy may let only OpenAI's routes through
         return Padding()
+    if continued.partition(_MARK)[2].strip():
+        return None
+    return padding_between(new_turn, continued.removesuffix(_MARK))
 
 
 def padding_between(new_turn: str, continued: str) -> Padding:

@@ -38,6 +38,7 @@ class ServedModel:
     def __init__(self, server: Connection, listing: Listing, extra_body: Body) -> None:
         self.listing, self.dialect = listing, listing.dialect
         self.gives_logprobs = False  # at the last question
+        self.may_echo = True  # until a trial has shown that a continued turn comes without its prefix
         self._server, self._extra_body = server, extra_body
         self._concessions, self._thinking = Concessions(server.name), Thinking()
 
@@ -79,7 +80,8 @@ class ServedModel:
             allowed = self._thinking.allowance(turn.request, self.dialect)
             allowed = replace(allowed, has_room=allowed.has_room or has_to_reason)
             with suppress(NeedsRoomError), closing(self.send(turn, limit, allowed)) as deltas:
-                yield from self._thinking.watch(deltas, turn.request, allowed)
+                fresh = without_echo(deltas, turn.request.prefix) if self.may_echo else deltas
+                yield from self._thinking.watch(fresh, turn.request, allowed)
                 return
 
     def send(self, turn: Turn, limit: int, allowed: Allowance) -> Generator[Delta, None, None]:
@@ -88,7 +90,7 @@ class ServedModel:
         body |= {"reasoning_effort": allowed.level} if allowed.level else {}
         with closing(self._events(turn, body)) as events:
             wanted = map(self.dialect.read, takewhile(lambda _: not turn.cancelled, events))
-            yield from without_echo(without_think_block(wanted), turn.request.prefix)
+            yield from without_think_block(wanted)
 
     def _events(self, turn: Turn, wanted: Body) -> Generator[Body, None, None]:
         dialect, standing = self.dialect, self._concessions.standing()

@@ -44,12 +44,17 @@ def spell(body: Body) -> Body:
         _warn("logit_bias")
     if variables:
         _warn("variables for the chat template")
-    if schema := own.pop("response_format", {}).get("json_schema"):
+    form = own.pop("response_format", None) or {}
+    if schema := form.get("json_schema"):
         own["format"] = schema["schema"]
+    elif form.get("type") == "json_object":
+        own["format"] = "json"
     if choice := own.pop("tool_choice", None):
         own["tools"] = _tools_to_offer(own.get("tools", []), choice)
     own["messages"] = _messages(own["messages"])
     options = {theirs: body[ours] for ours, theirs in _OPTIONS.items() if ours in body}
+    if stop := own.pop("stop", None):
+        options["stop"] = [stop] if isinstance(stop, str) else stop
     # Left to itself, it drops the oldest messages, and the oldest tokens as it writes, and does not say so.
     defaults = {"think": think, "truncate": False, "shift": False}
     return defaults | own | {"options": options | own.get("options", {})}

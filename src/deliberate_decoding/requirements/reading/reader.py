@@ -71,6 +71,7 @@ def _read(ask: Questions, message: Message, has_material: bool | None) -> Work[l
     whole = shortened(unenclosed(message.content).strip())
     odds = {whole: 1.0 if has_material else (yield from odds_of_a_rule(ask, whole))}
     if odds[whole] < _WORTH_READING:
+        _keep_to_deadline(ask)  # a question that was given up must not be remembered as a no
         return []
     sentences = sentences_of((yield from instructions_in(ask, message, has_material)))
     new = [sentence for sentence in dict.fromkeys(sentences) if has_material or sentence != whole]
