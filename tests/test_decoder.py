@@ -1,12 +1,13 @@
 """The public class and functions: what they accept, and when they refuse."""
 
 import math
+import sys
 
 import pytest
 from scripted import Author, scripted_decoder
 
 import deliberate_decoding
-from deliberate_decoding import DeliberateDecoder, InvalidInputError, deliberate_decoder
+from deliberate_decoding import DeliberateDecoder, InvalidInputError, ModelError, deliberate_decoder
 
 TEXTS = {"Light": "Sunlight holds every colour.", "Conclusion": "Air scatters short waves most."}
 ANSWER = "\n\n".join(TEXTS.values())
@@ -99,3 +100,9 @@ def test_an_empty_prompt_does_not_wait_for_the_default_model(loaded):
     with pytest.raises(InvalidInputError, match="empty"):
         deliberate_decoding.generate_deliberate("")
     assert loaded == []
+
+
+def test_a_machine_without_torch_is_told_what_it_can_use(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ModelError, match="GGUF file or a server"):
+        DeliberateDecoder.from_pretrained("any/model")

@@ -4,6 +4,7 @@ import os
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from importlib.util import find_spec
 from typing import Any, Self, TypedDict, Unpack
 
 from cachetools import LRUCache
@@ -13,7 +14,7 @@ from deliberate_decoding.backends.gguf.loading import load_gguf
 from deliberate_decoding.backends.protocol import Backend
 from deliberate_decoding.characters.casting import cast
 from deliberate_decoding.characters.character import Character
-from deliberate_decoding.core.errors import DeliberateError, InvalidInputError
+from deliberate_decoding.core.errors import DeliberateError, InvalidInputError, ModelError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages, Prompt, is_text, read_prompt, with_system
 from deliberate_decoding.core.requests import T, Work
@@ -116,6 +117,8 @@ class DeliberateDecoder:
         name = os.fspath(name_or_path or default_model())
         if is_gguf(name):
             return cls.from_backend(load_gguf(name, precision), **options)
+        if not find_spec("torch"):
+            raise ModelError(f"{name} needs torch, which is not installed; use a GGUF file or a server")
         from deliberate_decoding.backends.local.loading import load
 
         return cls(*load(name, precision), **options)

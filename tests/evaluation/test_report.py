@@ -1,3 +1,4 @@
+import csv
 import json
 from html.parser import HTMLParser
 from pathlib import Path
@@ -32,18 +33,60 @@ def line_of(claim):
     return next(line for line in Path("REPORT.md").read_text(encoding="utf-8").splitlines() if claim in line)
 
 
-def test_verdicts_follow_the_results(lab):
+def rate(lab, overall):
+    """One rater gives each answer what `overall` says of its text."""
+    lab(
+        "rate",
+        "export",
+        "results.json",
+        "--raters",
+        1,
+        "-o",
+        folder := f"sheets{len(list(Path().iterdir()))}",
+    )
+    with Path(folder, "rater1.csv").open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file)
+    with Path("done.csv").open("w", encoding="utf-8", newline="") as file:
+        rated = ([*row[:3], (overall(row[2]) + 1) / 2, "", overall(row[2]), "yes"] for row in rows)
+        csv.writer(file).writerows([header, *rated])
+    return lab.write("ratings.json", lab("rate", "read", "results.json", "done.csv", "--json").rows)
+
+
+@pytest.mark.parametrize(("ours", "verdict", "standing"), [(9, "met", "ahead of"), (1, "missed", "behind")])
+def test_verdicts_follow_the_ratings_and_not_the_judge(lab, ours, verdict, standing):
     lab("bench", "prompts.jsonl")
-    assert lab("report").code == 0
-    assert line_of("Coherence of deliberate_r3").endswith("| met |")
-    assert "deliberate_r3 is ahead of baseline" in markdown().text
-    rows = lab.results()
-    for row in rows:
-        row["scores"]["scripted"]["deliberate_r3"]["coherence"] = 0.125
-    Path("results.json").write_text(json.dumps(rows))
+    assert lab("report", "results.json", rate(lab, lambda text: ours if text.endswith(".") else 5)).code == 0
+    assert line_of("| The share that deliberate_r3 wins against told").endswith(f"| {verdict} |")
+    assert f"In overall rating, deliberate_r3 is {standing} told: {ours - 5:+.2f}" in markdown().text
+    assert "Quality against time" in markdown().text
+
+
+@pytest.mark.parametrize(("finished", "correlation"), [(9, 1), (1, -1)])
+def test_the_judge_is_held_against_the_raters(lab, finished, correlation):
+    lab("bench", "prompts.jsonl", "--method", "told", "--method", "deliberate_r3")
+    summary = json.loads(Path(rate(lab, lambda text: finished if text.endswith(".") else 5)).read_text())
+    assert summary["judge_with_raters"] == pytest.approx(correlation)
+
+
+def test_without_ratings_the_judge_decides_and_is_doubted(lab):
+    lab("bench", "prompts.jsonl")
     lab("report")
-    assert line_of("Coherence of deliberate_r3").endswith("| missed |")
-    assert "deliberate_r3 is behind baseline" in markdown().text
+    assert "In the judge's coherence, deliberate_r3 is ahead of told" in markdown().text
+    assert "agrees with a strong rater is not known" in markdown().text
+
+
+def test_an_appendix_takes_everything_but_the_findings(lab):
+    lab("bench", "prompts.jsonl")
+    before = set(Path().iterdir())
+    lab("report", "--appendix", "docs/more")
+    assert set(Path().iterdir()) - before == {Path("REPORT.md"), Path("docs")}
+    assert "Latency and tokens" in markdown("docs/more/tables.md").text
+    assert "Latency and tokens" not in markdown().text
+    for page in map(Path, ("REPORT.md", "docs/more/tables.md")):
+        linked = [
+            found.get("src") or found["href"] for tag, found in markdown(page).tags if tag in ("a", "img")
+        ]
+        assert linked and all((page.parent / path).exists() for path in linked)
 
 
 def test_model_text_stays_text_and_the_page_stands_alone(lab):
@@ -60,7 +103,7 @@ def test_model_text_stays_text_and_the_page_stands_alone(lab):
 def test_what_was_not_measured_is_not_claimed(lab, flags):
     lab("bench", "prompts.jsonl", *flags)
     assert lab("report").code == 0
-    assert line_of("Coherence of deliberate_r3").endswith("| not measured | not established |")
+    assert line_of("| The rated coherence of deliberate_r3").endswith("| not measured | not established |")
 
 
 def test_summaries_join_the_report(lab):
@@ -68,7 +111,7 @@ def test_summaries_join_the_report(lab):
     problems = lab.write("math.jsonl", [{"question": "One and one?", "answer": 2}])
     lab("report", "results.json", lab.write("math.json", lab("eval", "math", problems, "--json").rows))
     assert "Measured: math on math.jsonl" in markdown().text
-    assert line_of("word problems").endswith("| not established |")
+    assert line_of("| Accuracy on at least").endswith("| not established |")
     assert "line 1: this is not the --json output" in lab("report", "results.json", problems).err
 
 

@@ -14,6 +14,7 @@ from deliberate_decoding.cli.measuring import (
     refuse_overwriting,
 )
 from deliberate_decoding.cli.options import ModelChoice, model_options
+from deliberate_decoding.evaluation.judge import caveat
 from deliberate_decoding.evaluation.methods import METHODS
 from deliberate_decoding.evaluation.results_file import Results
 
@@ -93,6 +94,11 @@ def _show(results: Results, judge: str) -> None:
         ]
         mean = f", mean coherence {sum(scores) / len(scores):.2f}" if scores else ""
         click.echo(f"{method}: {len(results.runs(method))} answers, {len(scores)} scored{mean}")
+    versions = [
+        score.get("version") for row in results.rows for score in row["scores"].get(judge, {}).values()
+    ]
+    if versions:
+        click.echo(caveat(judge, versions), err=True)
     for method in results.methods:
         for number, error in enumerate(results.column("runs", method, "error"), 1):
             if error:

@@ -24,6 +24,7 @@ from deliberate_decoding.cli.measuring import (
 from deliberate_decoding.cli.options import COUNT, EFFORT_FLAG, Command, ModelChoice, model_options
 from deliberate_decoding.core.files import Row, write_rows
 from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.evaluation.judge import caveat
 from deliberate_decoding.options import Effort, Options
 
 if TYPE_CHECKING:
@@ -86,6 +87,8 @@ class _Run:
             verdicts = harness.grade(benchmark, attempts, judge, log)
             if self.verdicts:
                 write_rows(self.verdicts, verdicts)
+        if any(verdict.get("coherence") is not None for verdict in verdicts):
+            summary["note"] = caveat(judge.name)
         show_summary(summary | harness.summarise(verdicts, benchmark), self.as_json)
 
 

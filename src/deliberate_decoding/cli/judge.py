@@ -15,7 +15,7 @@ from deliberate_decoding.cli.measuring import (
 from deliberate_decoding.cli.options import ModelChoice, model_options
 from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.core.files import Record, Row, read_records, to_line
-from deliberate_decoding.evaluation.judge import score_all
+from deliberate_decoding.evaluation.judge import caveat, score_all
 from deliberate_decoding.evaluation.pairwise import Pair, compare_all
 
 
@@ -44,6 +44,8 @@ def judge(
             verdicts = score_all(answers, model, saved)
     for record, verdict in zip(records, verdicts, strict=True):
         click.echo(to_line(record.fields | verdict) if as_json else _described(record, verdict), nl=False)
+    if not against:
+        click.echo(caveat(model.name), err=True)
     unscored = [(record, v["unscored"]) for record, v in zip(records, verdicts, strict=True) if v["unscored"]]
     if unscored:
         record, reason = unscored[0]

@@ -1,5 +1,6 @@
 """`deliberate report`: make `REPORT.md` and a page of slides."""
 
+import os
 from pathlib import Path
 
 import click
@@ -16,8 +17,18 @@ from deliberate_decoding.evaluation.results_file import Results
 @click.option("-o", "--output", type=OUTPUT_FILE, default="REPORT.md", show_default=True)
 @click.option("--traces", type=OUTPUT_FILE, help="Also write four answers, step by step, to this page.")
 @click.option("--notes", type=INPUT_FILE, help="Your own findings, in paragraphs under `# ` headings.")
+@click.option(
+    "--appendix",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for the further tables, the plots and the slides, which keeps the report short.",
+)
 def report(
-    results_path: Path, summaries: tuple[Path, ...], output: Path, traces: Path | None, notes: Path | None
+    results_path: Path,
+    summaries: tuple[Path, ...],
+    output: Path,
+    traces: Path | None,
+    notes: Path | None,
+    appendix: Path | None,
 ) -> None:
     """Report on RESULTS, and on SUMMARIES that `eval --json` or `rate read --json` printed.
 
@@ -28,20 +39,30 @@ def report(
         from deliberate_decoding.evaluation.report.document import Plot
         from deliberate_decoding.evaluation.report.evidence import Evidence, read_summaries
 
-    page, plots = output.with_suffix(".html"), output.with_name(f"{output.stem.lower()}-plots")
-    if page == output:
-        raise click.UsageError("--output names the Markdown file; the HTML page is written beside it")
-    for path in (output, page, traces):
+    page = appendix / "slides.html" if appendix else output.with_suffix(".html")
+    plots = appendix or output.with_name(f"{output.stem.lower()}-plots")
+    tables = appendix / "tables.md" if appendix else None
+    if output in (page, tables):
+        raise click.UsageError(
+            f"--output names the report's Markdown file, and {output} is another of its pages"
+        )
+    for path in (output, page, tables, traces):
         refuse_overwriting(path, results_path, notes, *summaries)
     results = Results.read(results_path)
-    sections = outline.sections(
-        Evidence(results, read_summaries(summaries)), read_text(notes) if notes else ""
-    )
+    evidence = Evidence(results, read_summaries(summaries))
+    findings = outline.findings(evidence, read_text(notes) if notes else "")
+    further = outline.further_tables(evidence)
+    folder = Path(os.path.relpath(plots, output.parent)).as_posix()
     files = {
-        output: render.to_markdown(outline.TITLE, sections, plots.name),
-        page: render.to_slides(outline.TITLE, sections),
+        output: render.to_markdown(outline.TITLE, findings if tables else findings + further, folder),
+        page: render.to_slides(outline.TITLE, findings + further),
     }
-    for section in sections:
+    if tables:
+        files[output] += (
+            f"\n{render.link('Further tables', f'{folder}/{tables.name}')} has every other figure.\n"
+        )
+        files[tables] = render.to_markdown("Further tables", further, ".")
+    for section in findings + further:
         files |= {
             plots / f"{block.name}.svg": block.svg for block in section.blocks if isinstance(block, Plot)
         }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field
 
 from deliberate_decoding.core.files import Row
 
@@ -31,9 +31,11 @@ class Calibration:
     structure: Curve = Curve({"shape": 1.0})
     repeats: Curve = Curve({"repeats": 1.0})
     cut_off: Curve = Curve({"cut_off": 1.0})
+    # As `rate read` measured it. It changes no score, so it is no part of the judge's version.
+    agreement: str = field(default="", repr=False)
 
     def apply(self, readings: Mapping[str, float] | None) -> Row:
-        names = [field.name for field in fields(self)]
+        names = ("flow", "structure", "repeats", "cut_off")
         if readings is None:
             return dict.fromkeys(["coherence", *names])
         parts = {name: getattr(self, name)(readings) for name in names}

@@ -1,6 +1,6 @@
 """The judge: a few narrow questions about a text, each read from the odds of a one-token reply."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
@@ -83,6 +83,14 @@ def to_scores(examined: Row, judge_name: str) -> Row:
 def version(judge_name: str) -> str:
     """It changes with the questions and the calibration, so that scores of two versions are never mixed."""
     return digest(_WORDING, repr(calibration_for(judge_name)))
+
+
+def caveat(judge_name: str, versions: Iterable[str] = ()) -> str:
+    """What to say wherever the judge's scores are shown. Stored scores bring their `versions`."""
+    agreement = calibration_for(judge_name).agreement
+    if agreement and set(versions) <= {version(judge_name)}:
+        return f"Within a prompt, this judge's ranking correlates with a strong rater's at {agreement}."
+    return "How well this judge, in this version, agrees with a strong rater is not known."
 
 
 def score_all(answers: Sequence[tuple[str, str]], judge: Model, log: RowLog) -> list[Row]:

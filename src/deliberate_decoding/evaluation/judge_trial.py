@@ -10,11 +10,12 @@ from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.damage import DAMAGES, versions
 from deliberate_decoding.evaluation.judge import score_all
 from deliberate_decoding.evaluation.row_log import RowLog
-from deliberate_decoding.evaluation.statistics import mean, paired_gain, share, spearman
+from deliberate_decoding.evaluation.statistics import mean, paired_gain, rank_agreement, share
 
 # Model-written. Those whose `split` is "tuning" helped to fix the judge, and are never reported on.
 INTACT_ANSWERS = Path(__file__).with_name("intact_answers.json")
 SUMMARY_REQUEST = "Summarise a news article."
+_CORRELATIONS = ("spearman", "judge_with_length", "experts_with_length")
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,21 @@ def judge_groups(groups: Sequence[Sequence[Case]], judge: Model, log: RowLog) ->
 
 def agreement(articles: Sequence[Sequence[Row]]) -> Row:
     """Mean correlations within an article. The two with length tell whether the judge favours it unduly."""
-    found: dict[str, list[float]] = {"spearman": [], "judge_with_length": [], "experts_with_length": []}
+    found: dict[str, list[list[tuple[float, float]]]] = {}
     for article in articles:
         scored = [row for row in article if row["coherence"] is not None]
         ours = [row["coherence"] for row in scored]
         experts = [row["case"]["expert"] for row in scored]
         lengths = [len(row["case"]["response"].split()) for row in scored]
-        if len(set(experts)) > 1:
-            for name, pair in zip(found, ((ours, experts), (ours, lengths), (experts, lengths)), strict=True):
-                # A judge that ranks nothing earns nothing, where leaving the article out would flatter it.
-                found[name].append(spearman(*pair) or 0.0)
-    return {key: value for name in found for key, value in mean(found[name]).named(name).items()}
+        for name, sides in zip(
+            _CORRELATIONS, ((ours, experts), (ours, lengths), (experts, lengths)), strict=True
+        ):
+            found.setdefault(name, []).append(list(zip(*sides, strict=True)))
+    return {
+        key: value
+        for name in _CORRELATIONS
+        for key, value in rank_agreement(found.get(name, [])).named(name).items()
+    }
 
 
 def sensitivity(groups: Sequence[Sequence[Row]]) -> Row:

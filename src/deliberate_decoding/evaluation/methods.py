@@ -54,6 +54,7 @@ TOLD = Method(
     f"plain decoding, {BUDGET} tokens, told its budget and cut back to a whole sentence",
     told=True,
     cut_back=True,
+    timed=True,
 )
 PLAIN_FINISHED = Method("plain_finished", f"plain decoding, up to {ROOM_TO_FINISH} tokens", ROOM_TO_FINISH)
 ONE_ROUND = Method("deliberate_r1", f"a plan and no review, {BUDGET} tokens", rounds=1)

@@ -10,7 +10,13 @@ from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.evaluation import harness, infobench
 from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.sheets import Form, Ratings, Scale, item_id
-from deliberate_decoding.evaluation.statistics import krippendorff_alpha, mean, paired_gain
+from deliberate_decoding.evaluation.statistics import (
+    krippendorff_alpha,
+    mean,
+    paired_gain,
+    points,
+    rank_agreement,
+)
 
 _VERDICTS = {
     **dict.fromkeys(("yes", "y", "true", "1", "да", "истина"), 1.0),
@@ -63,12 +69,15 @@ class CoherenceSurvey:
             yield from ((method, (row["prompt"], row[method])) for method in row["runs"] if row[method])
 
     def summarise(self, sheets: Sequence[Ratings]) -> Row:
-        """Each method's mean over prompts, its gain over `against`, and the raters' agreement."""
-        summary: Row = {"benchmark": "ratings", "raters": len(sheets), "agreement": {}}
+        """Each method's mean over prompts, its gain over `against`, and how well raters and judge agree."""
+        summary: Row = {"benchmark": "ratings", "data": self.results.path.name, "raters": len(sheets)}
+        summary["agreement"], answers = {}, dict[str, Row]()
         for scale in (scale.name for scale in self.form.scales):
             given = _given(sheets, scale)
             summary["agreement"][scale] = krippendorff_alpha(given.values())
-            columns = {method: self._column(method, given) for method in self.results.methods}
+            for name, ratings in given.items():
+                answers.setdefault(name, {})[scale] = fmean(ratings)
+            columns = {method: rated(self.results, answers, method, scale) for method in self.results.methods}
             for method, column in columns.items():
                 figures = mean(column).named(scale)
                 if self.against and method != self.against:
@@ -76,22 +85,34 @@ class CoherenceSurvey:
                     figures |= _wins(column, columns[self.against]) if scale == "overall" else {}
                 if figures[scale] is not None:
                     summary.setdefault(method, {}).update(figures)
-        return summary | ({"against": self.against} if self.against else {})
+        summary |= self._judge_against(answers) | ({"against": self.against} if self.against else {})
+        return summary | {"answers": dict(sorted(answers.items()))}
 
-    def _column(self, method: str, given: dict[str, list[float]]) -> list[float | None]:
-        names = (item_id(row["prompt"], row.get(method, "")) for row in self.results.rows)
-        return [fmean(given[name]) if name in given else None for name in names]
+    def _judge_against(self, answers: Row) -> Row:
+        """How well the main judge ranks the different answers to one prompt."""
+        if not (judges := self.results.judges):
+            return {}
+        groups = []
+        for row in self.results.rows:
+            pairs = {
+                name: (scores["coherence"], answers[name]["coherence"])
+                for method, scores in row["scores"].get(judges[0], {}).items()
+                if "coherence" in answers.get(name := item_id(row["prompt"], row.get(method, "")), {})
+                and scores["coherence"] is not None
+            }
+            groups.append(list(pairs.values()))
+        return {"judge": judges[0]} | rank_agreement(groups).named("judge_with_raters")
+
+
+def rated(results: Results, answers: Row, method: str, scale: str) -> list[float | None]:
+    """The raters' mean for the method's answer to each prompt, from the `answers` of a summary."""
+    return [answers.get(item_id(row["prompt"], row.get(method, "")), {}).get(scale) for row in results.rows]
 
 
 def _wins(ours: list[float | None], theirs: list[float | None]) -> Row:
-    """A tie counts as half a win."""
-    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None]
-    points = [(a > b) + (a == b) / 2 for a, b in pairs]
-    return mean(points).named("wins") | {
-        "won": points.count(1),
-        "tied": points.count(0.5),
-        "lost": points.count(0),
-    }
+    scored = points(ours, theirs)
+    counts = {"won": scored.count(1), "tied": scored.count(0.5), "lost": scored.count(0)}
+    return mean(scored).named("wins") | counts
 
 
 @dataclass(frozen=True)

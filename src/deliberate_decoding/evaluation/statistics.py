@@ -71,6 +71,21 @@ def paired_gain(ours: Iterable[float | None], theirs: Iterable[float | None]) ->
     return mean(a - b for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None)
 
 
+def points(ours: Iterable[float | None], theirs: Iterable[float | None]) -> list[float]:
+    """1 for each case that is won, a half for a tie and 0 for a loss."""
+    pairs = zip(ours, theirs, strict=True)
+    return [(a > b) + (a == b) / 2 for a, b in pairs if a is not None and b is not None]
+
+
+def rank_agreement(groups: Iterable[Sequence[tuple[float, float]]]) -> Estimate:
+    """The mean correlation within a group of a judge's scores, which come first, with the true ones.
+
+    A judge that ranks nothing earns nothing, where leaving the group out would flatter it.
+    """
+    ranked = [group for group in groups if len({truth for _, truth in group}) > 1]
+    return mean(spearman(*zip(*group, strict=True)) or 0.0 for group in ranked)
+
+
 def spearman(first: Sequence[float], second: Sequence[float]) -> float | None:
     """None where a side is constant, and so has no ranking."""
     if len(set(first)) < 2 or len(set(second)) < 2:

@@ -2,13 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from deliberate_decoding.core.files import Record, Row, read_records
-from deliberate_decoding.evaluation.methods import BASELINE, HIGH, LOW, METHODS, THREE_ROUNDS, UNCAPPED
+from deliberate_decoding.evaluation.methods import (
+    BASELINE,
+    HIGH,
+    LOW,
+    METHODS,
+    PLAIN,
+    PLAIN_TOLD,
+    THREE_ROUNDS,
+    TOLD,
+    UNCAPPED,
+)
 from deliberate_decoding.evaluation.pairwise import FIRST
+from deliberate_decoding.evaluation.ratings import rated
 from deliberate_decoding.evaluation.results_file import Results
-from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean, paired_gain, share
+from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean, paired_gain, points, share
 
 
 @dataclass(frozen=True)
@@ -32,10 +44,41 @@ class Evidence:
         return deliberate[-1] if deliberate else THREE_ROUNDS.name
 
     @property
-    def rivals(self) -> list[str]:
-        """The plain methods that the main judge has scored beside ours."""
-        plain = [name for name in self.results.methods if not METHODS[name].rounds]
-        return [name for name in plain if self.gain(self.ours, name).count]
+    def rival(self) -> str:
+        """The fairest plain method that was run."""
+        fairest_first = (method.name for method in (TOLD, PLAIN_TOLD, PLAIN, BASELINE))
+        return next((name for name in fairest_first if name in self.results.methods), TOLD.name)
+
+    @cached_property
+    def ratings(self) -> Row:
+        """The summary whose raters read most of these answers. Empty if there is none."""
+
+        def coverage(summary: Row) -> int:
+            columns = (
+                rated(self.results, summary.get("answers", {}), name, "overall")
+                for name in self.results.methods
+            )
+            return sum(mean(column).count for column in columns)
+
+        return max([{}, *self.of_benchmark("ratings")], key=coverage)
+
+    def rated(self, method: str, scale: str = "overall") -> list[float | None]:
+        return rated(self.results, self.ratings.get("answers", {}), method, scale)
+
+    def rated_wins(self, method: str) -> Estimate:
+        """Against the rival. A tie is half a win."""
+        return mean(points(self.rated(method), self.rated(self.rival)))
+
+    @property
+    def quality_name(self) -> str:
+        return "overall rating" if self.ratings else "the judge's coherence"
+
+    def quality(self, method: str) -> list[float | None]:
+        """By the raters where there are any, since the judge is far weaker."""
+        return self.rated(method) if self.ratings else self.scores(method)
+
+    def quality_gain(self, method: str) -> Estimate:
+        return paired_gain(self.quality(method), self.quality(self.rival))
 
     def scores(self, method: str, judge: str | None = None, part: str = "coherence") -> list[float | None]:
         return self.results.column("scores", judge or self.judge, method, part)
@@ -43,11 +86,10 @@ class Evidence:
     def gain(self, ours: str, theirs: str, judge: str | None = None, part: str = "coherence") -> Estimate:
         return paired_gain(self.scores(ours, judge, part), self.scores(theirs, judge, part))
 
-    def gains_by_row(self, theirs: str) -> list[tuple[float, Row]]:
-        """How far ours is ahead on each prompt, the worst first."""
-        columns = zip(self.scores(self.ours), self.scores(theirs), self.results.rows, strict=True)
-        gains = [(a - b, row) for a, b, row in columns if a is not None and b is not None]
-        return sorted(gains, key=lambda gain: gain[0])
+    def gains_by_row(self, method: str) -> list[tuple[float, int]]:
+        """The gain in quality over the rival on each prompt, with its row's number, the worst first."""
+        pairs = enumerate(zip(self.quality(method), self.quality(self.rival), strict=True))
+        return sorted((a - b, number) for number, (a, b) in pairs if a is not None and b is not None)
 
     def seconds(self, method: str) -> list[float | None]:
         return self.results.column("runs", method, "seconds")
@@ -86,6 +128,8 @@ def _checked(record: Record) -> Row:
         for part in (*parts, *(part.get("by_kind", {}) for part in parts)):
             for estimate in estimates_in(part).values():
                 format(estimate, "f")
-    except (LookupError, TypeError, ValueError):
+        for ratings in summary.get("answers", {}).values() if summary["benchmark"] == "ratings" else ():
+            format(mean(ratings.values()), "f")
+    except (AttributeError, LookupError, TypeError, ValueError):
         raise record.error("a figure, its interval or its count is missing or is not a number") from None
     return summary

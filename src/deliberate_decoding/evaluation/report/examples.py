@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.evaluation.methods import BASELINE, METHODS, THREE_ROUNDS
+from deliberate_decoding.evaluation.methods import METHODS, THREE_ROUNDS
 from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
 from deliberate_decoding.evaluation.report.evidence import Evidence
 from deliberate_decoding.evaluation.results_file import Results
@@ -14,15 +14,19 @@ _VERDICTS = {"ok": "OK", "revise": "a new plan", "end": "<END>"}
 
 def side_by_side(evidence: Evidence) -> Iterator[Section]:
     """The best, the median and the worst case, so that the choice flatters no one."""
-    if not (ranked := evidence.gains_by_row(BASELINE.name)):
-        return
-    picks = {len(ranked) - 1: "largest", len(ranked) // 2: "median", 0: "smallest"}
+    rows, methods = evidence.results.rows, (evidence.rival, evidence.ours)
+    ranked = [
+        (gain, number)
+        for gain, number in evidence.gains_by_row(evidence.ours)
+        if rows[number][evidence.ours] != rows[number][evidence.rival]
+    ]
+    picks = {len(ranked) - 1: "largest", len(ranked) // 2: "median", 0: "smallest"} if ranked else {}
     for place, label in picks.items():
-        gain, row = ranked[place]
-        methods = (BASELINE.name, evidence.ours)
-        header = [f"{name}: {row['scores'][evidence.judge][name]['coherence']:.2f}" for name in methods]
-        table = Table(header, [[row[name] for name in methods]])
-        yield Section(f"The {label} gain over the baseline: {gain:+.2f}", [Paragraph(row["prompt"]), table])
+        gain, number = ranked[place]
+        header = [f"{name}: {evidence.quality(name)[number]:.2f}" for name in methods]
+        table = Table(header, [[rows[number][name] for name in methods]])
+        title = f"The {label} gain where the answers differ: {gain:+.2f}"
+        yield Section(title, [Paragraph(rows[number]["prompt"]), table])
 
 
 def traces(results: Results) -> Iterator[Section]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.evaluation.methods import METHODS, PLAIN_TOLD, TOLD
+from deliberate_decoding.evaluation.methods import METHODS
 from deliberate_decoding.evaluation.report import examples, tables
 from deliberate_decoding.evaluation.report.document import Bullets, Paragraph, Section, Table
 from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
@@ -27,21 +27,30 @@ _LOSSES_SHOWN = 3
 _PROMPT_SHOWN = 90
 
 
-def sections(evidence: Evidence, notes: str = "") -> list[Section]:
+def findings(evidence: Evidence, notes: str = "") -> list[Section]:
     parts = (
         _approach,
-        _targets,
+        tables.ratings,
         tables.coherence,
-        tables.gains,
-        tables.comparisons,
-        tables.cost,
-        tables.reviews,
-        tables.other_measurements,
+        tables.quality_and_time,
         examples.side_by_side,
         _where_it_does_not_help,
     )
     measured = [section for part in parts for section in part(evidence)]
     return [*measured, *_notes(notes), *_conclusions(evidence)]
+
+
+def further_tables(evidence: Evidence) -> list[Section]:
+    parts = (
+        _targets,
+        tables.more_coherence,
+        tables.gains,
+        tables.comparisons,
+        tables.cost,
+        tables.reviews,
+        tables.other_measurements,
+    )
+    return [section for part in parts for section in part(evidence)]
 
 
 def _notes(text: str) -> Iterator[Section]:
@@ -74,21 +83,12 @@ def _target_table(title: str, targets: list[Target]) -> Section:
 
 
 def _where_it_does_not_help(evidence: Evidence) -> Iterator[Section]:
-    ours, rivals = evidence.ours, evidence.rivals
-    findings = [
-        f"By {judge}, {ours} is {_standing(gain)} {method}: {gain:+.2f}."
-        for judge in evidence.results.judges
-        for method in evidence.results.methods
-        if method != ours and (gain := evidence.gain(ours, method, judge)).count and not is_above_zero(gain)
-    ]
-    findings += [finding for summary in evidence.summaries for finding in _no_clear_gains(summary)]
-    if rivals:
-        findings += _losses(
-            evidence, next((told.name for told in (TOLD, PLAIN_TOLD) if told.name in rivals), rivals[-1])
-        )
-    if (ratio := evidence.time_ratio(ours)) and ratio > 1:
-        findings.append(f"It takes {ratio:.2f} times as long as the baseline.")
-    yield Section("Where it does not help", [Bullets(findings or ["These measurements show no such case."])])
+    ours = evidence.ours
+    found = list(_losses(evidence))
+    found += [finding for summary in evidence.summaries for finding in _no_clear_gains(summary)]
+    if (ratio := evidence.time_ratio(ours, evidence.rival)) and ratio > 1:
+        found.append(f"{ours} takes {ratio:.2f} times as long as {evidence.rival}.")
+    yield Section("Where it does not help", [Bullets(found or ["These measurements show no such case."])])
 
 
 def _no_clear_gains(summary: Row) -> Iterator[str]:
@@ -100,37 +100,42 @@ def _no_clear_gains(summary: Row) -> Iterator[str]:
             yield f"In {where}, it is {_standing(gain)} plain: {change:+.2f}."
 
 
-def _losses(evidence: Evidence, rival: str) -> Iterator[str]:
-    gains = evidence.gains_by_row(rival)
+def _losses(evidence: Evidence) -> Iterator[str]:
+    ours, rival = evidence.ours, evidence.rival
+    gains = [(gain, evidence.results.rows[number]) for gain, number in evidence.gains_by_row(ours)]
+    if same := sum(row[ours] == row[rival] for _, row in gains):
+        yield f"On {same} of {len(gains)} prompts, {ours} gives the very answer that {rival} does."
     for label in ("kind", "language"):
-        for group in dict.fromkeys(row[label] for _, row in gains if label in row):
-            gain = mean(gain for gain, row in gains if row.get(label) == group)
-            if (gain.value or 0) <= 0:
-                yield f"For the {label} “{group}” (n = {gain.count}), its gain over {rival} is {gain:+.2f}."
+        groups = dict.fromkeys(row[label] for _, row in gains if label in row)
+        means = {group: mean(gain for gain, row in gains if row.get(label) == group) for group in groups}
+        if behind := [
+            f"{group}, {gain:+.2f}, n = {gain.count}"
+            for group, gain in means.items()
+            if (gain.value or 0) <= 0
+        ]:
+            yield f"By {label} of prompt, it gains nothing over {rival} on: {'; '.join(behind)}."
     if losses := [(gain, row["prompt"]) for gain, row in gains if gain < 0]:
         worst = "; ".join(f"“{_shortened(prompt)}” ({gain:+.2f})" for gain, prompt in losses[:_LOSSES_SHOWN])
         yield f"It scores below {rival} on {len(losses)} of {len(gains)} prompts. The worst: {worst}."
 
 
 def _conclusions(evidence: Evidence) -> Iterator[Section]:
-    ours, targets = evidence.ours, list(decoder_targets(evidence))
-    findings = [f"{sum(target.met is True for target in targets)} of {len(targets)} targets are met."]
-    for rival in evidence.rivals:
-        gain = evidence.gain(ours, rival)
-        findings.append(f"In coherence, {ours} is {_standing(gain)} {rival}: {gain:+.2f}.")
-    findings += [f"{target.verdict.capitalize()}: {target.claim}." for target in targets if not target.met]
-    trials = list(judge_targets(evidence))
-    if missed := sum(target.met is False for target in trials):
-        findings.append(
-            f"The judges miss {missed} of their own {len(trials)} targets, so weigh their scores."
-        )
-    elif not trials:
-        findings.append("No test of the judge is part of this report.")
+    found = [
+        f"In {evidence.quality_name}, {method} is {_standing(gain)} {evidence.rival}: {gain:+.2f}."
+        for method in evidence.results.methods
+        if METHODS[method].rounds and (gain := evidence.quality_gain(method)).count
+    ]
+    targets = list(decoder_targets(evidence))
+    for verdict in dict.fromkeys(target.verdict for target in targets):
+        claims = [
+            target.claim[0].lower() + target.claim[1:] for target in targets if target.verdict == verdict
+        ]
+        found.append(f"Targets {verdict}, {len(claims)} of {len(targets)}: {'; '.join(claims)}.")
     if evidence.judge == evidence.results.rows[0]["settings"].get("model"):
-        findings.append("The main judge is the model that wrote every answer, the plain ones included.")
-    if not evidence.of_benchmark("ratings"):
-        findings.append("No blind ratings are part of this report.")
-    yield Section("Conclusions", [Bullets(findings)])
+        found.append("The main judge is the model that wrote every answer, the plain ones included.")
+    if not evidence.ratings:
+        found.append("No blind ratings are part of this report.")
+    yield Section("Conclusions", [Bullets(found)])
 
 
 def _standing(gain: Estimate) -> str:

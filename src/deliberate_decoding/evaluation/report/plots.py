@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 import matplotlib
 from matplotlib.figure import Figure
 
-from deliberate_decoding.evaluation.methods import METHODS
+from deliberate_decoding.evaluation.methods import BASELINE, METHODS
 from deliberate_decoding.evaluation.report.document import Plot
-from deliberate_decoding.evaluation.statistics import mean
+from deliberate_decoding.evaluation.statistics import Estimate, mean
 
 _OURS, _THEIRS = "#1f5fa8", "#7b8794"
+_MARKERS = "osD^vPX"
 
 
 def dots_by_method(name: str, label: str, values: Mapping[str, Sequence[float | None]]) -> Plot:
@@ -31,8 +32,29 @@ def dots_by_method(name: str, label: str, values: Mapping[str, Sequence[float | 
     axes.set_xlim(left=0)
     axes.set_xlabel(f"{label}: each prompt, and the mean with its 95% interval")
     axes.grid(axis="x", alpha=0.25)
-    axes.spines[["top", "right"]].set_visible(False)
+    return _plot(name, f"{label} by method", figure)
+
+
+def quality_against_time(label: str, methods: Mapping[str, tuple[float, Estimate]]) -> Plot:
+    """Each method's time over the baseline's, and its mean quality with the interval."""
+    figure = Figure(figsize=(8, 4), layout="constrained")
+    axes = figure.subplots()
+    for number, (method, (ratio, quality)) in enumerate(methods.items()):
+        colour = _OURS if METHODS[method].rounds else _THEIRS
+        axes.plot(ratio, quality.value or 0, _MARKERS[number % len(_MARKERS)], color=colour, label=method)
+        if quality.interval:
+            axes.plot((ratio, ratio), quality.interval, color=colour)
+    axes.set_xlim(left=0)
+    axes.set_xlabel(f"Time, as a multiple of {BASELINE.description}")
+    axes.set_ylabel(f"{label.capitalize()}, with its 95% interval")
+    axes.grid(alpha=0.25)
+    figure.legend(loc="outside right upper", frameon=False)
+    return _plot("quality", f"{label.capitalize()} against time, for each method", figure)
+
+
+def _plot(name: str, description: str, figure: Figure) -> Plot:
+    figure.axes[0].spines[["top", "right"]].set_visible(False)
     svg = io.StringIO()
     with matplotlib.rc_context({"svg.hashsalt": name}):
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    return Plot(name, f"{label} by method", svg.getvalue())
+    return Plot(name, description, svg.getvalue())

@@ -36,7 +36,11 @@ def _markdown(block: Block, plots_folder: str) -> str:
             lines = [map(_escaped, header), ["---"] * len(header), *(map(_escaped, row) for row in rows)]
             return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
         case Plot(name, description, _):
-            return f"![{_escaped(description)}]({quote(plots_folder)}/{name}.svg)"
+            return "!" + link(description, f"{plots_folder}/{name}.svg")
+
+
+def link(text: str, path: str) -> str:
+    return f"[{_escaped(text)}]({quote(path)})"
 
 
 def _escaped(text: str) -> str:

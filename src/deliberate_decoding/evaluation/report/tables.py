@@ -3,33 +3,95 @@
 from collections.abc import Iterator
 
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.evaluation.methods import METHODS
+from deliberate_decoding.evaluation.judge import caveat
+from deliberate_decoding.evaluation.methods import BASELINE, METHODS
 from deliberate_decoding.evaluation.pairwise import FIRST, SECOND, TIE
 from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
 from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
-from deliberate_decoding.evaluation.report.plots import dots_by_method
+from deliberate_decoding.evaluation.report.plots import dots_by_method, quality_against_time
 from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean
 
 # Stored results may hold changes of plan that were no review's.
 _UNREVIEWED = ("the answer is complete", "there is room only for the last step")
-_NO_FIGURES = ("settings", "agreement", "by_kind")
+_NO_FIGURES = ("settings", "agreement", "by_kind", "answers")
+
+
+def ratings(evidence: Evidence) -> Iterator[Section]:
+    rival, rows = evidence.rival, []
+    for method in evidence.results.methods:
+        if (overall := mean(evidence.rated(method))).count:
+            against = [f"{evidence.quality_gain(method):+.2f}", f"{evidence.rated_wins(method):.0%}"]
+            parts = [
+                f"{mean(evidence.rated(method, 'coherence')):.2f}",
+                f"{mean(evidence.rated(method, 'complete')):.0%}",
+            ]
+            rows.append(
+                [
+                    method,
+                    f"{overall:.2f}",
+                    *(["", ""] if method == rival else against),
+                    *parts,
+                    str(overall.count),
+                ]
+            )
+    if rows:
+        header = [
+            "method",
+            "overall, 1 to 10",
+            f"gain over {rival}",
+            "won",
+            "coherence, 0 to 1",
+            "every part answered",
+            "prompts",
+        ]
+        note = (
+            f"The answers were shuffled and their methods hidden. Raters: {evidence.ratings.get('raters')}. "
+            "A tie counts as half a win. Brackets hold 95% intervals."
+        )
+        yield Section("Blind ratings", [Table(header, rows), Paragraph(note)])
+
+
+def quality_and_time(evidence: Evidence) -> Iterator[Section]:
+    methods = {
+        method: (ratio, quality)
+        for method in evidence.results.methods
+        if (ratio := evidence.time_ratio(method)) and (quality := mean(evidence.quality(method))).count
+    }
+    if methods:
+        times = "; ".join(f"{method} {ratio:.2f}×" for method, (ratio, _) in methods.items())
+        timed = mean(evidence.seconds(BASELINE.name)).count
+        note = f"Time against {BASELINE.name}, on {timed} prompts: {times}."
+        yield Section(
+            "Quality against time", [quality_against_time(evidence.quality_name, methods), Paragraph(note)]
+        )
 
 
 def coherence(evidence: Evidence) -> Iterator[Section]:
-    for judge in evidence.results.judges:
-        columns = {method: evidence.scores(method, judge) for method in evidence.results.methods}
-        rows = []
-        for method, column in columns.items():
-            if known := [score for score in column if score is not None]:
-                parts = [mean(evidence.scores(method, judge, part)).value for part in ("flow", "structure")]
-                figures = [f"{figure or 0:.2f}" for figure in (max(known), min(known), *parts)]
-                scored = f"{len(known)} of {len(evidence.results.runs(method))}"
-                rows.append([method, f"{mean(known):.2f}", *figures, scored])
-        header = ["method", "mean (95% interval)", "maximum", "minimum", "flow", "structure", "scored"]
-        note = "Coherence is flow, less a share for repetition and for stopping in mid-sentence."
-        yield Section(f"Coherence, judged by {judge}", [Table(header, rows), Paragraph(note)])
-        if judge == evidence.judge:
-            yield Section("Coherence, prompt by prompt", [dots_by_method("coherence", "Coherence", columns)])
+    if evidence.judge:
+        yield _coherence_by(evidence.judge, evidence)
+
+
+def more_coherence(evidence: Evidence) -> Iterator[Section]:
+    if evidence.judge:
+        columns = {method: evidence.scores(method) for method in evidence.results.methods}
+        yield Section("Coherence, prompt by prompt", [dots_by_method("coherence", "Coherence", columns)])
+    yield from (_coherence_by(judge, evidence) for judge in evidence.results.judges[1:])
+
+
+def _coherence_by(judge: str, evidence: Evidence) -> Section:
+    rows, versions = [], set[str]()
+    for method in evidence.results.methods:
+        if known := [score for score in evidence.scores(method, judge) if score is not None]:
+            parts = [mean(evidence.scores(method, judge, part)).value for part in ("flow", "structure")]
+            figures = [f"{figure or 0:.2f}" for figure in (max(known), min(known), *parts)]
+            scored = f"{len(known)} of {len(evidence.results.runs(method))}"
+            rows.append([method, f"{mean(known):.2f}", *figures, scored])
+            versions.update(filter(None, evidence.results.column("scores", judge, method, "version")))
+    header = ["method", "mean (95% interval)", "maximum", "minimum", "flow", "structure", "scored"]
+    note = "Coherence is flow, less a share for repetition and for stopping in mid-sentence."
+    return Section(
+        f"Coherence, judged by {judge}", [Table(header, rows), Paragraph(f"{note} {caveat(judge, versions)}")]
+    )
 
 
 def gains(evidence: Evidence) -> Iterator[Section]:
@@ -120,7 +182,7 @@ def reviews(evidence: Evidence) -> Iterator[Section]:
             "answers changed",
             "other changes",
         ]
-        note = "A plan also changes without a review, when the model ends early or the room runs out."
+        note = "Other changes are those of a plan without a review, which only the first release made."
         yield Section("How often a review changed the plan", [Table(header, rows), Paragraph(note)])
 
 

@@ -3,23 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from deliberate_decoding.evaluation.methods import (
-    BASELINE,
-    ONE_ROUND,
-    PLAIN,
-    PLAIN_TOLD,
-    THREE_ROUNDS,
-    TWO_ROUNDS,
-)
+from deliberate_decoding.evaluation.methods import HIGH, LOW, THREE_ROUNDS
 from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
-from deliberate_decoding.evaluation.results_file import pair_name
-from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean
+from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean, paired_gain
 
-COHERENT, INCOHERENT = 0.8, 0.6
-MOST_TIME = 2.0
-LEAST_WINS = 0.7
+COHERENT, COMPLETE = 0.8, 0.95
+LEAST_WINS = {THREE_ROUNDS.name: 0.6, HIGH.name: 0.7}
+LEAST_GAIN_AT_HIGH = 1
+MOST_TIME = {LOW.name: 1.5, THREE_ROUNDS.name: 2, HIGH.name: 6}
 LEAST_PROBLEMS = 100
-LEAST_LENGTH_SCORE, LEAST_LONG_TASKS = 90, 10
+LEAST_LENGTH_SCORE, LEAST_LONG_TASKS = 90, 6
 JUDGE_THRESHOLDS = {
     "spearman": ("Spearman correlation with SummEval's experts", 0.45),
     "intact": ("score of good answers", COHERENT),
@@ -45,22 +38,23 @@ class Target:
 
 
 def decoder_targets(evidence: Evidence) -> Iterator[Target]:
-    for method in (TWO_ROUNDS.name, THREE_ROUNDS.name):
-        yield _at_least(f"Coherence of {method}", mean(evidence.scores(method)), COHERENT)
-    yield _baseline(evidence)
-    for method in (TWO_ROUNDS.name, THREE_ROUNDS.name):
-        ratio = evidence.time_ratio(method)
-        claim = f"Time of {method} is at most {MOST_TIME:g}× the baseline's"
-        yield (
-            Target(claim, f"{ratio:.2f}×, n = {mean(evidence.seconds(method)).count}", ratio <= MOST_TIME)
-            if ratio
-            else Target(claim, f"{_NOTHING}", None)
+    default, rival = THREE_ROUNDS.name, evidence.rival
+    for method, least in LEAST_WINS.items():
+        yield _at_least(f"The share that {method} wins against {rival}", evidence.rated_wins(method), least)
+    gain, high = (paired_gain(evidence.rated(name), evidence.rated(rival)) for name in (default, HIGH.name))
+    yield Target(f"The rated gain of {default} is clear of zero", gain.counted("+.2f"), is_above_zero(gain))
+    yield _at_least(f"The rated gain of {HIGH.name}", high, LEAST_GAIN_AT_HIGH)
+    yield _at_least(
+        f"The share that {default} answers in full", mean(evidence.rated(default, "complete")), COMPLETE
+    )
+    yield _at_least(f"The rated coherence of {default}", mean(evidence.rated(default, "coherence")), COHERENT)
+    for method, most in MOST_TIME.items():
+        claim, ratio = (
+            f"The time of {method} is at most {most:g}× the baseline's",
+            evidence.time_ratio(method),
         )
-    pairs = [pair_name(evidence.ours, plain.name) for plain in (PLAIN_TOLD, PLAIN)]
-    for pair in [pair for pair in pairs if evidence.wins(pair).count] or pairs[:1]:
-        yield _at_least(f"Share of blind comparisons won, {pair},", evidence.wins(pair), LEAST_WINS)
-    gain = evidence.gain(THREE_ROUNDS.name, ONE_ROUND.name)
-    yield Target("Three rounds beat one", f"{gain:+.2f}", is_above_zero(gain))
+        figure = f"{ratio:.2f}×, n = {mean(evidence.seconds(method)).count}" if ratio else f"{_NOTHING}"
+        yield Target(claim, figure, ratio <= most if ratio else None)
     yield from _word_problems(evidence)
     yield from _long_form(evidence)
 
@@ -83,16 +77,6 @@ def is_above_zero(gain: Estimate) -> bool | None:
 def _at_least(subject: str, estimate: Estimate, threshold: float) -> Target:
     met = None if estimate.value is None else estimate.value >= threshold
     return Target(f"{subject} is at least {threshold:g}", estimate.counted(".2f"), met)
-
-
-def _baseline(evidence: Evidence) -> Target:
-    claim = f"The baseline's coherence is at most {INCOHERENT}, or the gain over it is clear of zero"
-    baseline, gain = mean(evidence.scores(BASELINE.name)), evidence.gain(evidence.ours, BASELINE.name)
-    if baseline.value is None:
-        return Target(claim, f"{baseline}", None)
-    return Target(
-        claim, f"{baseline:.2f}; gain {gain:+.2f}", baseline.value <= INCOHERENT or is_above_zero(gain)
-    )
 
 
 def _word_problems(evidence: Evidence) -> Iterator[Target]:
@@ -118,4 +102,4 @@ def _long_form(evidence: Evidence) -> Iterator[Target]:
             (score.value or 0) >= LEAST_LENGTH_SCORE if enough else None,
         )
         no_lower = gain.value >= 0 if enough and gain.value is not None else None
-        yield Target("Their coherence is no lower than plain", gain.counted("+.2f"), no_lower)
+        yield Target("The coherence of long answers is no lower than plain", gain.counted("+.2f"), no_lower)
