@@ -167,7 +167,7 @@ async def memory(server: Server, total: int = 2000) -> Row:
     async def one(client: openai.AsyncOpenAI, number: int) -> str:
         kind = random.Random(number).choice(["whole", "streamed", "choice", "marked", "hang-up", "bad"])
         mark = f"zq{number:04}x"
-        request = said(f"Say {mark}") | {"max_tokens": -1 if kind == "bad" else 20 if kind == "marked" else 8}
+        request = said(f"Say {mark}") | {"max_tokens": {"bad": "many", "marked": 20}.get(kind, 8)}
         # A small model seldom repeats a mark unless a mask makes it, and then no mix-up would show.
         own = {"choice": {"choice": [mark]}, "marked": {"regex": f"{mark} [a-z ]{{1,9}}"}}.get(kind, {})
         request["extra_body"] = {"deliberate": own | {"plain": kind != "streamed"}}
