@@ -26,7 +26,6 @@ class Answer:
         self.finish: FinishReason = "stop"
         self.stopped = False  # by a stop text, which may leave nothing
         self.closed = False  # it takes no more of the model's text
-        self.last_try = last_try
         # A short answer often has its point last, so it is written again before a rule on its size cuts it.
         self.may_cut = last_try or task.options.speaker is not None
         self.kept_back = 0  # tokens for what a rule puts at the end

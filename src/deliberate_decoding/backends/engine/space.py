@@ -35,7 +35,7 @@ class ByteBudget:
         return left // self._token_bytes if self._token_bytes else sys.maxsize
 
 
-def cache_bytes(default: int = DEFAULT_CACHE_BYTES) -> int:
+def cache_bytes(default: int) -> int:
     """The user's bound, or else `default`."""
     if not (given := os.environ.get(CACHE_VARIABLE)):
         return default

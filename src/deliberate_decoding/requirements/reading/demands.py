@@ -14,7 +14,7 @@ from deliberate_decoding.runtime.questions import ARROW, LINE_END, Questions
 from deliberate_decoding.runtime.works import gather
 
 # A test must also pass the checks of code, so it needs lower odds than a rule that rests on the model alone.
-_ODDS_FOR_A_TEST, _ODDS_FOR_ANY_RULE = 0.25, 0.5
+ODDS_FOR_A_TEST, _ODDS_FOR_ANY_RULE = 0.25, 0.5
 _TOKENS_FOR_A_LINE = 100
 _NOTHING_MORE = re.compile(r"\A\s*(?:none|[^\sa-z])|[\w)] \(")
 _CYRILLIC_BUT_NOT_RUSSIAN = re.compile("(?i)[ђ-ԯ]")
@@ -25,10 +25,6 @@ _BETWEEN_CLAUSES = re.compile(r"(?:[,;]| \|| (?:and|but|и|но)\b)+ ")
 class Reading:
     tests: list[Test]
     gloss: str  # the sentence in English or Russian
-
-    @staticmethod
-    def is_worth_it(odds: float) -> bool:
-        return odds >= _ODDS_FOR_A_TEST
 
 
 def odds_of_a_rule(ask: Questions, sentence: str) -> Work[float]:

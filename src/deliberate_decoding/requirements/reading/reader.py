@@ -18,7 +18,7 @@ from deliberate_decoding.requirements.reading.conditions import (
     opposite,
     surely_holds,
 )
-from deliberate_decoding.requirements.reading.demands import Reading, odds_of_a_rule, read_sentence
+from deliberate_decoding.requirements.reading.demands import ODDS_FOR_A_TEST, odds_of_a_rule, read_sentence
 from deliberate_decoding.requirements.reading.material import instructions_in, unenclosed
 from deliberate_decoding.requirements.reading.schema import UNCHECKED, Statement, Test, merged, rules_of
 from deliberate_decoding.requirements.reading.splitting import sentences_of
@@ -80,7 +80,7 @@ def _read(ask: Questions, message: Message, has_material: bool | None) -> Work[l
     found = yield from gather(
         _statements(ask, message, sentences, place, odds[sentence])
         for place, sentence in enumerate(sentences)
-        if Reading.is_worth_it(odds[sentence])
+        if odds[sentence] >= ODDS_FOR_A_TEST
     )
     _keep_to_deadline(ask)
     return [statement for statements in found for statement in statements]
