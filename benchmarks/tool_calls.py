@@ -13,11 +13,12 @@ from pipelines import said, served
 from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.messages import Message
-from deliberate_decoding.core.requests import Generate, More, Work
+from deliberate_decoding.core.requests import Generate, Work
 from deliberate_decoding.core.tools import Toolbox
 from deliberate_decoding.deliberate_decoder import default_model
 from deliberate_decoding.evaluation.statistics import share
 from deliberate_decoding.runtime.unfolding import unfolded
+from deliberate_decoding.runtime.works import whole_reply
 
 CASES = json.loads(Path(__file__).with_name("tool_requests.json").read_text(encoding="utf-8"))
 TOOLS = Toolbox(tuple(CASES["functions"]))
@@ -27,9 +28,7 @@ MAX_TOKENS = 160
 def plain(decoder: DeliberateDecoder, prompt: str) -> Work[Row]:
     """Greedy and unmasked. Any call that can be found in the text counts, however it is wrapped."""
     request = Generate((Message("user", prompt, tools=TOOLS),), MAX_TOKENS)
-    whole = yield unfolded(request, decoder.scheduler.backend.abilities, may_call=True)
-    while not whole.finish:
-        whole += yield More()
+    whole = yield from whole_reply(unfolded(request, decoder.scheduler.backend.abilities, may_call=True))
     calls = []
     for found in re.finditer(r'\{\s*"name":\s*"(\w+)"', whole.text):
         calls.append([found[1], None])

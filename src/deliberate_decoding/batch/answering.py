@@ -15,10 +15,7 @@ from deliberate_decoding.core.results import Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.formats import JsonSchema
-from deliberate_decoding.runtime.scheduler import Ticket
-
-# While one slow row holds up the order, this many batches may be under way or done behind it.
-_BATCHES_AHEAD = 4
+from deliberate_decoding.runtime.scheduler import BATCHES_AHEAD, Ticket
 
 Numbered = tuple[int, InputRow]
 
@@ -41,7 +38,7 @@ class _Answering:
         self._ahead: deque[tuple[int, InputRow, Ticket[Result]]] = deque()
 
     def in_order(self, rows: Iterator[Numbered]) -> Iterator[Row]:
-        most = _BATCHES_AHEAD * self._scheduler.batch_size
+        most = BATCHES_AHEAD * self._scheduler.batch_size
         try:
             while True:
                 drawn = islice(rows, most - len(self._ahead))

@@ -7,11 +7,12 @@ from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Message, read_prompt
-from deliberate_decoding.core.requests import Choose, Chunk, Generate, More, Odds, Sampling, Work
+from deliberate_decoding.core.requests import Choose, Generate, Odds, Sampling, Work
 from deliberate_decoding.core.results import Result, Usage
 from deliberate_decoding.core.sentences import whole_sentences
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.options import Effort
+from deliberate_decoding.runtime.works import whole_reply
 
 BASELINE_TOKENS = 200
 BUDGET = 300
@@ -105,7 +106,7 @@ def best_of_n(prompt: str, tokens_to_match: int) -> Work[Row]:
     try:
         for seed in range(max(2, math.ceil(tokens_to_match / BUDGET))):
             sampling = Sampling(_CANDIDATE_TEMPERATURE, seed=seed) if seed else Sampling()
-            whole = yield from _whole_reply(Generate(messages, BUDGET, sampling=sampling))
+            whole = yield from whole_reply(Generate(messages, BUDGET, sampling=sampling))
             asked = (*messages, Message("assistant", whole.text), Message("user", _WORTH_KEEPING))
             odds: Odds = yield Choose(asked, ("Yes", "No"))
             usage += whole.usage + odds.usage
@@ -115,10 +116,3 @@ def best_of_n(prompt: str, tokens_to_match: int) -> Work[Row]:
     *_, best = max(candidates, key=lambda candidate: candidate[:2])
     result = Result(answer=best.text.strip(), finish_reason=best.finish or "stop", usage=usage)
     return result.to_dict() | {"candidates": len(candidates)}
-
-
-def _whole_reply(request: Generate) -> Work[Chunk]:
-    whole: Chunk = yield request
-    while not whole.finish:
-        whole += yield More()
-    return whole

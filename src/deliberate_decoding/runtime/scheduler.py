@@ -17,7 +17,7 @@ from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.runtime.branches import Branch, Branches
 
 # While one slow answer holds up the order, this many batches may be under way or done behind it.
-_BATCHES_AHEAD = 4
+BATCHES_AHEAD = 4
 
 
 @dataclass(eq=False)
@@ -94,7 +94,7 @@ class Scheduler:
         try:
             for work in works:
                 tickets.append(self.submit(work))
-                if len(tickets) >= _BATCHES_AHEAD * self.batch_size:
+                if len(tickets) >= BATCHES_AHEAD * self.batch_size:
                     yield self.finish(tickets.popleft())
             while tickets:
                 yield self.finish(tickets.popleft())
@@ -114,7 +114,7 @@ class Scheduler:
 
         try:
             while True:
-                drawn.update(islice(numbered, _BATCHES_AHEAD * self.batch_size - len(drawn)))
+                drawn.update(islice(numbered, BATCHES_AHEAD * self.batch_size - len(drawn)))
                 if not drawn:
                     return
                 self.step_or_wait(until=lambda: bool(ready()))

@@ -6,7 +6,7 @@ from typing import Any
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.events import Event
-from deliberate_decoding.core.requests import Chunk, Gather, Gathered, Odds, T, Work
+from deliberate_decoding.core.requests import Chunk, Gather, Gathered, Generate, More, Odds, T, Work
 from deliberate_decoding.core.results import Usage
 
 
@@ -16,6 +16,14 @@ def gather(
     """The values of works that run side by side. Once those so far are `enough`, the rest are dropped."""
     gathered: Gathered = yield Gather(list(works), enough)
     return gathered.values
+
+
+def whole_reply(request: Generate) -> Work[Chunk]:
+    """All of the reply's chunks, joined into one."""
+    whole: Chunk = yield request
+    while not whole.finish:
+        whole += yield More()
+    return whole
 
 
 def if_it_fits(work: Work[T]) -> Work[T | None]:

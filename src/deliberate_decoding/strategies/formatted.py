@@ -6,9 +6,10 @@ from functools import partial
 
 from deliberate_decoding.core.candidates import Candidate
 from deliberate_decoding.core.messages import with_note
-from deliberate_decoding.core.requests import Chunk, More, Work
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult
 from deliberate_decoding.runtime.aside import aside
+from deliberate_decoding.runtime.works import whole_reply
 from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.vote import VOTERS, vote
@@ -52,9 +53,7 @@ def _reasoned(task: Task, answer: Answer, number: int, count: int, reasons: bool
         notes = yield from planning.notes(task, ways.sampling(task, number, varied=number > 0))
     messages = with_note(task.messages, _FROM_NOTES.format("; ".join(notes)) if notes else "")
     request = task.writing(messages, answer.room, ways.sampling(task, number))
-    whole: Chunk = yield replace(request, logprobs=count > 1)
-    while not whole.finish:
-        whole += yield More()
+    whole = yield from whole_reply(replace(request, logprobs=count > 1))
     reply = Candidate(whole.text, whole.finish, whole.logprob, whole.usage.completion_tokens)
     read, is_slow = partial(_value_in, task, reply.text), any(rule.may_be_slow for rule in task.rules.masked)
     value, is_valid = (yield from aside(read)) if is_slow else read()

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import EmptyReplyError, InvalidInputError
-from deliberate_decoding.core.requests import Chunk, Generate, More, Work
+from deliberate_decoding.core.requests import Chunk, Generate, Work
 from deliberate_decoding.core.tools import CallForm, ToolCall
 from deliberate_decoding.requirements.formats import Choice, JsonSchema
 from deliberate_decoding.runtime.aside import aside
+from deliberate_decoding.runtime.works import whole_reply
 from deliberate_decoding.strategies.tools.own_turn import OwnTurn
 
 _NAME_TOKENS = 200
@@ -52,24 +52,17 @@ def _name(request: Generate, form: CallForm, names: tuple[str, ...]) -> Work[str
     """Each name comes with what follows it, or one that starts another could never end."""
     after = form.before_arguments.strip()
     options = Choice([name + after for name in names])
-    written = yield from _whole(replace(request, max_tokens=_NAME_TOKENS), options.constraint)
+    written = yield from whole_reply(replace(request, max_tokens=_NAME_TOKENS, constraint=options.constraint))
     return written.text.removesuffix(after)
 
 
 def _arguments(request: Generate, name: str, schema: JsonSchema) -> Work[Chunk]:
     for number in range(_TRIES):
-        written = yield from _whole(request, schema.constraint)
+        written = yield from whole_reply(replace(request, constraint=schema.constraint))
         if (yield from aside(partial(schema.is_met, written.text))):
             return written
         request = replace(request, sampling=replace(request.sampling, temperature=_TEMPERATURE, seed=number))
     raise EmptyReplyError(f"the model found no valid arguments for the tool {name}")
-
-
-def _whole(request: Generate, constraint: Constraint) -> Work[Chunk]:
-    whole: Chunk = yield replace(request, constraint=constraint)
-    while not whole.finish:
-        whole += yield More()
-    return whole
 
 
 def _schema_of(function: Mapping[str, Any]) -> JsonSchema:
