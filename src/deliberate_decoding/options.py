@@ -16,6 +16,11 @@ MAX_STOPS, MAX_STOP_CHARACTERS = 32, 200
 
 Effort = Literal["low", "medium", "high"]
 EFFORTS: tuple[Effort, ...] = get_args(Effort)
+# OpenAI's `reasoning_effort` has more levels than we do.
+REASONING_EFFORTS: dict[str, Effort] = {
+    "none": "low", "minimal": "low", "low": "low", "medium": "medium",
+    "high": "high", "xhigh": "high", "max": "high",
+}  # fmt: skip
 RuleReading = bool | Literal["system"]
 
 

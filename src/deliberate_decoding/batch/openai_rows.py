@@ -4,6 +4,7 @@ from typing import Any
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Row
+from deliberate_decoding.options import REASONING_EFFORTS
 
 _PROMPTS = ("messages", "prompt", "input")
 _OPTIONS = {
@@ -14,7 +15,6 @@ _OPTIONS = {
     "reasoning_effort": "effort",
     "response_format": "schema",
 }
-_EFFORTS = {"none": "low", "minimal": "low", "xhigh": "high"}
 _WITHOUT_EFFECT = {"model", "user", "metadata", "store", "stream", "service_tier"}
 _NEUTRAL = {"n": 1, "response_format": {"type": "text"}, "tool_choice": "none"}
 
@@ -32,5 +32,5 @@ def read_request(url: object, body: Row) -> tuple[Any, Row]:
         raise InvalidInputError(f"a batch cannot honour the body's {', '.join(unknown)}")
     options = {_OPTIONS[name]: value for name, value in given.items() if name in _OPTIONS}
     if isinstance(effort := options.get("effort"), str):
-        options["effort"] = _EFFORTS.get(effort, effort)
+        options["effort"] = REASONING_EFFORTS.get(effort, effort)
     return prompt, options

@@ -10,7 +10,7 @@ from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.deliberate_decoder import RunOptions
-from deliberate_decoding.options import Effort
+from deliberate_decoding.options import REASONING_EFFORTS
 from deliberate_decoding.requirements.base import Criterion, Requirement
 from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
 from deliberate_decoding.requirements.rules import MAX_REQUIREMENTS, Rules
@@ -22,11 +22,6 @@ from deliberate_decoding.server.requests.turns import MAX_MESSAGES, conversation
 MAX_ANSWERS = 8
 MAX_ROUNDS = 20
 MAX_BIASES = 1024
-# OpenAI has more levels than we do.
-_EFFORTS: dict[str, Effort] = {
-    "none": "low", "minimal": "low", "low": "low", "medium": "medium",
-    "high": "high", "xhigh": "high", "max": "high",
-}  # fmt: skip
 
 
 class _Deliberate(Fields):
@@ -98,7 +93,7 @@ class ChatRequest(Fields):
         """Each setting replaces the operator's, but requirements add up. It compiles patterns and schemas."""
         own = self.deliberate
         given = {name: getattr(self, name, None) for name in RunOptions.__annotations__} | {
-            "effort": _EFFORTS.get(self.reasoning_effort or ""),
+            "effort": REASONING_EFFORTS.get(self.reasoning_effort or ""),
             "max_tokens": self.max_tokens
             if self.max_completion_tokens is None
             else self.max_completion_tokens,
