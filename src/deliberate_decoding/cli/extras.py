@@ -8,7 +8,7 @@ from deliberate_decoding.core.errors import DeliberateError
 _EXTRAS = {
     "eval": ("langdetect", "matplotlib", "rapidfuzz", "scipy"),
     "ray": ("pandas", "pyarrow", "ray"),
-    "server": ("anyio", "fastapi", "starlette", "uvicorn"),
+    "server": ("anyio", "fastapi", "latex2mathml", "markdown_it", "nh3", "starlette", "uvicorn"),
 }
 
 
