@@ -17,7 +17,7 @@ from deliberate_decoding import (
     Text,
     Vocabulary,
 )
-from deliberate_decoding.backends.closing import closing
+from deliberate_decoding.backends.engine.closing import closing
 from deliberate_decoding.backends.grammar import matches
 from deliberate_decoding.core.constraints import Constraint
 

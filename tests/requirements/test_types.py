@@ -19,7 +19,7 @@ import pytest
 from scripted import Author, drafts, scripted_decoder
 
 from deliberate_decoding import InvalidInputError, JsonSchema, Text
-from deliberate_decoding.backends.closing import closing
+from deliberate_decoding.backends.engine.closing import closing
 from deliberate_decoding.backends.grammar import matcher_for, matches
 from deliberate_decoding.requirements.schema_check import reader_for
 

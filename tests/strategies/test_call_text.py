@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tiny_models import STRICT_TEMPLATE, tiny_tokenizer
 
-from deliberate_decoding.backends.tool_habits import tool_habits
+from deliberate_decoding.backends.engine.tool_habits import tool_habits
 from deliberate_decoding.core.tools import HERMES, CallForm, ToolCall, ToolHabits
 from deliberate_decoding.strategies.tools.call_text import CallReader
 

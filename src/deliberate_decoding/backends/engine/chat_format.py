@@ -11,7 +11,7 @@ from deliberate_decoding.backends.engine.model import Tokenizer
 from deliberate_decoding.backends.engine.runner import END_OF_SOURCE
 from deliberate_decoding.backends.engine.spellings import BREAK, Spellings
 from deliberate_decoding.backends.engine.template import render
-from deliberate_decoding.backends.tool_habits import tool_habits
+from deliberate_decoding.backends.engine.tool_habits import tool_habits
 from deliberate_decoding.core.errors import InvalidInputError, ModelError, PromptTooLongError, first_line
 from deliberate_decoding.core.messages import Message, Messages, alternating, as_dicts
 from deliberate_decoding.core.requests import Thought

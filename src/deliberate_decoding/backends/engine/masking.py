@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from llguidance import LLTokenizer
 
-from deliberate_decoding.backends.closing import closing
+from deliberate_decoding.backends.engine.closing import closing
 from deliberate_decoding.backends.engine.jobs import Writing
 from deliberate_decoding.backends.engine.runner import Logits
 from deliberate_decoding.backends.grammar import matcher_for, reason
