@@ -24,7 +24,7 @@ class Strange:
 @dataclass(frozen=True)
 class Task:
     messages: Messages  # as they are put to the model, with the turn's facts and rules
-    request: str  # the last message, in the user's own words
+    request: str  # the last message and its material, without any note of ours
     language: Language
     rules: Rules
     budget: Budget

@@ -1,1 +1,1 @@
-"""Engines behind one small protocol. Only this package imports torch, transformers or openai."""
+"""Engines behind one small protocol. Only this package imports torch, transformers, llama_cpp or openai."""

@@ -5,7 +5,7 @@ from typing import Literal
 
 from deliberate_decoding.core.results import PlanSource, Result
 
-Verdict = Literal["ok", "revise", "end"]
+ReviewVerdict = Literal["ok", "revise", "end"]
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Reviewed:
     """`plan` is the whole plan as it stands after the review."""
 
     after_step: int
-    verdict: Verdict
+    verdict: ReviewVerdict
     reason: str
     plan: list[str]
     # For each ask that the model was asked about, the odds that it last gave of its being answered.

@@ -1,4 +1,4 @@
-"""Reading rows from files, each with the place to name when it is wrong."""
+"""Files of rows: reading each with its place, replacing one safely, and telling if a run may resume."""
 
 import csv
 import hashlib

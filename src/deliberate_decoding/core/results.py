@@ -27,7 +27,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Revision:
-    """A change of plan. `plan` is the whole new plan, the finished steps included."""
+    """A review's change, or an act of code such as ending the text. `plan` is the whole plan after it."""
 
     after_step: int
     reason: str

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from deliberate_decoding.core.events import Planned, Reviewed, Text, Verdict
+from deliberate_decoding.core.events import Planned, Reviewed, ReviewVerdict, Text
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult, FinishReason, PlanSource, Revision
 from deliberate_decoding.strategies.planning import one_step
@@ -113,7 +113,9 @@ class Answer:
         """Put an act of code on record, such as ending the text or adding what a rule demands."""
         self.revisions.append(Revision(len(self.steps), reason, list(self.plan)))
 
-    def review(self, verdict: Verdict, reason: str = "", plan: Sequence[str] | None = None) -> Work[None]:
+    def review(
+        self, verdict: ReviewVerdict, reason: str = "", plan: Sequence[str] | None = None
+    ) -> Work[None]:
         """Give a review's verdict, and take up its plan."""
         self.reviews_left -= 1
         self.plan = self.plan if plan is None else list(plan)

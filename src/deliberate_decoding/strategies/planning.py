@@ -1,4 +1,4 @@
-"""Plans: the list of what a request asks for, or the outline of a long document."""
+"""Plans: what a request asks for, the outline of a long document, or the notes behind a formatted answer."""
 
 import re
 from collections.abc import Callable
@@ -44,7 +44,7 @@ def one_step(language: Language) -> list[str]:
 
 
 def list_asks(task: Task) -> Work[list[str]]:
-    """Everything that the request asks for, in order. The writer is not shown it, and is held against it."""
+    """Everything that the request asks for, in order. The answer is held against it in the reviews."""
     messages, prefix = task.questions.next_example(_ASKS, one_line(task.request))
     request = Generate(messages, min(_TOKENS_FOR_ASKS, task.options.max_plan_tokens), prefix)
     # A model that is asked in a turn of its own may prefer to write a list.
