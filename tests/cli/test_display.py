@@ -1,6 +1,6 @@
-"""What the command says of an answer's rules."""
+"""What the command says of an answer's plan and rules."""
 
-from deliberate_decoding import Finished, RequirementResult, Result
+from deliberate_decoding import Finished, Planned, RequirementResult, Result, Reviewed
 from deliberate_decoding.cli.display import Display
 
 
@@ -15,4 +15,16 @@ def test_each_rule_is_shown_with_its_verdict_and_its_source(capsys):
         'Met: Use no commas (from "No commas.")',
         'Not checked: Rhyme (from "Make it rhyme.")',
         "Warning: not met: Is it kind?",
+    ]
+
+
+def test_a_plan_is_shown_whole_when_a_review_has_changed_it(capsys):
+    asks = ["Cost", "Risk"]
+    events = [Planned(asks, "model"), Reviewed(1, "revise", "", asks), Reviewed(2, "revise", "", asks[::-1])]
+    Display().show(event for event in [*events, Finished(Result())])
+    assert capsys.readouterr().err.splitlines()[3:] == [
+        "Review after step 1: new plan",
+        "Review after step 2: new plan",
+        "  1. Risk",
+        "  2. Cost",
     ]

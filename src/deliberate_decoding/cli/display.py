@@ -64,10 +64,11 @@ class Display:
             case Text(text, step):
                 self._write(text, step)
             case Reviewed(after_step, verdict, reason, plan):
-                self._so_far = replace(self._so_far, plan=plan)
                 because = f" ({reason})" if reason else ""
                 self._note(f"Review after step {after_step}: {_VERDICTS[verdict]}{because}")
-                self._list(plan, after_step if verdict == "revise" else len(plan))
+                if plan != self._so_far.plan:
+                    self._list(plan)
+                self._so_far = replace(self._so_far, plan=plan)
             case Finished(result):
                 self._so_far = result
 
@@ -85,8 +86,8 @@ class Display:
             click.echo(text.lstrip("\n") if after_note else text, nl=False)
             self._line_open = True
 
-    def _list(self, plan: list[str], skip: int = 0) -> None:
-        for number, step in enumerate(plan[skip:], skip + 1):
+    def _list(self, plan: list[str]) -> None:
+        for number, step in enumerate(plan, 1):
             self._note(f"  {number}. {step}")
 
     def _note(self, line: str) -> None:
