@@ -15,6 +15,7 @@ from deliberate_decoding.evaluation.methods import (
     METHODS,
     PLAIN_TOLD,
     THREE_ROUNDS,
+    TOLD,
     Method,
     best_of_n,
 )
@@ -24,7 +25,7 @@ from deliberate_decoding.evaluation.results_file import FORMAT, Results, forget,
 PROMPTS = Path(__file__).parent / "evaluation" / "prompts.json"
 # The whole of the results is written again after every answer.
 MAX_PROMPTS = 500
-DEFAULT_PAIRS = ((THREE_ROUNDS.name, PLAIN_TOLD.name),)
+DEFAULT_PAIRS = ((THREE_ROUNDS.name, PLAIN_TOLD.name), (THREE_ROUNDS.name, TOLD.name))
 
 
 def read_prompts(path: Path = PROMPTS) -> list[Row]:

@@ -102,7 +102,7 @@ def test_redoing_a_method_drops_its_judgements(lab):
     lab.author = lambda request: "Anew."
     lab(*GENERATE, "--redo", "plain_told")
     row = lab.results()[0]
-    assert (row["plain_told"], row["comparisons"]["scripted"]) == ("Anew.", {})
+    assert (row["plain_told"], list(row["comparisons"]["scripted"])) == ("Anew.", ["deliberate_r3 vs told"])
     assert row["scores"]["scripted"].keys() == METHODS.keys() - {"plain_told"}
 
 

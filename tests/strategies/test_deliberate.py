@@ -256,6 +256,19 @@ def test_no_ending_is_written_into_a_block_of_code():
     assert scripted_decoder(author).decode(PROMPT) == "So:\n```\nprint('hello again')\n```"
 
 
+def test_a_draft_that_the_model_is_not_asked_about_gains_nothing_by_it():
+    def text(request):
+        is_own = request.messages == drafts(decoder.scheduler.backend)[0].messages
+        return "A sample." if request.sampling.temperature else sentences(50) if is_own else "An answer."
+
+    def script(request):
+        return "No" if getattr(request, "options", None) == YES_OR_NO else Author(text)(request)
+
+    decoder = scripted_decoder(script)
+    cut_off, *whole = decoder.run(PROMPT, max_tokens=100, effort="high").drafts
+    assert cut_off.findings and all(cut_off.score < draft.score for draft in whole)
+
+
 def test_high_effort_does_without_a_draft_that_does_not_fit_the_window():
     author = Author(lambda request: PromptTooLongError("full") if request.thought else TEXT)
     assert scripted_decoder(author, replace(LOCAL, thinks=True)).decode(PROMPT, effort="high") == TEXT

@@ -41,7 +41,7 @@ _METHOD = click.Choice(METHODS)
     multiple=True,
     default=evaluate.DEFAULT_PAIRS,
     metavar="OURS THEIRS",
-    help=f"Methods to compare blind.  [default: {' '.join(evaluate.DEFAULT_PAIRS[0])}]",
+    help=f"Methods to compare blind.  [default: {', '.join(map(' '.join, evaluate.DEFAULT_PAIRS))}]",
 )
 @click.option(
     "--timed",

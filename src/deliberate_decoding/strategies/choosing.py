@@ -37,10 +37,11 @@ def weigh(
     hopeful = [number for number, verdict in enumerate(verdicts) if verdict.score >= _HOPELESS * top]
     if by_model and len({candidates[number].text for number in hopeful}) > 1:
         asked = yield from gather(verify(task, candidates[number], by_model) for number in hopeful)
-        for number, more in zip(hopeful, asked, strict=True):
-            verdicts[number] = Verdict(
-                verdicts[number].score * more.score, verdicts[number].findings + more.findings
-            )
+        # One that was not asked about takes the lowest, or being spared the question would lift it.
+        said, unasked = dict(zip(hopeful, asked, strict=True)), Verdict(min(more.score for more in asked))
+        for number, verdict in enumerate(verdicts):
+            more = said.get(number, unasked)
+            verdicts[number] = Verdict(verdict.score * more.score, verdict.findings + more.findings)
     return max(hopeful, key=lambda number: verdicts[number].score), verdicts
 
 

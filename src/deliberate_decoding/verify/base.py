@@ -13,7 +13,7 @@ from deliberate_decoding.task import Task
 
 @dataclass(frozen=True)
 class Verdict:
-    """`score` runs from 0 to 1. A verifier that cannot tell gives 1, and so sways no choice."""
+    """`score` runs from 0 to 1. A verifier that cannot tell gives all drafts the same."""
 
     score: float = 1.0
     findings: tuple[Finding, ...] = ()

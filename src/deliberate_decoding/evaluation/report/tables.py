@@ -182,7 +182,7 @@ def reviews(evidence: Evidence) -> Iterator[Section]:
             "answers changed",
             "other changes",
         ]
-        note = "Other changes are those of a plan without a review, which only the first release made."
+        note = "Stored results may hold other changes of a plan, which no review made."
         yield Section("How often a review changed the plan", [Table(header, rows), Paragraph(note)])
 
 
