@@ -73,3 +73,9 @@ def test_the_nucleus_is_the_one_that_a_full_sort_finds(seed, spread, share):
     ranked = np.argsort(-weights)
     before = weights[ranked].cumsum() - weights[ranked]
     assert set(_nucleus(weights, share)) == set(ranked[before < share * weights.sum()])
+
+
+def test_a_seed_outlasts_the_rounding_that_caching_and_batching_bring():
+    logits, rounding = np.random.default_rng(0).normal(size=(2, 20_000))
+    exact, rounded = (picks(50, logits + rounding * size, temperature=1.5, top_p=0.95) for size in (0, 1e-3))
+    assert exact == rounded

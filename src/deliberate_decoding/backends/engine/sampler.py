@@ -61,6 +61,8 @@ class Sampler:
         """Temperature, then top_k, top_p and min_p, which is the order of transformers."""
         sampling = self._sampling
         tokens = np.arange(len(scores))
+        # The tokens race, each with its own luck. A point on their summed odds would move with any rounding.
+        waits = self._generator.standard_exponential(len(scores)) + np.finfo(np.float64).tiny
         if 0 < sampling.top_k < len(scores):
             tokens = np.sort(np.argpartition(-scores, sampling.top_k)[: sampling.top_k])
             scores = scores[tokens]
@@ -69,8 +71,7 @@ class Sampler:
             kept = _nucleus(weights, sampling.top_p)
             tokens, weights = tokens[kept], weights[kept]
         weights[weights < sampling.min_p] = 0
-        ends = weights.cumsum()
-        return int(tokens[ends.searchsorted(self._generator.random() * ends[-1], side="right")])
+        return int(tokens[(weights / waits[tokens]).argmax()])
 
 
 def _nucleus(weights: Weights, share: float) -> Tokens:
