@@ -70,6 +70,12 @@ def test_a_rule_with_no_check_is_listed_as_unchecked_beside_one_with_a_check():
     ]
 
 
+def test_a_model_that_sees_a_rule_in_anything_is_believed_only_where_code_can_check():
+    request = "Explain trees with no commas, and their roots."
+    result, *_ = answer(KEEPS, request, script={"demands": ("their roots", " ")})
+    assert [rule.text for rule in result.requirements] == ["Use no commas"]
+
+
 def test_a_rule_with_no_check_chooses_among_drafts():
     def write(request):
         return "Trees like a breeze." if request.sampling.temperature else KEEPS

@@ -16,6 +16,7 @@ from deliberate_decoding.runtime.works import gather
 # A test must also pass the checks of code, so it needs lower odds than a rule that rests on the model alone.
 ODDS_FOR_A_TEST, _ODDS_FOR_ANY_RULE = 0.25, 0.5
 _TOKENS_FOR_A_LINE = 100
+_SETS_NO_RULE = "Explain the causes of the French Revolution."
 _NOTHING_MORE = re.compile(r"\A\s*(?:none|[^\sa-z])|[\w)] \(")
 _CYRILLIC_BUT_NOT_RUSSIAN = re.compile("(?i)[ђ-ԯ]")
 _BETWEEN_CLAUSES = re.compile(r"(?:[,;]| \|| (?:and|but|и|но)\b)+ ")
@@ -62,6 +63,8 @@ def read_sentence(ask: Questions, sentence: str, odds: float, later: list[str]) 
 
 def _other_demands(ask: Questions, sentence: str, tests: list[Test]) -> Work[list[str]]:
     """The model often quotes the task along with its rules, and tells them apart when it sees each alone."""
+    if (yield from odds_of_a_rule(ask, _SETS_NO_RULE)) >= _ODDS_FOR_ANY_RULE:
+        return []  # it sees rules everywhere, and code has nothing to hold these to
     quoted = yield from _demands_in(ask, sentence)
     demands = [demand for demand in quoted if not any(_covers(test, demand) for test in tests)]
     alone = yield from gather(odds_of_a_rule(ask, demand) for demand in demands)
