@@ -48,6 +48,13 @@ def test_the_plan_lists_the_asks_and_the_model_writes_freely(abilities):
     assert decoder.generate_plan(PROMPT) == ASKS
 
 
+def test_a_plan_takes_no_more_tokens_than_the_answer_may():
+    decoder = scripted_decoder(Author("Air scatters.", ASKS))
+    assert decoder.run(PROMPT, max_tokens=4).answer == "Air scatters."
+    [planning] = filter(is_planning, decoder.scheduler.backend.requests)
+    assert planning.max_tokens == 4
+
+
 def test_a_server_may_give_its_plan_as_a_list():
     decoder = scripted_decoder(lambda request: "Sure:\n1. Blue sky\n2. Red sunsets", PLAIN_SERVER)
     assert decoder.generate_plan(PROMPT) == ASKS

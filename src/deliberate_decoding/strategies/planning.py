@@ -46,7 +46,9 @@ def one_step(language: Language) -> list[str]:
 def list_asks(task: Task) -> Work[list[str]]:
     """Everything that the request asks for, in order. The answer is held against it in the reviews."""
     messages, prefix = task.questions.next_example(_ASKS, one_line(task.request))
-    request = Generate(messages, min(_TOKENS_FOR_ASKS, task.options.max_plan_tokens), prefix)
+    # A plan that is longer than the answer may be would more than double the wait.
+    most_tokens = min(_TOKENS_FOR_ASKS, task.options.max_plan_tokens, task.budget.limit)
+    request = Generate(messages, most_tokens, prefix)
     # A model that is asked in a turn of its own may prefer to write a list.
     text, cut_off = yield from _reply(task, request, LINE_END.search if prefix else is_closed)
     line = text if prefix else text.lstrip()
