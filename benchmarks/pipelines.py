@@ -7,8 +7,8 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -56,15 +56,16 @@ class InstantModel:
         return list(self._open.items())
 
 
-@contextmanager
-def served(decoder: DeliberateDecoder) -> Iterator[openai.AsyncOpenAI]:
+@asynccontextmanager
+async def served(decoder: DeliberateDecoder) -> AsyncIterator[openai.AsyncOpenAI]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # as on a socket of uvicorn's own
         server = uvicorn.Server(uvicorn.Config(create_app(decoder, "ours", None, 128), log_config=None))
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-        yield openai.AsyncOpenAI(base_url=url, api_key="none", max_retries=0)
+        async with openai.AsyncOpenAI(base_url=url, api_key="none", max_retries=0) as client:
+            yield client
         server.should_exit = True
         thread.join()
 
@@ -79,7 +80,7 @@ def megabytes() -> int:
 
 async def overhead() -> Row:
     """A whole round trip, the client's own work included."""
-    with served(DeliberateDecoder.from_backend(InstantModel())) as client:
+    async with served(DeliberateDecoder.from_backend(InstantModel())) as client:
         seconds = []
         for number in range(310):
             started = time.perf_counter()
@@ -95,7 +96,7 @@ async def overhead() -> Row:
 
 async def throughput() -> Row:
     """Plain answers, so that every token counted is one that a client receives."""
-    with served(DeliberateDecoder.from_pretrained()) as client:
+    async with served(DeliberateDecoder.from_pretrained()) as client:
 
         async def speed(topics: tuple[str, ...], tokens: int = 64) -> float:
             ask = partial(

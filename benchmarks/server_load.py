@@ -152,7 +152,8 @@ async def stalls(server: Server) -> Row:
         print(row, file=sys.stderr)
         return row
 
-    server.seconds(CHAT, small | {"deliberate": {"regex": "a+"}})  # first calls pay one-off costs
+    for first in (small, small | {"deliberate": {"regex": "a+"}}):  # first calls pay one-off costs
+        server.seconds(CHAT, first)
     bodies = {name: json.dumps(body).encode() for name, body in worst_requests().items()}
     rows = {"usual": beside([]), "200 stalled uploads": beside([b"{"] * 200, length=100)}
     return rows | {name: beside([body]) for name, body in bodies.items()}
