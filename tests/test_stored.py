@@ -40,3 +40,12 @@ def test_results_are_reported_on(decoder):
     assert main(["report"]) == 0
     score = next(iter(row["scores"].values()))["deliberate_r3"]["coherence"]
     assert f"| deliberate_r3 | {score:.2f}" in Path("REPORT.md").read_text(encoding="utf-8")
+
+
+def test_run_logs_are_reused(decoder, capsys):
+    assert main(["eval", "math", "problems.jsonl", "--log", "eval_log.jsonl", "--json"]) == 0
+    assert main(["judge", "judged.jsonl", "--log", "judge_log.jsonl", "--json"]) == 0
+    summary, judged = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [summary[method]["completion_tokens"] for method in ("plain", "deliberate")] == [4, 18]
+    assert judged["readings"]["grade"] == 1
+    assert not decoder.scheduler.backend.requests
