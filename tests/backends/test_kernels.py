@@ -1,8 +1,11 @@
 """Every 8-bit kernel that this CPU can run, whichever of them it would choose."""
 
+import itertools
+
 import pytest
 import torch
 
+from deliberate_decoding.backends.local import kernel_trial
 from deliberate_decoding.backends.local.kernel_trial import fastest
 from deliberate_decoding.backends.local.kernels import exact_kernels, is_exact, rotate, to_int8
 
@@ -39,3 +42,12 @@ def test_the_times_decide_the_kernels_and_how_far_to_guess(exact, rough, four, c
     times = dict(zip(("exact", "rough", "int4"), torch.tensor([exact, rough, four]).float(), strict=True))
     kernels = fastest({"exact": "exact", "rough": "rough"}, times, four_bit=True)
     assert (kernels.int8, kernels.int4_rows, kernels.spare_rows) == chosen
+
+
+@pytest.mark.skipif(not exact_kernels(), reason="no int8 kernel runs on this CPU")
+def test_a_kernel_is_timed_by_its_usual_speed_and_not_by_a_lucky_moment(monkeypatch):
+    clock = itertools.cycle([1.0, 3.0, 3.0, 3.0])
+    monkeypatch.setattr(kernel_trial, "_WIDTH", 128)
+    monkeypatch.setattr(kernel_trial, "_seconds", lambda *_: next(clock))
+    times = kernel_trial._time_kernels(exact_kernels())
+    assert all(times[name].tolist() == [3.0] * len(kernel_trial.ROWS) for name in exact_kernels())

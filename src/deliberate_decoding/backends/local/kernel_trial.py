@@ -22,7 +22,7 @@ ROWS = (1, 2, 4, 8, 16, 128)
 _INT4 = "int4"
 # Together they outgrow a CPU's caches, as a model does.
 _MATRICES, _WIDTH = 4, 4096
-_ROUNDS = 5
+_ROUNDS = 15
 # The first kernel is the most exact, so another must be clearly faster.
 _CLEARLY_FASTER = 0.95
 # A pass counts as costing about what one token does up to this much.
@@ -65,19 +65,22 @@ def _leading_rows(holds: Tensor) -> int:
 
 
 def _time_kernels(exact: Mapping[str, Int8Kernel]) -> Tensors:
-    """The kernels take turns and each keeps its best time, so other work on the machine decides little."""
+    """The kernels take turns, so other work on the machine reaches them alike.
+
+    Each keeps its median. On a shared CPU, a kernel's best time can be twice as fast as its usual one.
+    """
     random = torch.Generator().manual_seed(0)
     weight = torch.randn(_WIDTH, _WIDTH, generator=random)
     eight, four = to_int8([weight]), to_int4([weight])
     products = {name: [kernel(eight) for _ in range(_MATRICES)] for name, kernel in exact.items()}
     products[_INT4] = [Int4Product(four) for _ in range(_MATRICES)]
-    times = {name: torch.full((len(ROWS),), torch.inf) for name in products}
-    for _ in range(_ROUNDS):
+    times = {name: torch.full((len(ROWS), _ROUNDS, _MATRICES), torch.inf) for name in products}
+    for turn in range(_ROUNDS):
         for place, rows in enumerate(ROWS):
             for name, own in products.items():
                 if name != _INT4 or rows != ROWS[-1]:  # there it is several times as slow on any CPU
-                    times[name][place].clamp_(max=min(_seconds(each, weight[:rows]) for each in own))
-    return times
+                    times[name][place, turn] = torch.tensor([_seconds(each, weight[:rows]) for each in own])
+    return {name: seconds.flatten(1).median(1).values for name, seconds in times.items()}
 
 
 def _seconds(product: Product, inputs: Tensor) -> float:
