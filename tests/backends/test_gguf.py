@@ -5,6 +5,7 @@ import os
 import random
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -204,3 +205,16 @@ def test_a_real_file_keeps_a_schema_and_bars_a_word(real):
     barred = reply_to(real, Generate(user(asked), 12, constraint=Constraint(barred=("paris",), whole=False)))
     assert "France" in barred.text
     assert "Paris" not in barred.text
+
+
+def test_passes_keep_to_a_thread_that_nothing_else_computes_on(tiny, monkeypatch):
+    threads, process = set(), llama_cpp.llama_process
+
+    def noting(*arguments):
+        threads.add(threading.get_ident())
+        return process(*arguments)
+
+    monkeypatch.setattr(llama_cpp, "llama_process", noting)
+    write(load_gguf(str(tiny)), "abc", 4)
+    assert len(threads) == 1
+    assert threading.get_ident() not in threads
