@@ -93,3 +93,15 @@ def test_people_can_judge_infobench_by_majority(lab):
             csv.writer(file, delimiter=";").writerows([header, *filled])
     (summary,) = lab("rate", "read", "v.jsonl", "1.csv", "2.csv", "3.csv", "--json").rows
     assert (rows[0][2], summary["responses"]["criteria_met"]) == ("'=Hi.", pytest.approx(2 / 3))
+
+
+def test_a_method_left_off_the_sheet_is_not_rated_by_the_answers_that_it_shares(lab):
+    def text(request):
+        return "Hills." if request.max_tokens == 200 and "hills" in str(request.messages) else "Air scatters."
+
+    lab.author.text = text
+    lab("bench", "prompts.jsonl", "--phase", "generate", "--method", "baseline", "--method", "plain")
+    lab("rate", "export", "results.json", "--method", "plain")
+    done = fill("a.csv", read_csv("sheets/rater1.csv"))
+    (summary,) = lab("rate", "read", "results.json", done, "--json").rows
+    assert (summary["plain"]["coherence_count"], "baseline" in summary) == (3, False)

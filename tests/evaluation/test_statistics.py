@@ -5,7 +5,7 @@ from deliberate_decoding.evaluation.statistics import estimate, krippendorff_alp
 
 def test_a_mean_has_students_interval():
     assert mean([1, 2, None, 3]).interval == pytest.approx((2 - 2.484, 2 + 2.484), abs=1e-3)
-    assert (mean([1]).interval, mean([]).value) == (None, None)
+    assert (mean([1]).interval, mean([1, 1]).interval, mean([]).value) == (None, None, None)
 
 
 def test_a_unanimous_share_is_still_uncertain():

@@ -105,8 +105,18 @@ class CoherenceSurvey:
 
 
 def rated(results: Results, answers: Row, method: str, scale: str) -> list[float | None]:
-    """The raters' mean for the method's answer to each prompt, from the `answers` of a summary."""
-    return [answers.get(item_id(row["prompt"], row.get(method, "")), {}).get(scale) for row in results.rows]
+    """The raters' mean for the method's answer to each prompt, from the `answers` of a summary.
+
+    A method that was left off the sheet has none, though some of its answers may be another's, word for word.
+    """
+    rows = results.rows
+    column = [answers.get(item_id(row["prompt"], row.get(method, "")), {}).get(scale) for row in rows]
+    own = [
+        item_id(row["prompt"], row[method]) in answers
+        for row in rows
+        if row.get(method) and all(row[method] != row[other] for other in row["runs"] if other != method)
+    ]
+    return [None] * len(rows) if own and not any(own) else column
 
 
 def _wins(ours: list[float | None], theirs: list[float | None]) -> Row:

@@ -43,8 +43,8 @@ class Estimate:
 def mean(values: Iterable[float | None]) -> Estimate:
     """With Student's interval, which stays honest on few cases. A missing value is left out."""
     known = [value for value in values if value is not None]
-    if len(known) < 2:
-        return Estimate(float(known[0]) if known else None, None, len(known))
+    if len(known) < 3:  # two give an interval that is either a point or wider than any scale
+        return Estimate(fmean(known) if known else None, None, len(known))
     centre = fmean(known)
     reach = float(stats.t.ppf((1 + CONFIDENCE) / 2, len(known) - 1)) * stdev(known) / len(known) ** 0.5
     return Estimate(centre, (centre - reach, centre + reach), len(known))
