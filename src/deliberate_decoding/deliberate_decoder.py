@@ -121,7 +121,8 @@ class DeliberateDecoder:
             raise ModelError(f"{name} needs torch, which is not installed; use a GGUF file or a server")
         from deliberate_decoding.backends.local.loading import load
 
-        return cls(*load(name, precision), **options)
+        bulk = options.get("batch_size", DEFAULT_BATCH_SIZE) > DEFAULT_BATCH_SIZE
+        return cls(*load(name, precision, bulk=bulk), **options)
 
     @classmethod
     def from_server(

@@ -44,6 +44,16 @@ def test_the_times_decide_the_kernels_and_how_far_to_guess(exact, rough, four, c
     assert (kernels.int8, kernels.int4_rows, kernels.spare_rows) == chosen
 
 
+@pytest.mark.parametrize(("bulk", "chosen"), [(False, "stream"), (True, "batch")])
+def test_work_in_bulk_takes_the_kernel_that_is_fastest_on_large_passes(bulk, chosen):
+    times = {
+        "stream": torch.tensor([25.0, 29, 32, 36, 43, 203]),
+        "batch": torch.tensor([40.0, 47, 48, 48, 50, 87]),
+    }
+    kernels = fastest({name: name for name in times}, times | {"int4": torch.ones(6)}, False, bulk)
+    assert kernels.int8 == chosen
+
+
 @pytest.mark.skipif(not exact_kernels(), reason="no int8 kernel runs on this CPU")
 def test_a_kernel_is_timed_by_its_usual_speed_and_not_by_a_lucky_moment(monkeypatch):
     clock = itertools.cycle([1.0, 3.0, 3.0, 3.0])

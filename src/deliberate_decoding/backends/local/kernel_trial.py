@@ -19,6 +19,7 @@ from deliberate_decoding.backends.local.weight_store import Tensors, WeightStore
 
 # Tokens in a pass: one stream, a few guesses or candidates, a batch, and a prompt.
 ROWS = (1, 2, 4, 8, 16, 128)
+_BULK_PASSES = slice(ROWS.index(16), None)
 _INT4 = "int4"
 # Together they outgrow a CPU's caches, as a model does.
 _MATRICES, _WIDTH = 4, 4096
@@ -38,19 +39,23 @@ class Kernels:
     spare_rows: int = 8
 
 
-def choose_kernels(store: WeightStore, four_bit: bool) -> Kernels | None:
+def choose_kernels(store: WeightStore, four_bit: bool, bulk: bool) -> Kernels | None:
     """The times are kept with the weights, so later starts choose alike and give the same answers."""
     if not (exact := exact_kernels()):
         return None
     if not store.keeps:
         return Kernels(next(iter(exact.values())), Kernels.int4_rows if four_bit else 0)
     name = f"trial of {', '.join(exact)} on {torch.get_num_threads()} threads"
-    return fastest(exact, store.get(name, lambda: _time_kernels(exact)), four_bit)
+    return fastest(exact, store.get(name, lambda: _time_kernels(exact)), four_bit, bulk)
 
 
-def fastest(exact: Mapping[str, Int8Kernel], times: Tensors, four_bit: bool) -> Kernels:
-    """Each 8-bit kernel has its own layout. Memory holds only one, which must serve every shape of work."""
-    costs = {name: float(times[name].log().mean().exp()) for name in exact}
+def fastest(exact: Mapping[str, Int8Kernel], times: Tensors, four_bit: bool, bulk: bool = False) -> Kernels:
+    """Each 8-bit kernel has its own layout. Memory holds only one, which must serve every shape of work.
+
+    Work in `bulk` has few small passes, so only the large ones count for it.
+    """
+    counted = _BULK_PASSES if bulk else slice(None)
+    costs = {name: float(times[name][counted].log().mean().exp()) for name in exact}
     costs[next(iter(exact))] *= _CLEARLY_FASTER
     best = min(costs, key=costs.__getitem__)
     eight = times[best]

@@ -36,8 +36,8 @@ _WEIGHTS_SHARE = 0.9
 _FLOAT16_HEADROOM = 2
 
 
-def load(name: str, precision: str = "auto") -> tuple[Any, Any]:
-    """The model and its tokenizer."""
+def load(name: str, precision: str = "auto", *, bulk: bool = False) -> tuple[Any, Any]:
+    """The model and its tokenizer. For work in `bulk`, the kernels are chosen for large passes."""
     if precision not in PRECISIONS:
         raise InvalidInputError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
     if name.startswith((".", "~")) or Path(name).is_absolute():
@@ -53,7 +53,7 @@ def load(name: str, precision: str = "auto") -> tuple[Any, Any]:
             tokenizer.chat_template = _processor_template(name)
         if not _is_on_disk(name):
             logger.info("Downloading %s", name)
-        return _load_model(name, config, precision), tokenizer
+        return _load_model(name, config, precision, bulk), tokenizer
     except Exception as error:  # the Hub's client, transformers and torch share no base class
         raise ModelError(f"cannot load the model {name!r}: {first_line(error)}") from error
 
@@ -72,12 +72,12 @@ def _is_on_disk(name: str) -> bool:
     )
 
 
-def _load_model(name: str, config: Any, precision: str) -> Any:
+def _load_model(name: str, config: Any, precision: str, bulk: bool) -> Any:
     if precision == "auto":
         precision = default_precision(config)
     try:
         if precision in ("int8", "int4"):
-            return _load_quantised(name, config, four_bit=precision == "int4")
+            return _load_quantised(name, config, four_bit=precision == "int4", bulk=bulk)
         model = _load_floats(name, config, precision, **_placement())
         if precision != "float16" or _fits_float16(model):
             return model
@@ -144,12 +144,12 @@ def _trial_tokens(model: Any) -> torch.Tensor:
     return tokens[None].remainder(config.vocab_size)
 
 
-def _load_quantised(name: str, config: Any, four_bit: bool) -> Any:
+def _load_quantised(name: str, config: Any, four_bit: bool, bulk: bool) -> Any:
     if config.is_encoder_decoder or getattr(config, "quantization_config", None):
         raise CannotQuantiseError("only unquantised causal models are supported")
     model = _load_floats(name, config, "auto")
     store = WeightStore.for_checkpoint(_weight_files(name))
-    if not (kernels := choose_kernels(store, four_bit)):
+    if not (kernels := choose_kernels(store, four_bit, bulk)):
         raise CannotQuantiseError("this build of torch has no 8-bit kernel for this CPU")
     if four_bit and not kernels.int4_rows:
         logger.warning("Running %s at int8, not int4, which is slower on this CPU.", name)
