@@ -15,7 +15,7 @@ from deliberate_decoding.requirements.reading.material import TASKS
 from deliberate_decoding.runtime.questions import ARROW, YES_OR_NO
 from deliberate_decoding.strategies.plan_text import OPEN, format_plan
 from deliberate_decoding.strategies.routing import CONTROL, Kind
-from deliberate_decoding.verify.world import STRANGE
+from deliberate_decoding.verify.setting import STRANGE
 
 LOCAL = Abilities(continues=True, scores=True)
 CONTINUING_SERVER = Abilities(continues=True)

@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import read_records, write_whole
+from deliberate_decoding.core.files import read_records
+from deliberate_decoding.core.saving import write_whole
 
 
 @settings(derandomize=True)

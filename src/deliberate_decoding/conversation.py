@@ -13,9 +13,10 @@ from filelock import FileLock
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.core.errors import InvalidInputError, PromptTooLongError, first_line
 from deliberate_decoding.core.events import Event, Finished, Text
-from deliberate_decoding.core.files import digest, read_text, write_whole
+from deliberate_decoding.core.files import read_text
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.results import Result
+from deliberate_decoding.core.saving import digest, write_whole
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 
 logger = logging.getLogger(__name__)

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row, check_resumable, read_records, read_text
+from deliberate_decoding.core.files import Row, read_records, read_text
 from deliberate_decoding.core.progress import with_progress
+from deliberate_decoding.core.saving import check_resumable
 from deliberate_decoding.evaluation import judge as judging
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.methods import (

@@ -15,7 +15,8 @@ from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.measuring import OUTPUT_FILE, Models, refuse_overwriting
 from deliberate_decoding.cli.options import COUNT, ModelChoice, model_options, run_options
 from deliberate_decoding.cli.rules import FILE
-from deliberate_decoding.core.files import Row, digest
+from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.saving import digest
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.options import Options
 

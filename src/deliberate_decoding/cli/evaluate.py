@@ -22,7 +22,8 @@ from deliberate_decoding.cli.measuring import (
     show_summary,
 )
 from deliberate_decoding.cli.options import COUNT, EFFORT_FLAG, Command, ModelChoice, model_options
-from deliberate_decoding.core.files import Row, write_rows
+from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.saving import write_rows
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.evaluation.judge import caveat
 from deliberate_decoding.options import Effort, Options

@@ -10,7 +10,8 @@ from pathlib import Path
 import click
 
 from deliberate_decoding.cli.options import COUNT, Command, ModelChoice
-from deliberate_decoding.core.files import Row, digest
+from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.saving import digest
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, default_model
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.row_log import RowLog

@@ -7,7 +7,8 @@ import click
 
 from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.measuring import INPUT_FILE, OUTPUT_FILE, refuse_overwriting
-from deliberate_decoding.core.files import read_text, write_whole
+from deliberate_decoding.core.files import read_text
+from deliberate_decoding.core.saving import write_whole
 from deliberate_decoding.evaluation.results_file import Results
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
-from deliberate_decoding.core.files import Row, digest
+from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Choose, Odds, Work
+from deliberate_decoding.core.saving import digest
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.calibration import calibration_for
 from deliberate_decoding.evaluation.row_log import RowLog

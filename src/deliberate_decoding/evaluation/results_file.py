@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from deliberate_decoding.core.files import Record, Row, read_records, write_whole
+from deliberate_decoding.core.files import Record, Row, read_records
+from deliberate_decoding.core.saving import write_whole
 from deliberate_decoding.evaluation.methods import METHODS
 
 FORMAT = 1

@@ -9,7 +9,8 @@ from pathlib import Path
 from random import Random
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import SEPARATORS, Record, digest, read_text, table_rows
+from deliberate_decoding.core.files import SEPARATORS, Record, read_text, table_rows
+from deliberate_decoding.core.saving import digest
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.requirements.base import WithinWorld
 from deliberate_decoding.task import Task
-from deliberate_decoding.verify.world import message_fits, strange_in
+from deliberate_decoding.verify.setting import message_fits, strange_in
 
 _BEYOND = (
     '({name} has never heard of "{strange}", and makes no guess at it. Be puzzled by that alone, '
