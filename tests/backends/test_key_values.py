@@ -74,3 +74,14 @@ def test_decoding_or_questions_on_one_prefix_take_one_call_a_layer(runner, monke
         )
     runner.forward([Feed(memory, [301] * tokens, 1) for memory in memories])
     assert len(calls) == 2
+
+
+def test_the_pool_does_not_grow_ahead_past_its_bound():
+    pool = Pool()
+    pool.slot_bytes = 1
+    PoolBudget(pool, 20_000)
+    memory = KeyValues(pool)
+    while len(memory.tokens) < 19_900:
+        [slots] = pool.extend([(memory, 100)])
+        memory.hold([0] * len(slots), slots)
+    assert 19_900 <= pool.capacity <= 20_000

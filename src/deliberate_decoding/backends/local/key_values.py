@@ -1,5 +1,6 @@
 """One pool for all sequences' keys and values. A sequence holds its slots' numbers, so a fork is free."""
 
+import math
 from collections.abc import Collection
 from typing import Self
 from weakref import WeakSet
@@ -22,6 +23,7 @@ class Pool:
 
     def __init__(self) -> None:
         self.capacity = self.slot_bytes = 0
+        self.most_bytes = math.inf  # past this, it grows by no more than it must
         self.memories: WeakSet[KeyValues] = WeakSet()
         self._layers: dict[int, tuple[Tensor, ...]] = {}
         self._holders: Slots | None = None
@@ -48,7 +50,8 @@ class Pool:
                 fresh = fresh[:0]
             if runs := -((len(fresh) - count) // _RUN):
                 if (lacking := runs - int(free.reshape(-1, _RUN).all(1).sum())) > 0:
-                    growth = _RUN * max(lacking, _LEAST_GROWTH // _RUN, len(free) // _RUN // 4)
+                    ahead = min(len(free) / 4, self.most_bytes / (self.slot_bytes or 1) - len(free))
+                    growth = _RUN * max(lacking, _LEAST_GROWTH // _RUN, int(ahead / _RUN))
                     free = np.concatenate((free, np.ones(growth, dtype=bool)))
                 starts = np.flatnonzero(free.reshape(-1, _RUN).all(1))[:runs] * _RUN
                 fresh = np.concatenate((fresh, (starts[:, None] + np.arange(_RUN)).ravel()))[:count]
@@ -112,6 +115,7 @@ class PoolBudget:
 
     def __init__(self, pool: Pool, limit: int) -> None:
         self._pool, self._limit = pool, limit
+        pool.most_bytes = limit
 
     def free(self, memories: Collection[KeyValues]) -> int:
         return (self._limit - sum(memory.nbytes for memory in memories)) // self._pool.slot_bytes
