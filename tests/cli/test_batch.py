@@ -163,6 +163,20 @@ def test_rows_in_openais_batch_format(batch):
     assert ("tools" in run.rows[1]["error"], run.rows[2]["requirements"][0]["met"]) == (True, True)
 
 
+def test_a_body_means_in_a_batch_what_it_means_to_the_server(batch):
+    body = {
+        "top_p": 0,
+        "temperature": 1,
+        "max_tokens": -1,
+        "stop": "",
+        "verbosity": "low",
+        "presence_penalty": 0.5,
+    }
+    run = batch("a.jsonl", json.dumps({"body": {"messages": [HI]} | body}))
+    sampling = run.requests[0].sampling
+    assert (run.rows[0]["error"], sampling.temperature, sampling.presence_penalty) == (None, 0, 0.5)
+
+
 @pytest.mark.parametrize(
     ("data", "encoding"),
     [

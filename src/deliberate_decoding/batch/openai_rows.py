@@ -4,26 +4,31 @@ from typing import Any
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Row
+from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.options import REASONING_EFFORTS
 
 _PROMPTS = ("messages", "prompt", "input")
 _OPTIONS = {
     **{name: name for name in ("temperature", "top_p", "seed", "stop", "max_tokens")},
+    **{
+        name: name
+        for name in ("top_k", "min_p", "frequency_penalty", "presence_penalty", "repetition_penalty")
+    },
     "max_completion_tokens": "max_tokens",
     "max_output_tokens": "max_tokens",
     "instructions": "system",
     "reasoning_effort": "effort",
     "response_format": "schema",
 }
-_WITHOUT_EFFECT = {"model", "user", "metadata", "store", "stream", "service_tier"}
-_NEUTRAL = {"n": 1, "response_format": {"type": "text"}, "tool_choice": "none"}
+_WITHOUT_EFFECT = {"model", "stream"}
+_NEUTRAL = {"response_format": {"type": "text"}, "tool_choice": "none"}
 
 
 def read_request(url: object, body: Row) -> tuple[Any, Row]:
     """The prompt and the options. A setting that cannot be honoured is refused, and never dropped."""
     if url and not str(url).rstrip("/").endswith(("completions", "responses")):
         raise InvalidInputError(f"a request to {str(url)[:80]} is not a request for text")
-    given = {name: value for name, value in body.items() if value not in (None, _NEUTRAL.get(name))}
+    given = {name: value for name, value in meant(body).items() if value != _NEUTRAL.get(name)}
     prompt = next((given[name] for name in _PROMPTS if name in given), None)
     if prompt is None:
         raise InvalidInputError("the body has no 'messages'")

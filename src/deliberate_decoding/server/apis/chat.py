@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator
 
 from deliberate_decoding.core.events import Event, Finished, Planned, Reviewed, Text
+from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.server.apis.exchange import (
     DONE,
@@ -17,7 +18,6 @@ from deliberate_decoding.server.apis.exchange import (
 )
 from deliberate_decoding.server.errors import Json
 from deliberate_decoding.server.requests.chat import ChatRequest
-from deliberate_decoding.server.requests.fields import meant
 from deliberate_decoding.strategies.tools.turn import Called
 
 

@@ -4,11 +4,12 @@ from collections.abc import AsyncIterator
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.events import Finished, Text
+from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.server.apis.exchange import DONE, Events, Exchange, chat_usage, data_line, record
 from deliberate_decoding.server.errors import Json
 from deliberate_decoding.server.requests.chat import ChatRequest
-from deliberate_decoding.server.requests.fields import OpenFields, meant
+from deliberate_decoding.server.requests.fields import OpenFields
 
 # LangChain sends this many prompts at once.
 MAX_PROMPTS = 20

@@ -4,11 +4,11 @@ from collections.abc import AsyncIterator, Iterator
 from itertools import count
 
 from deliberate_decoding.core.events import Event, Finished, Planned, Text
+from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.core.tools import ToolCall
 from deliberate_decoding.server.apis.exchange import Events, Exchange, data_line, reasoning, record
 from deliberate_decoding.server.errors import Json
-from deliberate_decoding.server.requests.fields import meant
 from deliberate_decoding.server.requests.responses import ResponsesRequest
 from deliberate_decoding.strategies.tools.turn import Called
 

@@ -107,8 +107,6 @@ class ChatRequest(Fields):
             "deadline": own.deadline,
             "requirements": [*Rules.of(defaults.get("requirements")).requirements, *self._requirements()],
         }
-        if self.top_p == 0:  # OpenAI takes it for the likeliest token alone
-            given |= {"top_p": 1.0, "temperature": 0.0}
         options = defaults | cast(
             RunOptions, {name: value for name, value in given.items() if value is not None}
         )

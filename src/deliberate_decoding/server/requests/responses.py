@@ -5,9 +5,10 @@ from typing import Any, Literal
 from pydantic import Field
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.server.errors import Json
 from deliberate_decoding.server.requests.chat import ChatRequest
-from deliberate_decoding.server.requests.fields import Fields, OpenFields, meant
+from deliberate_decoding.server.requests.fields import Fields, OpenFields
 from deliberate_decoding.server.requests.tools import MAX_TOOLS
 from deliberate_decoding.server.requests.turns import MAX_MESSAGES
 
