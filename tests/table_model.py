@@ -32,7 +32,7 @@ class Tokens:
 class Pieces:
     """Reads text a byte at a time, and has `pieces` besides for the model to write."""
 
-    adds_bos, bos_token_id, eos_token_id = False, None, 256
+    bos_token_id, eos_token_id = None, 256
 
     def __init__(self, pieces):
         self.tokens = [bytes([byte]) for byte in range(256)] + [text.encode() for text in (END, *pieces)]

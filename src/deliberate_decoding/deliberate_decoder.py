@@ -74,9 +74,9 @@ class DeliberateDecoder:
         self,
         model: Any,
         tokenizer: Any,
-        num_rounds: int = 3,
-        max_plan_tokens: int = 200,
-        step_max_tokens: int = 100,
+        num_rounds: int = Options.num_rounds,
+        max_plan_tokens: int = Options.max_plan_tokens,
+        step_max_tokens: int = Options.step_max_tokens,
         *,
         batch_size: int = DEFAULT_BATCH_SIZE,
     ) -> None:
@@ -88,9 +88,9 @@ class DeliberateDecoder:
 
     def _configure(
         self,
-        num_rounds: int = 3,
-        max_plan_tokens: int = 200,
-        step_max_tokens: int = 100,
+        num_rounds: int = Options.num_rounds,
+        max_plan_tokens: int = Options.max_plan_tokens,
+        step_max_tokens: int = Options.step_max_tokens,
         batch_size: int = DEFAULT_BATCH_SIZE,
     ) -> None:
         self.num_rounds = num_rounds

@@ -141,11 +141,6 @@ def test_a_marker_is_a_token_only_where_the_assistant_wrote_it():
     assert [chat.encode(turns, "[CALL]", markers=kept).count(call) for kept in ((), ("[CALL]",))] == [0, 2]
 
 
-def test_a_raw_prompt_goes_through_no_template():
-    tokenizer = tiny_tokenizer()
-    assert chat_of(tokenizer).encode((), "<s>Once") == tokenizer.encode("<s>Once")
-
-
 @pytest.mark.parametrize("printed", ["tools", "tools | tojson", "tools | tojson(ensure_ascii=True)"])
 def test_variables_reach_the_template_and_stay_text(printed):
     tokenizer = tiny_tokenizer("{{ " + printed + " }}")

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from table_model import Tokens
 
 from deliberate_decoding.backends.engine import prefix_cache
-from deliberate_decoding.backends.engine.prefix_cache import PrefixCache, shared_length
+from deliberate_decoding.backends.engine.prefix_cache import PrefixCache
 from deliberate_decoding.backends.engine.space import ByteBudget
+from deliberate_decoding.core.prefixes import shared_length
 
 LONG = list(range(50))
 

@@ -93,11 +93,11 @@ def stems(text: str) -> set[str]:
     return {stem(word) for word in words(text) if len(word) >= _STEM - 1}
 
 
-def script_of(text: str, at_least: int = 1) -> str | None:
-    """The script of most of the words outside code and formulas, if it has `at_least` that many."""
+def script_of(text: str) -> str | None:
+    """The script of most of the words outside code and formulas."""
     prose = words(_NOT_PROSE.sub(" ", text))
     scripts = Counter(_script(word[0]) for word in prose if _LETTERS.fullmatch(word) and not _is_symbol(word))
-    return next((script for script, number in scripts.most_common(1) if number >= at_least), None)
+    return next((script for script, _ in scripts.most_common(1)), None)
 
 
 def _is_symbol(word: str) -> bool:

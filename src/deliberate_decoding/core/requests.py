@@ -58,10 +58,7 @@ class Thought:
 
 @dataclass(frozen=True)
 class Generate:
-    """Write the assistant's turn on from `prefix`. The reply is the first Chunk.
-
-    Without messages, `prefix` is a raw prompt that goes through no chat template.
-    """
+    """Write the assistant's turn on from `prefix`. The reply is the first Chunk."""
 
     messages: Messages
     max_tokens: int
@@ -89,7 +86,6 @@ class Choose:
     messages: Messages
     options: tuple[str, ...]
     prefix: str = ""
-    template_variables: Mapping[str, Any] = field(default_factory=dict)
     patience: float = field(default=math.inf, compare=False)  # seconds that a server is given for its odds
 
 

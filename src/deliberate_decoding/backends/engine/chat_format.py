@@ -77,9 +77,6 @@ class ChatFormat:
         variables: Variables,
         markers: Collection[str],
     ) -> list[int]:
-        if not messages:
-            start = self._tokenizer.named["bos_token"] if self._tokenizer.adds_bos else ""
-            return self._tokenise(start + prefix.removeprefix(start))
         written = self._spellings.defuse(prefix, markers)
         if not self._tokenizer.templates:
             return self._tokenise(self._transcript(messages) + written)
@@ -187,7 +184,7 @@ class SourceFormat(ChatFormat):
         variables: Variables,
         markers: Collection[str],
     ) -> list[int]:
-        texts = ("\n\n".join(message.content for message in messages), prefix) if messages else (prefix, "")
+        texts = ("\n\n".join(message.content for message in messages), prefix)
         source, written = (self._tokenise(self._spellings.defuse(text)) for text in texts)
         end = self._tokenizer.spellings[self._tokenizer.named["eos_token"]]
         return [*source, end, END_OF_SOURCE, *written]

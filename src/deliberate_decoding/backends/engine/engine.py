@@ -7,10 +7,11 @@ from typing import Any
 from deliberate_decoding.backends.engine.intake import MASK_WAIT, Intake
 from deliberate_decoding.backends.engine.jobs import Job
 from deliberate_decoding.backends.engine.model import Model
-from deliberate_decoding.backends.engine.prefix_cache import PrefixCache, shared_length
+from deliberate_decoding.backends.engine.prefix_cache import PrefixCache
 from deliberate_decoding.backends.engine.runner import Feed, Logits, Memory
 from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.core.errors import DeliberateError, ModelError, first_line
+from deliberate_decoding.core.prefixes import shared_length
 from deliberate_decoding.core.requests import Abilities, ModelRequest, Reply
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.core.tools import ToolHabits

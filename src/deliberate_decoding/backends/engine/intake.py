@@ -11,11 +11,11 @@ from deliberate_decoding.backends.engine.detokeniser import Detokeniser
 from deliberate_decoding.backends.engine.jobs import Choosing, Job, Writing
 from deliberate_decoding.backends.engine.masking import Mask, MaskedWriting
 from deliberate_decoding.backends.engine.model import Model
-from deliberate_decoding.backends.engine.prefix_cache import shared_length
 from deliberate_decoding.backends.engine.sampler import Sampler
 from deliberate_decoding.backends.engine.word_writing import WordWriting
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import ModelError, first_line
+from deliberate_decoding.core.prefixes import shared_length
 from deliberate_decoding.core.requests import Choose, Generate, ModelRequest
 
 # Most grammars compile within this many seconds. For the others, no running request is held up.
@@ -33,7 +33,7 @@ class Intake:
 
     def _choosing(self, request: Choose) -> Choosing:
         def encode(text: str) -> list[int]:
-            return self.chat.encode(request.messages, text, variables=request.template_variables)
+            return self.chat.encode(request.messages, text)
 
         def first_token(option: str) -> int:
             """As it is spelled in place, which is not always as it is alone."""
@@ -57,14 +57,14 @@ class Intake:
         )
         # An encoder's window does not limit its decoder.
         limit = min(request.max_tokens, model.window - len(context)) if model.causal else request.max_tokens
-        written = model.tokenizer.encode(request.prefix) if request.messages else []
+        written = model.tokenizer.encode(request.prefix)
         sampler = Sampler(request.sampling, model.vocabulary_size, context, written)
         end_of_thought = self.chat.end_of_thought if thought and thought.open else None
         endings = model.endings if end_of_thought is None else {*model.endings, end_of_thought}
         settings = (context, limit, sampler, Detokeniser(model.tokenizer, context, request.markers), endings)
         if request.constraint is None:
             return Writing(*settings)
-        last_word = re.split(r"\s", request.prefix)[-1] if request.messages else ""
+        last_word = re.split(r"\s", request.prefix)[-1]
         mask = self._compiler.submit(self._mask, request.constraint, last_word)
         wait([mask], MASK_WAIT)
         if request.constraint.whole:

@@ -18,7 +18,6 @@ class Tokenizer(Protocol):
     spellings: dict[str, int]  # the tokens that `encode` finds by their spelling, such as `<|im_end|>`
     named: dict[str, str]  # those that a template knows by name, such as `bos_token`
     templates: dict[str, str]  # chat templates by name, where `default` is the usual one
-    adds_bos: bool  # whether a text outside any template starts with `bos_token`
 
     def encode(self, text: str) -> list[int]:
         """With nothing added at either end."""

@@ -1,20 +1,15 @@
 """Finds the memory that already holds the start of a context."""
 
-from bisect import bisect_left
 from collections.abc import Collection, Iterable
 from typing import Generic
 
 from deliberate_decoding.backends.engine.runner import M, Runner
 from deliberate_decoding.backends.engine.space import Space
+from deliberate_decoding.core.prefixes import shared_length
 
 MAX_IDLE = 64
 # A tail this short is an abandoned guess or a rejected sentence, and not worth a copy.
 DISPOSABLE_TAIL = 12
-
-
-def shared_length(first: list[int], second: list[int]) -> int:
-    lengths = range(1, min(len(first), len(second)) + 1)
-    return bisect_left(lengths, True, key=lambda length: first[:length] != second[:length])
 
 
 class PrefixCache(Generic[M]):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from deliberate_decoding.core.prefixes import shared_length
 from deliberate_decoding.core.tools import HERMES, CallForm, Toolbox, ToolHabits
 
 Render = Callable[[Sequence[Mapping[str, Any]], Mapping[str, Any]], str]
@@ -29,7 +30,7 @@ def tool_habits(render: Render) -> ToolHabits:
     said = {"role": "assistant", "content": _SAID}
     spoke, called = shown(said), shown(said | {"content": "", "tool_calls": [_CALL]})
     # A template that leaves calls out says in words how to make them.
-    told_hermes = _NAME not in called[_shared(spoke, called) :] and "<tool_call>" in spoke
+    told_hermes = _NAME not in called[shared_length(spoke, called) :] and "<tool_call>" in spoke
     form = HERMES if told_hermes else _form_in(called, spoke)
     if form is None or _ABOUT not in spoke:
         return ToolHabits()
@@ -39,14 +40,8 @@ def tool_habits(render: Render) -> ToolHabits:
 def _form_in(called: str, spoke: str) -> CallForm | None:
     """From a turn that calls a tool, beside one that speaks. None unless its arguments are JSON."""
     before, _, after = spoke.partition(_SAID)
-    start, end = _shared(before, called), _shared(after[::-1], called[::-1])
+    start, end = shared_length(before, called), shared_length(after[::-1], called[::-1])
     found = _IN_JSON.fullmatch(called[start : len(called) - end].strip())
     if not found or _ID in found[1] + found[2]:
         return None
     return CallForm(found[1], found[2], re.sub(rf', ?"id": ?"{_ID}"', "", found[3]))
-
-
-def _shared(one: str, other: str) -> int:
-    """The length of their common start."""
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (mine, theirs) in pairs if mine != theirs), min(len(one), len(other)))

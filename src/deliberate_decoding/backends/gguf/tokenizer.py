@@ -38,7 +38,6 @@ class GgufTokenizer:
         }
         named = {"bos_token": llama_cpp.llama_vocab_bos(vocab), "eos_token": llama_cpp.llama_vocab_eos(vocab)}
         self.named = {name: self._spelling(token) for name, token in named.items() if token in tokens}
-        self.adds_bos = "bos_token" in self.named and llama_cpp.llama_vocab_get_add_bos(vocab)
         count = ctypes.c_int32()
         barred = llama_cpp.llama_vocab_get_suppress_tokens(vocab, ctypes.byref(count))
         self.suppressed = [barred[index] for index in range(count.value)]  # the file says never to write them

@@ -15,7 +15,6 @@ class TransformersTokenizer:
         self.named: dict[str, str] = tokenizer.special_tokens_map
         templates = tokenizer.chat_template or {}
         self.templates: dict[str, str] = {"default": templates} if isinstance(templates, str) else templates
-        self.adds_bos: bool = tokenizer.encode("a")[:1] == [tokenizer.bos_token_id]
 
     def encode(self, text: str) -> list[int]:
         return list(self._tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])

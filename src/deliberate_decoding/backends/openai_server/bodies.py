@@ -25,11 +25,11 @@ def body_of(request: ModelRequest, dialect: Dialect) -> Body:
     if request.prefix:
         body["messages"].append({"role": "assistant", "content": request.prefix})
         body |= dialect.continuing or {}
+    if isinstance(request, Choose):
+        return body | {"temperature": 0, "logprobs": True, "top_logprobs": MOST_LOGPROBS}
     if request.template_variables:
         variables = as_json("chat_template_kwargs", request.template_variables)
         body = merged(body, {"chat_template_kwargs": variables})
-    if isinstance(request, Choose):
-        return body | {"temperature": 0, "logprobs": True, "top_logprobs": MOST_LOGPROBS}
     body |= _sampling(request.sampling) | _constraining(request.constraint, dialect)
     if request.logprobs:  # llama.cpp and Ollama give none without at least one rival
         body |= {"logprobs": True, "top_logprobs": 1}

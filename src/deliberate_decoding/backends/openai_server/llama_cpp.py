@@ -3,11 +3,11 @@
 import json
 from contextlib import closing
 from dataclasses import dataclass
-from itertools import takewhile
 
 from deliberate_decoding.backends.openai_server.connection import Body, Connection
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import ServerError
+from deliberate_decoding.core.prefixes import shared_length
 
 _MARK = "Qz"
 
@@ -43,7 +43,7 @@ def padding_of(server: Connection, model_name: str) -> Padding | None:
 
 
 def padding_between(new_turn: str, continued: str) -> Padding:
-    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(new_turn, continued, strict=False))))
+    shared = shared_length(new_turn, continued)
     own, closing_tag = new_turn[shared:], continued[shared:]
     within, found, after = own.partition(closing_tag) if closing_tag else ("", "", own)
     return Padding(within, after) if found == closing_tag and not (within + after).strip() else Padding()

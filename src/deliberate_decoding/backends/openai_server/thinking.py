@@ -52,7 +52,9 @@ class Thinking:
 
     def _lower(self, request: ModelRequest, allowed: Allowance, delta: Delta) -> None:
         """A caller's own wish for reasoning says nothing of how the model treats others."""
-        if delta.inline or request.template_variables or (isinstance(request, Generate) and request.thought):
+        if delta.inline or (
+            isinstance(request, Generate) and (request.template_variables or request.thought)
+        ):
             return
         if allowed.level == "none":  # a model that cannot stop takes that for its usual level
             self._least = "low"
