@@ -10,12 +10,12 @@ from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.deliberate_decoder import default_model
+from deliberate_decoding.evaluate import read_prompts
 from deliberate_decoding.evaluation import word_problems
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.harness import DELIBERATE, PLAIN, Expected, Task, generate
 from deliberate_decoding.evaluation.judge import score_all
 from deliberate_decoding.evaluation.methods import BUDGET
-from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.row_log import RowLog
 from deliberate_decoding.evaluation.statistics import estimate, paired_gain
 
@@ -28,7 +28,6 @@ MATHEMATICIAN = (
     "Ты опытный математик и учишь решать текстовые задачи.",
 )
 PROBLEMS = slice(150, 174)  # earlier rows were used in tuning, or for the report
-RESULTS = Path(__file__).parents[1] / "results.json"
 
 
 def in_role(tasks: Sequence[Task[Expected]], role: tuple[str, str] | None) -> list[Task[Expected]]:
@@ -45,7 +44,7 @@ def main(problems_file: Path, log_file: Path) -> Row:
     decoder = DeliberateDecoder.from_pretrained()
     model = Model(default_model(), {"model": default_model()}, lambda: decoder)
     log = RowLog(log_file, model.settings)
-    essays = [Task(row["prompt"], None, {"max_tokens": BUDGET}) for row in Results.read(RESULTS).rows]
+    essays = [Task(row["prompt"], None, {"max_tokens": BUDGET}) for row in read_prompts()]
     problems = word_problems.read_problems(problems_file)[PROBLEMS]
 
     def coherence(method: str, role: tuple[str, str] | None) -> list[float]:

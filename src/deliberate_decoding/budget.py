@@ -7,7 +7,7 @@ from deliberate_decoding.core.language import Language
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.rules import Rules
 
-# With no cap, an answer may take this many steps.
+# With no cap, an answer may take this many steps, or as many as the caller's own plan has.
 OPEN_ENDED_STEPS = 12
 _USUAL_WORDS, _LONG_WORDS = 400, 300
 _LENGTH = re.compile(
@@ -35,11 +35,11 @@ def _words_to_aim_at(rules: Rules, language: Language) -> int | None:
     return round(aim) if length.bounds.least or aim < _USUAL_WORDS else None  # a far ceiling is no aim
 
 
-def size_up(instructions: str, rules: Rules, language: Language, options: Options) -> Budget:
+def size_up(instructions: str, rules: Rules, language: Language, options: Options, steps: int = 0) -> Budget:
     """Only a rule sets a length to aim at. Any length that is mentioned is given room, which does no harm."""
     words = _words_to_aim_at(rules, language)
     mentioned = (int(re.sub(r"\D", "", number)) for number in _LENGTH.findall(instructions))
     room = round(2 * (words or max(mentioned, default=0)) * language.tokens_per_word)
-    limit = options.max_tokens or max(OPEN_ENDED_STEPS * options.step_max_tokens, room)
+    limit = options.max_tokens or max(max(OPEN_ENDED_STEPS, steps) * options.step_max_tokens, room)
     length = rules.count("words") or rules.count("sentences")
     return Budget(limit, words, is_ceiling=bool(length and not length.bounds.least))

@@ -135,3 +135,10 @@ def test_a_save_never_erases_what_another_chat_saved(tmp_path, caplog):
     assert (Conversation.load(path, None).exchanges, caplog.text) == (first.exchanges, "")
     Conversation(None).save(path)
     assert "is replaced" in caplog.text
+
+
+@pytest.mark.parametrize("label", ["Quill", "Captain Quill"])
+def test_a_reply_that_opens_with_any_of_its_names_is_caught(label):
+    captain = Character("Captain Quill", "A captain in 1720.", nickname="Quill")
+    result = scripted_decoder(in_character(lambda _: f"{label}: Ahoy.")).run("Hello", character=captain)
+    assert [rule.text for rule in result.requirements if not rule.met] == ["Put no name before the reply"]

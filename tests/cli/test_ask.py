@@ -43,7 +43,7 @@ def test_high_effort_shows_how_the_drafts_fared(deliberate, use_script):
 
 def test_a_missing_plan_and_a_cut_answer_are_noted(deliberate, use_script):
     use_script(Author(ANSWER, ()))
-    assert deliberate("ask", PROMPT).err == "No usable plan: answering plainly.\n"
+    assert deliberate("ask", PROMPT).err == "No usable plan.\n"
     assert "reached its limit" in deliberate("ask", PROMPT, "--plain", "--max-tokens", "1").err
 
 

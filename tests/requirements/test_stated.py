@@ -350,3 +350,15 @@ def test_no_reply_of_a_model_and_no_message_raises(line, message):
     assert len(masked([], found).stated) == len(found)
     assert all(sentence.strip() for sentence in sentences_of(message))
     assert {test.name for test in verified(list(read_tests(line)), message, message)} <= KINDS
+
+
+@pytest.mark.parametrize(("what", "holding"), [("苹果", "我喜欢苹果汁。"), ("...", "Well... fine.")])
+def test_what_is_no_spaced_word_is_barred_anywhere(what, holding):
+    [rule] = rules(f'avoids("{what}")', f'Never use "{what}".')
+    assert (rule.is_met(holding), rule.is_met(holding.replace(what, ""))) == (False, True)
+
+
+@pytest.mark.parametrize("text", ["Prof. Lee teaches it.", "It is approx. 5 km away.", "Это проф. Иванов."])
+def test_an_abbreviation_ends_no_sentence(text):
+    [rule] = rules("sentences == 1")
+    assert (rule.is_met(text), rule.is_met(f"No. {text}")) == (True, False)

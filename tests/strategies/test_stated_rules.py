@@ -1,12 +1,14 @@
 """Rules in a request's own words, from the model's reading of them to the finished answer."""
 
+import itertools
 from dataclasses import replace
 
 import pytest
 from scripted import LOCAL, PLAIN_SERVER, drafts, scripted_decoder
 from scripted_reader import PARTS, Reader, is_reading
 
-from deliberate_decoding import MaxWordLength, Text
+from deliberate_decoding import Character, MaxWordLength, Text
+from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.requirements.reading import lessons
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.strategies.routing import Kind
@@ -286,3 +288,56 @@ def test_an_answer_that_is_short_of_its_floor_is_taken_up_again():
     parts = [" ".join(f"{letter}{n}" for n in range(90)) + "." for letter in "ABC"]
     result, *_ = answer("Explain trees in at least 200 words.", {"200": "words >= 200"}, parts=parts)
     assert all_met(result, 1)
+
+
+def ever_new(sentences, length):
+    numbers = itertools.count()
+    return lambda _: "".join(
+        "".join(f" W{next(numbers)}x" for _ in range(length)) + "." for _ in range(sentences)
+    )
+
+
+def test_a_long_text_that_runs_out_of_budget_says_so():
+    reader = Reader({"500": "words ~ 500"}, ever_new(9, 25), asks=("A", "B", "C"))
+    result = scripted_decoder(reader).run("Write a 500-word essay on tides.", max_tokens=50)
+    assert result.finish_reason == "length"
+    assert not any("nothing new" in revision.reason for revision in result.revisions)
+
+
+def test_a_long_plan_of_the_callers_is_written_to_its_last_step():
+    decoder = scripted_decoder(ever_new(5, 30))
+    decoder.generate_with_plan("Write.", [f"Topic {number}" for number in range(1, 51)])
+    assert "Topic 50" in decoder.scheduler.backend.requests[-1].prefix.rpartition("<!--")[2]
+
+
+def test_counted_parts_are_laid_out_for_a_character_too():
+    reader = Reader({"3 paragraphs": "paragraphs == 3"}, ever_new(1, 12))
+
+    def script(request):
+        return "fits" if isinstance(request, Choose) and "fits" in request.options[1] else reader(request)
+
+    script.tests = reader.tests
+    result = scripted_decoder(script).run(
+        "Tell me of the sea.", system="Always write 3 paragraphs.", character=Character("Quill", "A captain.")
+    )
+    assert result.answer.count("\n\n") == 2
+
+
+@pytest.mark.parametrize(
+    ("abilities", "bound", "test"), [(LOCAL, "at most 2", "<= 2"), (PLAIN_SERVER, "2", "== 2")]
+)
+def test_what_cannot_be_laid_out_is_repaired(abilities, bound, test):
+    reader = Reader({"2 paragraphs": f"paragraphs {test}"}, "One is here.\n\nTwo is here.\n\nThree is here.")
+    result = scripted_decoder(reader, abilities).run(f"Explain tides in {bound} paragraphs.", effort="low")
+    assert [draft.way for draft in result.drafts] == ["as asked", "repaired", "repaired again"]
+
+
+def test_an_opening_keeps_its_own_capitals():
+    reader = Reader({"iPhone": 'starts_with("iPhone")'}, " sales rose this year.")
+    assert scripted_decoder(reader).decode('Write a news line. Start with "iPhone".').startswith("iPhone ")
+
+
+def test_nothing_is_recorded_as_added_after_a_stop_text():
+    reader = Reader({"Bye": 'ends_with("Bye now.")'}, "Tides rise daily. STOP more here.")
+    result = scripted_decoder(reader).run('Explain tides. End with "Bye now."', stop="STOP")
+    assert (result.answer, result.revisions) == ("Tides rise daily.", [])

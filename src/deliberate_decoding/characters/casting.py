@@ -75,7 +75,7 @@ def _checks(character: Character, options: Options) -> Iterator[Requirement]:
     if options.rules.shape_the_whole:
         return
     # A card's examples teach a model to write a script, with a name before each line.
-    label = re.compile(rf"(?m)^\**{re.escape(character.name)}\**:")
+    label = re.compile(rf"(?m)^\**(?:{re.escape(character.name)}|{re.escape(name)})\**:")
     yield _Unsaid(lambda reply: not label.search(reply), "Put no name before the reply")
     yield _Unsaid(lambda reply: not is_stuck(reply), "Do not stammer or get stuck on one phrase")
     if character.max_words:

@@ -76,7 +76,7 @@ class Display:
         self._so_far = replace(self._so_far, answer=self._so_far.answer + text)
         if self._owes_excuse:
             self._owes_excuse = False
-            self._note("No usable plan: answering plainly.")
+            self._note("No usable plan.")
         if step != self._step and self._so_far.plan:
             self._step = step
             self._note(f"Step {step}")

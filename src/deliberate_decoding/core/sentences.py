@@ -4,6 +4,7 @@ import re
 
 from deliberate_decoding.core.language import SURE_ENDS
 
+ABBREVIATIONS = "Mrs?|Ms|Dr|St|Prof|vs|approx|Fig|им|ул|см|рис|напр|проф"
 _CLOSERS = r"""["'»”’)\]*_]*"""
 # An end counts only once the next character shows that the sentence does not go on.
 _END = re.compile(
@@ -12,7 +13,7 @@ _END = re.compile(
 _FINISHED = re.compile(rf"(?:[.!?…{SURE_ENDS}]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
 _NOT_AN_END = re.compile(
     r"(?:\A[\s#*>]*(?:\w+ )?\d+|(?<![\w'’°/])[^\W\d]"
-    r"|\b(?:Mrs?|Ms|Dr|St|Prof|vs|approx|Fig|No|им|ул|см|рис|напр|проф))\.\Z"
+    rf"|\b(?:{ABBREVIATIONS}|No))\.\Z"
 )
 _FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
 _LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")

@@ -9,13 +9,14 @@ import regex
 
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.language import SURE_ENDS, WORD_START, words
+from deliberate_decoding.core.sentences import ABBREVIATIONS
 from deliberate_decoding.requirements.base import Requirement
 
 # A longer answer is steered to its length as it is written. A shorter one is cheap to write again.
 _FEWEST_STEERED_WORDS = 150
 _ABOVE_A_FLOOR, _BELOW_A_CEILING = 1.15, 0.8
 _SENTENCE_END = regex.compile(
-    r"(?<!\b[A-ZА-Я])(?<!\b(?:[DMJ]r|St|Ms|vs|им|ул|см))(?<!\bMrs)(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)"
+    rf"(?<!\b(?:[A-ZА-Я]|Jr|{ABBREVIATIONS}))(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)"
     f"|[{SURE_ENDS}]",
     regex.MULTILINE,
 )
@@ -133,7 +134,7 @@ class Mentions(Count):
 
 
 class Avoids(Requirement):
-    """A word or phrase is barred as a whole, and a letter or a mark `anywhere`."""
+    """A word or phrase is barred as a whole, and a letter, a mark or unspaced text `anywhere`."""
 
     def __init__(self, what: str, anywhere: bool) -> None:
         self.text = "Use no commas" if what == "," else f'Do not use "{what}"'
@@ -142,6 +143,8 @@ class Avoids(Requirement):
             in_class = "".join(rf"\x{{{ord(letter):x}}}" for letter in banned)
             self.constraint = Constraint((f"[^{in_class}]*",), whole=False)
             self._found = regex.compile(f"[{re.escape(banned)}]")
+        elif anywhere:  # a mask bars only whole words, so this is left to a check
+            self._found = regex.compile(f"(?i){re.escape(what)}")
         else:
             self.constraint = Constraint(barred=(what,), whole=False)
             self._found = regex.compile(rf"(?i){WORD_START}{re.escape(what)}(?!\w)")

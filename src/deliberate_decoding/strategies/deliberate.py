@@ -28,7 +28,7 @@ def deliberate(task: Task, answer: Answer) -> Work[None]:
     effort, own = task.options.effort, ways.told(task)
     if effort == "low":
         yield from answer.announce()
-    elif not answer.plan:
+    else:
         yield from answer.announce((yield from planning.list_asks(task)), "model")
     draft = (yield from _best_whole_draft(task, answer)) if effort == "high" else Draft(task, own, answer)
     # Questions about the text are then read on the cache of the draft that wrote it.

@@ -9,12 +9,13 @@ from deliberate_decoding.core.errors import PromptTooLongError, ServerError
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult, RequirementResult
-from deliberate_decoding.requirements.base import Criterion, Requirement, Unchecked
+from deliberate_decoding.requirements.base import Requirement, Unchecked
 from deliberate_decoding.requirements.counts import Count
 from deliberate_decoding.runtime.works import gather, silently
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import weigh
+from deliberate_decoding.strategies.layout import division_of
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.base import Verifier
 from deliberate_decoding.verify.quality import is_good
@@ -81,9 +82,11 @@ def _repairs(task: Task, rejected: str, failed: list[Requirement]) -> Ways:
     """No word is masked yet. Code may lay out counted parts, and JSON has its grammar."""
     complaints = [rule.complaint(rejected) for rule in failed]
     laid_out = task.rules.laid_out(failed)
-    if laid_out == task.rules or task.options.effort != "low":
+    has_parts = task.abilities.continues and division_of(laid_out) != division_of(task.rules)
+    can_lay_out = has_parts or laid_out.masked != task.rules.masked
+    if not can_lay_out or task.options.effort != "low":
         yield "repaired", _asked_again(task, rejected, complaints)
-    if laid_out != task.rules:
+    if can_lay_out:
         yield "laid out", replace(task, rules=laid_out)
     if not task.rules.shape_the_whole:
         told = [rule.instruction or rule.complaint(rejected) for rule in failed]
@@ -165,5 +168,5 @@ def _candidate(answer: Answer) -> Candidate:
 
 def _is_seen_to(task: Task, rule: Requirement) -> bool:
     if rule.steered:
-        return task.abilities.continues or isinstance(rule, Criterion | Unchecked | Count)
+        return task.abilities.continues or isinstance(rule, Unchecked | Count)
     return task.abilities.masks and rule in task.rules.masked and rule.fully_masked

@@ -73,7 +73,7 @@ class Frame:
         return tokens_at_most(text) <= self._answer.room and self._task.rules.allow(text)
 
     def _put(self, text: str) -> Work[None]:
-        if text and self._may_dictate(text):
+        if text and not self._answer.stopped and self._may_dictate(text):
             yield from self._answer.add(Span.of(text))
             self._answer.note(f"added what a rule demands: {text.strip()}")
 

@@ -76,7 +76,9 @@ class Layout:
             return []
         openings = (rule for rule in self.rules.stated if isinstance(rule, shapes.Opening))
         phrases = [rule.phrase for rule in openings if rule.paragraph == index + 1]
-        return [phrase[0].upper() + phrase[1:] for phrase in phrases]
+        return [
+            phrase[0].upper() + phrase[1:] if phrase.split()[0].islower() else phrase for phrase in phrases
+        ]
 
     def end_of_part(self, reply: str) -> int | None:
         """Where the model goes on to another part, or to an ending that code will put in its place."""

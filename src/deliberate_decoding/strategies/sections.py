@@ -25,7 +25,8 @@ _FEWEST_WORDS_IN_A_PARAGRAPH = 8
 
 def sections(task: Task, answer: Answer) -> Work[None]:
     layout = Layout(task)
-    yield from (answer.announce() if answer.plan else _plan(task, answer, layout))
+    has_plan = len(answer.plan) >= max(1, layout.parts)
+    yield from (answer.announce() if has_plan else _plan(task, answer, layout))
     outline = f"(Outline: {'; '.join(answer.plan)}.)" * (answer.source == "model")
     way = ways.told(task.with_note(outline))
     frame = Frame(task, answer, layout, way)
@@ -79,9 +80,14 @@ def _write_part(task: Task, answer: Answer, layout: Layout, way: Way, index: int
         led = replace(led, ends_at=partial(_end_of_part, led, layout))
         # The last part may run on to an ending of its own.
         draft = Draft(task, led, answer, math.inf if last else tokens + sentence / 2)
-        if (index or attempt) and is_restated((yield from draft.finish()).text, answer.text):
-            answer.note(f"rejected a draft of part {index + 1}, which said nothing new")
-            continue
+        if index or attempt:
+            yield from draft.finish()
+            if not draft.text.strip() and draft.ending == "length":
+                answer.finish = "length"
+                return
+            if is_restated(draft.text, answer.text):
+                answer.note(f"rejected a draft of part {index + 1}, which said nothing new")
+                continue
         yield from draft.release_all(ends_answer=last)
         is_heading = (
             layout.name == "paragraphs" and len(words(answer.text[began:])) < _FEWEST_WORDS_IN_A_PARAGRAPH

@@ -9,6 +9,7 @@ from deliberate_decoding.options import Options
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.unfolding import unfolded
+from deliberate_decoding.strategies.settling import with_facts, with_material
 from deliberate_decoding.strategies.tools.call_text import Attempt, CallReader
 
 # Without a cap, a local call may take this many tokens: it may hold a whole file.
@@ -23,10 +24,8 @@ class OwnTurn:
         self.messages, self.questions = messages, Questions(abilities, self.clock)
         self._reader = self.habits and CallReader(self.habits.form, tools.names)
         self._stops = options.stops
-        *earlier, last = with_system(messages, options.system)
-        asked = "\n\n".join(filter(None, (options.material, last.content, options.context)))
         request = Generate(
-            (*earlier, replace(last, content=asked)),
+            with_facts(with_material(with_system(messages, options.system), options), options),
             options.max_tokens or (_MOST_LOCAL_TOKENS if self.habits else UNLIMITED),
             sampling=options.sampling,
             template_variables=options.chat_template_kwargs or {},
