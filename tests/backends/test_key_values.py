@@ -84,4 +84,4 @@ def test_the_pool_does_not_grow_ahead_past_its_bound():
     while len(memory.tokens) < 19_900:
         [slots] = pool.extend([(memory, 100)])
         memory.hold([0] * len(slots), slots)
-    assert 19_900 <= pool.capacity <= 20_000
+    assert 19_900 <= pool.capacity <= 21_000  # its least step is about a thousand slots

@@ -21,6 +21,7 @@ from deliberate_decoding.backends.engine.runner import Feed
 from deliberate_decoding.backends.local import long_rope
 from deliberate_decoding.backends.local.attention import Attend, Span, Weighing, plan_attention
 from deliberate_decoding.backends.local.key_values import KeyValues, Pool
+from deliberate_decoding.backends.local.process_memory import return_freed_pages
 from deliberate_decoding.backends.local.recurrent import KeyValuesAndStates, is_recurrent
 
 _LAYER_TYPES = {"full_attention", "sliding_attention", "linear_attention", "conv", "hybrid", "mlp", "moe"}
@@ -156,6 +157,7 @@ class PackedRunner:
 
     def _extend(self, feeds: Sequence[Feed[KeyValues]]) -> list[Tensor]:
         lengths = [len(feed.tokens) for feed in feeds]
+        capacity = self.pool.capacity
         slots = self.pool.extend([(feed.memory, len(feed.tokens)) for feed in feeds])
         ends = list(accumulate(lengths))
         spans = [Span(range(end - n, end), own) for end, n, own in zip(ends, lengths, slots, strict=True)]
@@ -176,6 +178,8 @@ class PackedRunner:
                 memory.states = memory.states if memory.tokens else DynamicCache(config=self._config)
                 memory.hold([], memory.slots[:0])  # the pass changes states in place, and may be interrupted
         logits = self.run_pass(work, spans)
+        if self.pool.capacity > capacity:
+            return_freed_pages()
         for feed, before, own in zip(feeds, known, slots, strict=True):
             feed.memory.hold(before + feed.tokens, own)
         return list(logits.split([feed.keep for feed in feeds]))

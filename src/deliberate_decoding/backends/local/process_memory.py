@@ -1,4 +1,4 @@
-"""Two hints to Linux about this process's memory. Neither changes a result. Elsewhere they do nothing."""
+"""Hints to Linux about this process's memory. None changes a result. Elsewhere they do nothing."""
 
 import ctypes
 import mmap
@@ -24,3 +24,9 @@ def keep_freed_pages() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         ctypes.CDLL(None).mallopt(_M_TOP_PAD, 128 << 20)
+
+
+def return_freed_pages() -> None:
+    """For when large tensors have moved to larger ones, and left holes that nothing will fill."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
