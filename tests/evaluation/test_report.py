@@ -111,8 +111,18 @@ def test_summaries_join_the_report(lab):
     problems = lab.write("math.jsonl", [{"question": "One and one?", "answer": 2}])
     lab("report", "results.json", lab.write("math.json", lab("eval", "math", problems, "--json").rows))
     assert "Measured: math on math.jsonl" in markdown().text
-    assert line_of("| Accuracy on at least").endswith("| not established |")
+    assert line_of("| Accuracy at medium").endswith("| not established |")
     assert "line 1: this is not the --json output" in lab("report", "results.json", problems).err
+
+
+def test_each_effort_on_word_problems_meets_a_target_of_its_own(lab):
+    lab("bench", "prompts.jsonl")
+    gain = {"accuracy": 0.05, "accuracy_interval": [0, 0.1], "accuracy_count": 100}
+    runs = [{"benchmark": "math", "settings": own, "gain": gain} for own in ({}, {"effort": "high"})]
+    lab("report", "results.json", lab.write("math.json", runs))
+    assert line_of("| Accuracy at medium").endswith("| met |")
+    assert line_of("| Accuracy at high").endswith("| missed |")
+    assert "Measured: math at high effort" in markdown().text
 
 
 def test_a_summary_keeps_its_kinds_bare_figures_and_note(lab):

@@ -21,6 +21,7 @@ from deliberate_decoding.evaluation.pairwise import FIRST
 from deliberate_decoding.evaluation.ratings import rated
 from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean, paired_gain, points, share
+from deliberate_decoding.options import Options
 
 
 @dataclass(frozen=True)
@@ -109,6 +110,18 @@ class Evidence:
 
     def of_benchmark(self, name: str) -> list[Row]:
         return [summary for summary in self.summaries if summary["benchmark"] == name]
+
+
+def effort_of(summary: Row) -> str:
+    """A run names its effort only where that is not the default."""
+    settings = summary.get("settings")
+    return str(settings.get("effort", Options.effort)) if isinstance(settings, dict) else Options.effort
+
+
+def source_of(summary: Row) -> str:
+    """What tells apart two runs of one benchmark."""
+    data, effort = summary.get("data"), effort_of(summary)
+    return f" on {data}" * bool(data) + f" at {effort} effort" * (effort != Options.effort)
 
 
 def estimates_of(summary: Row, part: str) -> dict[str, Estimate]:

@@ -7,7 +7,7 @@ from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.methods import METHODS
 from deliberate_decoding.evaluation.report import examples, tables
 from deliberate_decoding.evaluation.report.document import Bullets, Paragraph, Section, Table
-from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
+from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of, source_of
 from deliberate_decoding.evaluation.report.targets import (
     Target,
     decoder_targets,
@@ -96,7 +96,7 @@ def _no_clear_gains(summary: Row) -> Iterator[str]:
     for name, change in estimates_of(summary, "gain").items():
         gain = -change if name in FAULTS else change
         if name != "words" and gain.count and not is_above_zero(gain):
-            where = f"{name.replace('_', ' ')} on {summary.get('data')}"
+            where = f"{name.replace('_', ' ')}{source_of(summary)}"
             yield f"In {where}, it is {_standing(gain)} plain: {change:+.2f}."
 
 

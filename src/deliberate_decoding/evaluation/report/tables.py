@@ -7,7 +7,7 @@ from deliberate_decoding.evaluation.judge import caveat
 from deliberate_decoding.evaluation.methods import BASELINE, METHODS
 from deliberate_decoding.evaluation.pairwise import FIRST, SECOND, TIE
 from deliberate_decoding.evaluation.report.document import Paragraph, Section, Table
-from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
+from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of, source_of
 from deliberate_decoding.evaluation.report.plots import dots_by_method, quality_against_time
 from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean
 
@@ -197,8 +197,7 @@ def other_measurements(evidence: Evidence) -> Iterator[Section]:
         for scale, alpha in summary.get("agreement", {}).items():
             figure = "not measured" if alpha is None else f"{alpha:.2f}"
             rows.append([f"Krippendorff's alpha, {scale}", f"{summary.get('raters')} raters", figure, ""])
-        source = f" on {summary['data']}" if "data" in summary else ""
-        title = f"{summary['benchmark'].replace('_', ' ')}{source}"
+        title = f"{summary['benchmark'].replace('_', ' ')}{source_of(summary)}"
         notes = dict.fromkeys(str(part["note"]) for part in parts.values() if "note" in part)
         table = Table(["figure", "of", "mean (95% interval)", "cases"], rows)
         yield Section(f"Measured: {title}", [table, *map(Paragraph, notes)])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from deliberate_decoding.evaluation.methods import HIGH, LOW, THREE_ROUNDS
-from deliberate_decoding.evaluation.report.evidence import Evidence, estimates_of
+from deliberate_decoding.evaluation.report.evidence import Evidence, effort_of, estimates_of
 from deliberate_decoding.evaluation.statistics import Estimate, estimates_in, mean, paired_gain
 
 COHERENT, COMPLETE = 0.8, 0.95
@@ -12,6 +12,7 @@ LEAST_WINS = {THREE_ROUNDS.name: 0.6, HIGH.name: 0.7}
 LEAST_GAIN_AT_HIGH = 1
 MOST_TIME = {LOW.name: 1.5, THREE_ROUNDS.name: 2, HIGH.name: 6}
 LEAST_PROBLEMS = 100
+LEAST_GAIN_ON_PROBLEMS = {"medium": (0, "no worse than"), "high": (0.07, "7 points above")}
 LEAST_LENGTH_SCORE, LEAST_LONG_TASKS = 90, 6
 JUDGE_THRESHOLDS = {
     "spearman": ("Spearman correlation with SummEval's experts", 0.45),
@@ -80,15 +81,19 @@ def _at_least(subject: str, estimate: Estimate, threshold: float) -> Target:
 
 
 def _word_problems(evidence: Evidence) -> Iterator[Target]:
-    claim = f"Accuracy on at least {LEAST_PROBLEMS} word problems is no worse than plain"
-    gains = [
-        (s.get("data"), estimates_of(s, "gain").get("accuracy", _NOTHING))
-        for s in evidence.of_benchmark("math")
-    ]
-    count = sum(gain.count for _, gain in gains)
-    pooled = sum((gain.value or 0) * gain.count for _, gain in gains)
-    figure = "; ".join(f"{data}: {gain.counted('+.2f')}" for data, gain in gains) or f"{_NOTHING}"
-    yield Target(claim, figure, round(pooled, 6) >= 0 if count >= LEAST_PROBLEMS else None)
+    for effort, (least, wording) in LEAST_GAIN_ON_PROBLEMS.items():
+        gains = [
+            (summary.get("data"), estimates_of(summary, "gain").get("accuracy", _NOTHING))
+            for summary in evidence.of_benchmark("math")
+            if effort_of(summary) == effort
+        ]
+        count = sum(gain.count for _, gain in gains)
+        pooled = sum((gain.value or 0) * gain.count for _, gain in gains)
+        yield Target(
+            f"Accuracy at {effort} effort on at least {LEAST_PROBLEMS} word problems is {wording} plain",
+            "; ".join(f"{data}: {gain.counted('+.2f')}" for data, gain in gains) or f"{_NOTHING}",
+            round(pooled / count, 6) >= least if count >= LEAST_PROBLEMS else None,
+        )
 
 
 def _long_form(evidence: Evidence) -> Iterator[Target]:
