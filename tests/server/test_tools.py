@@ -168,7 +168,11 @@ def test_the_own_turn_has_the_material_before_the_request(serve):
     decoder = local(spelled())
     turn(serve(decoder), extra_body={"deliberate": {"material": "A report.", "context": "It is May."}})
     [request] = decoder.scheduler.backend.requests
-    assert request.messages[-1].content.split("\n\n") == ["A report.", ASKED["content"], "It is May."]
+    assert request.messages[-1].content.split("\n\n") == [
+        "A report.",
+        ASKED["content"],
+        "(Facts for this turn: It is May.)",
+    ]
 
 
 def test_a_cap_drops_a_call_that_it_cut(serve):
