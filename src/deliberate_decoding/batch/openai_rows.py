@@ -8,12 +8,12 @@ from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.options import REASONING_EFFORTS
 
 _PROMPTS = ("messages", "prompt", "input")
+_NAMED_ALIKE = (
+    "temperature", "top_p", "top_k", "min_p", "frequency_penalty", "presence_penalty", "repetition_penalty",
+    "seed", "stop", "max_tokens",
+)  # fmt: skip
 _OPTIONS = {
-    **{name: name for name in ("temperature", "top_p", "seed", "stop", "max_tokens")},
-    **{
-        name: name
-        for name in ("top_k", "min_p", "frequency_penalty", "presence_penalty", "repetition_penalty")
-    },
+    **{name: name for name in _NAMED_ALIKE},
     "max_completion_tokens": "max_tokens",
     "max_output_tokens": "max_tokens",
     "instructions": "system",

@@ -9,8 +9,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row
-from deliberate_decoding.core.saving import check_resumable, replacing, to_line, write_whole
+from deliberate_decoding.core.files import Row, to_line
+from deliberate_decoding.core.saving import check_resumable, replacing, write_whole
 
 FORMAT = 1
 

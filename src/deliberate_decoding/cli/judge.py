@@ -14,8 +14,7 @@ from deliberate_decoding.cli.measuring import (
 )
 from deliberate_decoding.cli.options import ModelChoice, model_options
 from deliberate_decoding.core.errors import DeliberateError
-from deliberate_decoding.core.files import Record, Row, read_records
-from deliberate_decoding.core.saving import to_line
+from deliberate_decoding.core.files import Record, Row, read_records, to_line
 from deliberate_decoding.evaluation.judge import caveat, score_all
 from deliberate_decoding.evaluation.pairwise import Pair, compare_all
 

@@ -99,7 +99,7 @@ def read_records(path: Path, text_field: str | None = None) -> list[Record]:
         if not isinstance(fields, dict):
             raise record.error("a row must be a JSON object")
         try:
-            json.dumps(fields, ensure_ascii=False).encode()
+            to_line(fields).encode()
         except UnicodeEncodeError:
             raise record.error("the row is not valid Unicode text") from None
         records.append(record)
@@ -141,3 +141,7 @@ def table_rows(text: str, separator: str, path: Path) -> Iterator[tuple[str, lis
 
 def place(path: Path, line: int) -> str:
     return f"{path}, line {line}"
+
+
+def to_line(row: Row) -> str:
+    return json.dumps(row, ensure_ascii=False) + "\n"

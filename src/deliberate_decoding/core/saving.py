@@ -10,11 +10,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row
-
-
-def to_line(row: Row) -> str:
-    return json.dumps(row, ensure_ascii=False) + "\n"
+from deliberate_decoding.core.files import Row, to_line
 
 
 def write_rows(path: Path, rows: Iterable[Row]) -> None:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TypeVar
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row, place
+from deliberate_decoding.core.files import Row, place, to_line
 from deliberate_decoding.core.progress import with_progress
-from deliberate_decoding.core.saving import check_resumable, digest, to_line
+from deliberate_decoding.core.saving import check_resumable, digest
 
 FORMAT = 1
 
