@@ -77,7 +77,8 @@ class Layout:
         openings = (rule for rule in self.rules.stated if isinstance(rule, shapes.Opening))
         phrases = [rule.phrase for rule in openings if rule.paragraph == index + 1]
         return [
-            phrase[0].upper() + phrase[1:] if phrase.split()[0].islower() else phrase for phrase in phrases
+            phrase[0].upper() + phrase[1:] if phrase.partition(" ")[0].islower() else phrase
+            for phrase in phrases
         ]
 
     def end_of_part(self, reply: str) -> int | None:
