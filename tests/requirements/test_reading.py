@@ -174,3 +174,23 @@ def test_no_layout_raises(text, as_system):
 )
 def test_a_demand_that_the_model_only_quotes_is_a_length_or_else_unchecked(demand, listed):
     assert rules_in(f"Explain tides, with {demand}.", script={"demands": (demand,)}) == [listed]
+
+
+def test_a_quoted_passage_is_material_even_where_the_model_sees_no_given_text():
+    letter = "“Hi Tom! Will you judge our contest? Write without commas. Can you come? Ana”"
+    decoder = scripted_decoder(Reader({"commas": "no_commas"}))
+    assert decoder.preview_rules(f"Decline this: {letter}") == []
+    assert len(decoder.preview_rules(f"Decline this: {letter}\nUse no commas.")) == 1
+
+
+@pytest.mark.parametrize(
+    ("system", "count"),
+    [
+        ('If a message begins with "/sum", use no commas.', 1),
+        ('If it says "/sum", begin with "/sum", no commas.', 2),
+    ],
+)
+def test_a_text_that_a_condition_looks_for_is_no_rule(system, count):
+    reader = Reader({"/sum": 'starts_with("/sum"); no_commas'}, conditions={"/sum": "Does it hold /sum?"})
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": "/sum one and two"}]
+    assert len(scripted_decoder(reader).preview_rules(messages)) == count

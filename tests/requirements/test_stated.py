@@ -47,6 +47,7 @@ def rules(line, quote="Repeat it.", source="Say hi.\nRepeat it."):
         ("repeats_request", "Say hi.\nHi!", "Hi!"),
         ('starts_with("dear")', "**Dear** all", "My dear"),
         ('ends_with("Bye.")', '"So. Bye."', "Bye. Really."),
+        ('ends_with("Bye")', "So. Bye!", "Bye, then!"),
         ('paragraph_starts(2, "later")', "Now.\n\nLater on.", "Later.\n\nNow."),
         ('separator("***")', "a *** b", "a ***"),
         ("words == 3", "मुझे किताबें चाहिए", "किताबें"),
@@ -362,3 +363,10 @@ def test_what_is_no_spaced_word_is_barred_anywhere(what, holding):
 def test_an_abbreviation_ends_no_sentence(text):
     [rule] = rules("sentences == 1")
     assert (rule.is_met(text), rule.is_met(f"No. {text}")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("quote", "text"), [('End with "Bye now".', "Bye now"), ('End with "Bye now."', "Bye now.")]
+)
+def test_the_quotation_marks_settle_whether_a_phrase_has_a_full_stop(quote, text):
+    assert [test.texts for test in verified(read_tests('ends_with("Bye now.")'), quote, quote)] == [(text,)]

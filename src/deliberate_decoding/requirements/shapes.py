@@ -94,7 +94,9 @@ class Closing(Requirement):
         self.text = f'End with "{phrase}"'
 
     def is_met(self, answer: str) -> bool:
-        return answer.rstrip(' \n"').casefold().endswith(self.phrase.rstrip('"').casefold())
+        """A phrase with no mark of its own may be given one, or it would be written twice."""
+        phrase = self.phrase.rstrip('"').casefold()
+        return answer.rstrip(' \n"' + ".!" * phrase[-1:].isalnum()).casefold().endswith(phrase)
 
 
 class Quoted(Requirement):

@@ -40,6 +40,7 @@ TASKS = Dialogue(
     ),
 )
 _TOKENS_FOR_A_TASK = 12
+_MOST_SENTENCES_IN_A_PHRASE = 3  # that a rule may quote, such as one to end with
 _SET_APART = "\n\n\ufffc\n\n"  # stands for an enclosed text
 _ENCLOSED = regex.compile(
     r"(?s)(`{3,}+|~{3,}+|\"{3}|'{3}).*?(?:\1|\Z)|(?<!<)<(\p{L}[\w-]{0,40}+)[^<>\n]{0,200}+>.*</\2>|(?m:^>[^\n]*)"
@@ -50,9 +51,14 @@ _COLON = regex.compile(rf"(?:{QUOTATION})(*SKIP)(*FAIL)|:(?=\s|\Z)")
 
 
 def unenclosed(text: str) -> str:
-    """Without what is fenced, tagged or quoted in a block, which is material wherever it stands."""
+    """Without what is fenced, tagged or quoted at length, which is material wherever it stands."""
     ends = ends_of(text)
-    return _ENCLOSED.sub(lambda found: _SET_APART if _LINE_ENDS.match(ends, found.end()) else "…", ends)
+    rest = _ENCLOSED.sub(lambda found: _SET_APART if _LINE_ENDS.match(ends, found.end()) else "…", ends)
+    return _QUOTED_ALONE.sub(lambda found: _SET_APART if _is_a_passage(found[0]) else found[0], rest)
+
+
+def _is_a_passage(quotation: str) -> bool:
+    return len(sentences_of(quotation[1:-1])) > _MOST_SENTENCES_IN_A_PHRASE
 
 
 def instructions_in(ask: Questions, message: Message, has_material: bool | None) -> Work[str]:

@@ -15,8 +15,10 @@ _OTHER_POSTSCRIPT = re.compile(r'\bP\.? ?P\.? ?S\b|\bPS(?=[:"»”])')
 def texts_of(test: Test, quote: str, gloss: str) -> tuple[str, ...]:
     if test.name == "postscript":  # models go on to write the postscript itself
         return tuple(_OTHER_POSTSCRIPT.findall(quote)[:1])
-    texts = tuple(text for text in test.texts if _is_quoted(test, text, quote, gloss))
     quoted = _IN_QUOTES.findall(quote)
+    # A full stop after the closing mark is no part of the text, though a model often copies it.
+    given = (text for text in test.texts if _is_quoted(test, text, quote, gloss))
+    texts = tuple(bare if (bare := text.removesuffix(".")) in quoted else text for text in given)
     if test.name == "times" and not texts and len(quoted) == 1:
         return tuple(quoted)  # the model has translated it
     # Beside a keyword in quotes, a word without them is only the subject.

@@ -103,6 +103,7 @@ def _statements(
             if heading := heading_over(sentence, message.content):
                 above = yield from condition_in(ask, heading, standing=False)
                 condition = Condition("") if above and condition else above or condition
+            tests = [test for test in tests if not _is_the_condition(test, sentence, condition)]
             statements += [Statement(test, sentence, message.content, condition) for test in tests]
     return statements
 
@@ -113,6 +114,16 @@ def _is_the_task(test: Test, sentences: list[str]) -> bool:
         return False
     rest = sentences[0].removeprefix(test.texts[0]).strip(".! ")
     return not (rest.startswith(",") or (not rest and len(sentences) > 1))
+
+
+def _is_the_condition(test: Test, sentence: str, condition: Condition | None) -> bool:
+    """In "if a message begins with /help", the text is what to look for, and not what to write."""
+    if not (condition and test.texts) or test.name in ("language", UNCHECKED):
+        return False
+    texts = (text.rstrip(".").casefold() for text in test.texts)
+    return all(
+        text in condition.question.casefold() and sentence.casefold().count(text) == 1 for text in texts
+    )
 
 
 def _keep_to_deadline(ask: Questions) -> None:
