@@ -144,12 +144,12 @@ def test_the_plain_side_is_told_its_budget_as_the_benchmark_tells_it(visit):
 
 
 def test_asks_are_ticked_off_and_rules_and_costs_are_shown(visit):
-    page = visit(Author(ANSWER, ["Light", "Dusk"], missed=["Dusk"], more=["Sunsets are red."]))
+    page = visit(Author(ANSWER, ["Light", "Blue"], missed=["Blue"], more=["Sunsets are red."]))
     set_up(page, letters="9", criterion="Is it kind?")
     say(page, QUESTION)
     asks = page.get_by_role("region", name="What you asked for").get_by_role("listitem")
     expect(asks.filter(has_text="Light").get_by_role("img")).to_have_accessible_name("Answered")
-    expect(page.get_by_role("region", name="Reviews")).to_contain_text("Dusk")
+    expect(page.get_by_role("region", name="Reviews")).to_contain_text("Blue")
     expect(page.get_by_role("region", name="Rules")).to_contain_text(
         "at most 9 lettersMet · from the settings"
     )

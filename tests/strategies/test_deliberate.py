@@ -21,6 +21,7 @@ from deliberate_decoding import EmptyReplyError, Finished, Planned, PromptTooLon
 from deliberate_decoding.core.requests import Abilities, Choose
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import YES_OR_NO
+from deliberate_decoding.strategies.routing import Kind
 
 PROMPT = "Explain why the sky is blue, and why sunsets are red."
 ASKS = ["Blue sky", "Red sunsets"]
@@ -135,6 +136,29 @@ def test_a_missed_ask_is_added(abilities):
 )
 def test_nothing_is_added_on_the_word_of_a_model_that_doubts_all_or_repeats_itself(settings):
     assert scripted_decoder(Author(TEXT, ASKS, **settings)).decode(PROMPT) == TEXT
+
+
+@pytest.mark.parametrize("text", [TEXT, sentences(50)], ids=["ended", "running over"])
+def test_no_direction_names_an_ask_that_the_plan_has_garbled(text):
+    decoder = scripted_decoder(
+        Author(text, ["Blue sky", "Red sunsuits"], more=[BRIEFLY], missed=["Red sunsuits"])
+    )
+    answer = decoder.decode(PROMPT, max_tokens=300)
+    assert answer == (TEXT if text == TEXT else f"{sentences(20)}\n\n{BRIEFLY}")
+    assert not any("sunsuits" in request.prefix for request in drafts(decoder.scheduler.backend))
+
+
+@pytest.mark.parametrize("kind", [Kind.ON_A_TEXT, Kind.BRIEF])
+def test_writing_that_was_taken_for_another_kind_still_gets_its_ending(kind):
+    author = Author(sentences(50), ASKS, more=[BRIEFLY], missed=ASKS[1:], kind=kind)
+    result = scripted_decoder(author).run(PROMPT, max_tokens=300)
+    assert (result.answer, result.plan) == (f"{sentences(20)}\n\n{BRIEFLY}", ASKS)
+
+
+def test_a_translation_that_runs_over_gets_no_ending_of_ours():
+    author = Author(sentences(50), more=[BRIEFLY], kind=Kind.ON_A_TEXT)
+    result = scripted_decoder(author).run(f"Translate: {sentences(20, 'ciel')}", max_tokens=300)
+    assert (result.answer, result.finish_reason) == (sentences(30), "length")
 
 
 def test_a_direction_that_the_model_mimics_ends_its_text():

@@ -20,7 +20,7 @@ from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import metered
 from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
-from deliberate_decoding.strategies.deliberate import deliberate
+from deliberate_decoding.strategies.deliberate import alone_unless_it_grows, deliberate
 from deliberate_decoding.strategies.enforcing import Checked, Strategy, within_rules
 from deliberate_decoding.strategies.formatted import formatted
 from deliberate_decoding.strategies.frame import FRAMING
@@ -115,4 +115,6 @@ def _strategy_for(task: Task, kind: Kind | None) -> Strategy:
     must_fill = task.budget.is_long or (length and length.steered and length.bounds.least)
     if must_fill and task.abilities.plans and not (task.strange or kind is Kind.CODE):
         return sections
-    return deliberate if kind is Kind.WRITING else left_alone
+    if kind is Kind.CODE or task.options.speaker or not task.abilities.plans:
+        return left_alone
+    return deliberate if kind is Kind.WRITING else alone_unless_it_grows

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from deliberate_decoding.core.language import stems
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.sentences import in_code
 from deliberate_decoding.runtime.works import gather, if_it_fits
@@ -22,6 +23,8 @@ _LANDING_TOKENS = 100
 _FEWEST_FOR_AN_ASK = 50
 # To name an answered ask again does little harm. To add a paragraph on one does more.
 _MAY_BE_OPEN, _IS_MISSED = 0.3, 0.6
+# In UTF-8 bytes, by which a translation grows about three times at most, whatever its scripts.
+_MOST_GROWTH = 4
 
 
 def deliberate(task: Task, answer: Answer) -> Work[None]:
@@ -34,11 +37,28 @@ def deliberate(task: Task, answer: Answer) -> Work[None]:
     # Questions about the text are then read on the cache of the draft that wrote it.
     task = replace(task, messages=own.messages, asks=() if effort == "low" else tuple(answer.plan))
 
-    if answer.reviews_left and not (yield from draft.release(room=_LANDING_TOKENS)) and _can_go_on(answer):
+    if (yield from _nears_its_budget(answer, draft)):
         draft = yield from _review_pace(task, answer, draft, own)
     yield from draft.release_all()
     if draft.ending == "stop" and answer.reviews_left and task.asks and _can_go_on(answer):
         yield from _review_asks(task, answer, own)
+
+
+def alone_unless_it_grows(task: Task, answer: Answer) -> Work[None]:
+    """For what was taken for an edit or a short fact, which is the model's own answer to the bare request.
+
+    One that far outgrows all that it was given is new writing after all, so it is brought to a proper end.
+    """
+    own = ways.as_asked(task)
+    draft = Draft(task, own, answer)
+    yield from answer.announce()
+    given = sum(len(said.content.encode()) for said in task.messages)
+    if (yield from _nears_its_budget(answer, draft)) and len(answer.text.encode()) > _MOST_GROWTH * given:
+        yield from draft.finish()  # most end in time, and then need no plan
+        if draft.ending != "stop":
+            asks = () if task.options.effort == "low" else (yield from planning.list_asks(task))
+            draft = yield from _review_pace(replace(task, asks=tuple(asks)), answer, draft, own)
+    yield from draft.release_all()
 
 
 def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
@@ -58,6 +78,13 @@ def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
     return (yield from best_of(task, answer, list(filter(None, drafts)), [is_good, follows_unchecked]))
 
 
+def _nears_its_budget(answer: Answer, draft: Draft) -> Work[bool]:
+    """Stream the draft up to where its pace is reviewed. False if it ends first, or cannot be reviewed."""
+    if not answer.reviews_left or (yield from draft.release(room=_LANDING_TOKENS)):
+        return False
+    return _can_go_on(answer)
+
+
 def _can_go_on(answer: Answer) -> bool:
     """Whether a further paragraph could follow the text so far."""
     return bool(answer.text) and not (answer.closed or in_code(answer.text))
@@ -72,7 +99,8 @@ def _review_pace(task: Task, answer: Answer, draft: Draft, own: Way) -> Work[Dra
 
     def write_ending() -> Work[Draft | None]:
         left.extend((yield from _open_asks(task, answer, _MAY_BE_OPEN)) or task.asks[-1:])
-        return (yield from _rival(task, answer, ways.ending(task, own, answer.text, left)))
+        way = ways.ending(task, own, answer.text, _in_known_words(task, answer, left))
+        return (yield from _rival(task, answer, way))
 
     if task.options.effort == "low":  # one draft at a time
         yield from draft.finish()
@@ -86,7 +114,7 @@ def _review_pace(task: Task, answer: Answer, draft: Draft, own: Way) -> Work[Dra
     if best is draft:
         yield from answer.review("end", f"{fault}, and no better ending was found")
     else:
-        done = [ask for ask in answer.plan if ask not in left]
+        done = [ask for ask in task.asks or answer.plan if ask not in left]
         yield from answer.review("revise", f"{fault}, so a last paragraph takes what is left", done + left)
     return best
 
@@ -94,9 +122,9 @@ def _review_pace(task: Task, answer: Answer, draft: Draft, own: Way) -> Work[Dra
 def _review_asks(task: Task, answer: Answer, own: Way) -> Work[None]:
     """The model has ended. If it missed an ask and there is room, it is asked for that alone."""
     has_room = answer.tokens_left >= _FEWEST_FOR_AN_ASK
-    missed = (yield from _open_asks(task, answer, _IS_MISSED)) if has_room else []
+    doubted = (yield from _open_asks(task, answer, _IS_MISSED)) if has_room else []
     # A model that finds nothing answered is no judge of it.
-    if 0 < len(missed) < len(task.asks):
+    if len(doubted) < len(task.asks) and (missed := _in_known_words(task, answer, doubted)):
         more = yield from _rival(task, answer, ways.completing(task, own, answer.text, missed))
         if more and more.ending == "stop" and not (yield from keeps_rules(task, more.candidate)).findings:
             done = [ask for ask in answer.plan if ask not in missed]
@@ -110,6 +138,12 @@ def _open_asks(task: Task, answer: Answer, least_doubt: float) -> Work[list[str]
     doubts = yield from open_asks(task, answer.text)
     answer.answered = {ask: 1 - doubt for ask, doubt in doubts.items()}
     return [ask for ask, doubt in doubts.items() if doubt >= least_doubt]
+
+
+def _in_known_words(task: Task, answer: Answer, asks: list[str]) -> list[str]:
+    """A plan can garble a word or invent an ask, so a direction brings in no word of the plan's own."""
+    known = stems(f"{task.request}\n{answer.text}")
+    return [ask for ask in asks if stems(ask) <= known]
 
 
 def _rival(task: Task, answer: Answer, way: Way) -> Work[Draft | None]:

@@ -19,7 +19,7 @@ def plain(task: Task, answer: Answer) -> Work[None]:
 
 
 def left_alone(task: Task, answer: Answer) -> Work[None]:
-    """For a translation, an edit, a program or small talk, where any note of ours could only do harm.
+    """For a program or a character's reply, where any note of ours could only do harm.
 
     It differs from plain decoding in ending a loop, and in ending at a boundary when the budget runs out.
     """
