@@ -14,7 +14,7 @@ from deliberate_decoding.evaluation.statistics import estimate, share
 
 QUESTIONS = read_scenes(Path(__file__).parent / "characters" / "questions.jsonl")
 TALKER = "Marisol"  # a taciturn character would hold more easily, and have less to time
-OWN = [task for task in QUESTIONS if task.role == TALKER]
+OWN = [task for task in QUESTIONS if task.role == TALKER][:20]  # as many strange as known
 TRIALS, TURNS, TIMED = 20, 40, 12
 
 

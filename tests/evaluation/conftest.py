@@ -61,7 +61,7 @@ class Lab:
     """Call it with a command's arguments. Tests swap `author` and `judge`."""
 
     def __init__(self, capsys):
-        self.author = Author(UNFINISHED, more=repeat(ENDING), missed=["Colour"])
+        self.author = Author(UNFINISHED, ["Light", "Blue"], more=repeat(ENDING), missed=["Blue"])
         self.judge = fussy_judge
         self.backend = Backend(lambda request: (self.judge if is_judging(request) else self.author)(request))
         self.loaded = []

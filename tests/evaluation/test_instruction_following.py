@@ -58,6 +58,15 @@ def test_ifeval_loads_a_judge_only_to_score_coherence(lab):
     assert lab(*scoring, "--coherence").rows[0]["gain"]["coherence"] > 0
 
 
+def test_answers_that_plain_had_right_are_counted_when_they_are_lost(lab):
+    tasks = [ifeval_task("punctuation:no_comma") | {"key": key, "prompt": f"Say {key}."} for key in range(3)]
+    said = {"plain": ["Yes.", "Yes.", "No, no."], "deliberate": ["No, no.", "Yes.", "Yes."]}
+    rows = [{"method": name, "key": key, "response": said[name][key]} for name in said for key in range(3)]
+    data, responses = lab.write("data.jsonl", tasks), lab.write("r.jsonl", rows)
+    (summary,) = lab("eval", "ifeval", data, "--responses", responses, "--json").rows
+    assert (summary["gain"]["prompt_strict"], summary["deliberate"]["fails_where_plain_passes"]) == (0, 0.5)
+
+
 def test_the_decoder_never_sees_the_answer_key(lab):
     lab("eval", "ifeval", lab.write("data.jsonl", [ifeval_task("keywords:existence", keywords=["zebra"])]))
     assert lab.backend.requests

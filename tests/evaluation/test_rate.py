@@ -105,3 +105,24 @@ def test_a_method_left_off_the_sheet_is_not_rated_by_the_answers_that_it_shares(
     done = fill("a.csv", read_csv("sheets/rater1.csv"))
     (summary,) = lab("rate", "read", "results.json", done, "--json").rows
     assert (summary["plain"]["coherence_count"], "baseline" in summary) == (3, False)
+
+
+def test_the_verdicts_of_a_benchmark_are_rated_with_the_card_that_was_played(lab):
+    verdicts = [
+        {"prompt": "Hello?", "card": card, "method": method, "response": response}
+        for card in ("Bo, a smith.", "Al, a cook.")
+        for method, response in (("plain", FORMULA), ("deliberate", "Aye."))
+    ]
+    lab("rate", "export", lab.write("v.jsonl", verdicts))
+    sheet = read_csv("sheets/rater1.csv")
+    assert {row[1] for row in sheet[1:]} == {"Bo, a smith.\n\nHello?", "Al, a cook.\n\nHello?"}
+    (summary,) = lab("rate", "read", "v.jsonl", fill("a.csv", sheet), "--against", "plain", "--json").rows
+    assert (summary["deliberate"]["coherence_gain"], summary["deliberate"]["coherence_gain_count"]) == (
+        0.75,
+        2,
+    )
+
+
+def test_a_verdict_with_no_method_is_named(lab):
+    outcome = lab("rate", "export", lab.write("v.jsonl", [{"prompt": "Hello?", "response": "Aye."}]))
+    assert outcome.code == 2 and "line 1: 'method' must be" in outcome.err

@@ -15,7 +15,7 @@ from deliberate_decoding.evaluation.sheets import item_id
 def rate() -> None:
     """Export blind sheets for people to rate, and read them back.
 
-    RESULTS is what `bench` wrote, or the --verdicts of `eval infobench`.
+    RESULTS is what `bench` wrote, or the --verdicts of a benchmark of `eval`.
     """
 
 

@@ -51,7 +51,7 @@ CALIBRATIONS = {
         structure=Curve({"shape": 1.64}, -7.8),
         repeats=Curve({"repeats": 1.33}, -1.02),
         cut_off=Curve({"cut_off": 2.44}, 4.3),
-        agreement="0.12 (-0.24 to 0.49, on 32 prompts with a few answers each)",
+        agreement="0.03 (-0.34 to 0.40, on 31 prompts with a few answers each)",
     ),
 }
 

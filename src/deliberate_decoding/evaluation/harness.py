@@ -16,7 +16,7 @@ from deliberate_decoding.evaluation.statistics import estimate, paired_gain, sha
 
 logger = logging.getLogger(__name__)
 
-PLAIN, DELIBERATE, RESPONSES = "plain", "deliberate", "responses"
+METHODS = PLAIN, DELIBERATE, RESPONSES = "plain", "deliberate", "responses"
 
 Expected = TypeVar("Expected")
 
@@ -47,6 +47,7 @@ class Benchmark(Generic[Expected]):
     `figures` are the keys of a verdict that are averaged. Each holds a number, a boolean, a list of
     booleans that are pooled, or None where nothing could be measured.
     `breakdown` adds figures of its own from one method's verdicts.
+    `passing` names the figure, if there is one, by which a task is passed or failed.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Benchmark(Generic[Expected]):
     read: Callable[[Path], list[Task[Expected]]]
     grade: Callable[[Sequence[Attempt[Expected]], Model, RowLog], list[Row]]
     breakdown: Callable[[Sequence[Row]], Row] = lambda verdicts: {}
+    passing: str | None = None
 
 
 def generate(
@@ -156,6 +158,9 @@ def summarise(verdicts: Sequence[Row], benchmark: Benchmark[Expected]) -> Row:
         for name in filter(summary[PLAIN].__contains__, figures):
             ours, theirs = ([_task_mean(pair[side].get(name)) for pair in pairs] for side in (0, 1))
             summary["gain"] |= paired_gain(ours, theirs).named(name)
+        if passed := benchmark.passing:  # a gain on the whole can hide harm to answers that were right
+            lost = share(not own[passed] for own, rival in pairs if rival[passed])
+            summary[DELIBERATE] |= lost.named("fails_where_plain_passes")
     return summary
 
 

@@ -93,4 +93,4 @@ def by_kind(verdicts: Sequence[Row]) -> Row:
 
 
 def benchmark(coherence: bool) -> Benchmark[list[Instruction]]:
-    return Benchmark("ifeval", FIGURES, read_tasks, partial(grade, coherence), by_kind)
+    return Benchmark("ifeval", FIGURES, read_tasks, partial(grade, coherence), by_kind, "prompt_strict")

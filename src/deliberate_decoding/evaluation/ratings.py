@@ -50,7 +50,7 @@ def _given(sheets: Sequence[Ratings], scale: str) -> dict[str, list[float]]:
 
 @dataclass(frozen=True)
 class CoherenceSurvey:
-    """Of the answers in `results.json`."""
+    """Of the answers in `results.json`, or in the verdicts of a benchmark."""
 
     results: Results
     against: str | None = None  # the method that each of the others is held against
@@ -72,12 +72,13 @@ class CoherenceSurvey:
         """Each method's mean over prompts, its gain over `against`, and how well raters and judge agree."""
         summary: Row = {"benchmark": "ratings", "data": self.results.path.name, "raters": len(sheets)}
         summary["agreement"], answers = {}, dict[str, Row]()
+        methods = dict.fromkeys([*self.results.methods, *(method for method, _ in self.items())])
         for scale in (scale.name for scale in self.form.scales):
             given = _given(sheets, scale)
             summary["agreement"][scale] = krippendorff_alpha(given.values())
             for name, ratings in given.items():
                 answers.setdefault(name, {})[scale] = fmean(ratings)
-            columns = {method: rated(self.results, answers, method, scale) for method in self.results.methods}
+            columns = {method: rated(self.results, answers, method, scale) for method in methods}
             for method, column in columns.items():
                 figures = mean(column).named(scale)
                 if self.against and method != self.against:
@@ -156,9 +157,23 @@ class CriteriaSurvey:
 
 def read_survey(path: Path, against: str | None = None) -> CoherenceSurvey | CriteriaSurvey:
     records = read_records(path)
-    if records[0].get("criteria_met") is None:
-        return CoherenceSurvey(Results.of(path, records), against)
-    return CriteriaSurvey(list(map(_checked_verdict, records)))
+    if records[0].get("criteria_met") is not None:
+        return CriteriaSurvey(list(map(_checked_verdict, records)))
+    if records[0].get("response") is not None:
+        return CoherenceSurvey(Results(path, _by_prompt(records)), against)
+    return CoherenceSurvey(Results.of(path, records), against)
+
+
+def _by_prompt(verdicts: Sequence[Record]) -> list[Row]:
+    """Verdicts, as rows of results. A rater is shown the card of a character that was asked."""
+    rows: dict[str, Row] = {}
+    for verdict in verdicts:
+        prompt = f"{verdict.get('card') or ''}\n\n{verdict.text('prompt')}".lstrip()
+        row = rows.setdefault(prompt, {"prompt": prompt, "runs": {}, "scores": {}})
+        if (method := verdict.get("method")) not in harness.METHODS:
+            raise verdict.error(f"'method' must be one of {', '.join(harness.METHODS)}")
+        row["runs"][method], row[method] = {}, verdict.text("response", may_be_empty=True)
+    return list(rows.values())
 
 
 def _checked_verdict(record: Record) -> Row:

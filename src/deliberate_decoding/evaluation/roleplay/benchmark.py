@@ -24,7 +24,8 @@ def benchmark(judged: bool) -> Benchmark[Scene]:
 
 def _grade(judged: bool, attempts: Attempts, judge: Model, log: RowLog) -> list[Row]:
     verdicts = [
-        {"role": attempt.task.role} | plain_rules.examine(attempt.task.expected, attempt.response)
+        {"role": attempt.task.role, "card": judging.card_of(attempt.task.expected.character)}
+        | plain_rules.examine(attempt.task.expected, attempt.response)
         for attempt in attempts
     ]
     if judged:

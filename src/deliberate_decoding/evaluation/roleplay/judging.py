@@ -32,9 +32,14 @@ ASPECTS = {
 _GRADES = ("1", "2", "3", "4", "5")
 
 
-def _role(character: Character) -> Message:
+def card_of(character: Character) -> str:
+    """What a judge or a rater is told of the character."""
     about = character.fill(f"{character.description} {character.personality}")
-    return Message("system", f"You judge replies written for the character {character.name}. {about}".strip())
+    return f"You judge replies written for the character {character.name}. {about}".strip()
+
+
+def _role(character: Character) -> Message:
+    return Message("system", card_of(character))
 
 
 def brief_for(character: Character, comparison: str) -> Brief:
