@@ -83,8 +83,7 @@ def test_people_can_judge_infobench_by_majority(lab):
         "data.jsonl", [{"instruction": "Write.", "decomposed_questions": ["Short?", "Kind?", "Rhymed?"]}]
     )
     responses = lab.write("r.jsonl", [{"response": "=Hi."}])
-    lab.author = lambda request: "Yes"
-    lab("eval", "infobench", data, "--responses", responses, "--verdicts", "v.jsonl")
+    lab("eval", "infobench", data, "--no-judge", "--responses", responses, "--verdicts", "v.jsonl")
     lab("rate", "export", "v.jsonl")
     for number, votes in enumerate([("Yes", "да", "no"), ("yes.", "NO", "0"), ("", "1", "")], 1):
         header, *rows = read_csv(f"sheets/rater{number}.csv")

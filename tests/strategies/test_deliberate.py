@@ -17,7 +17,15 @@ from scripted import (
     tokens,
 )
 
-from deliberate_decoding import EmptyReplyError, Finished, Planned, PromptTooLongError, Reviewed, Text
+from deliberate_decoding import (
+    EmptyReplyError,
+    Finished,
+    Planned,
+    PromptTooLongError,
+    Reviewed,
+    ServerError,
+    Text,
+)
 from deliberate_decoding.core.requests import Abilities, Choose
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import YES_OR_NO
@@ -328,3 +336,36 @@ def test_thinking_that_the_caller_switches_on_comes_before_the_answer(plain):
     decoder = scripted_decoder(Author(write), replace(LOCAL, masks=True, thinks=True))
     said = decoder.decode("Explain the sky.", plain=plain, chat_template_kwargs={"enable_thinking": True})
     assert (said, drafts(decoder.scheduler.backend)[-1].thought.text) == ("Air scatters blue.", "Let me see.")
+
+
+@pytest.mark.parametrize(
+    ("text", "stop"),
+    [
+        ("Air scatters.\nEND\nMore.", "END\n"),
+        ("Air scatters.\nMore.", "\n"),
+        ("\nAir scatters.\nMore.", "\n"),
+    ],
+)
+def test_a_stop_text_with_a_line_break_acts_as_in_plain_decoding(monkeypatch, text, stop):
+    monkeypatch.setattr("scripted.tokens", list)  # so that a line break is a token of its own
+    for plain in (True, False):
+        result = scripted_decoder(Author(text, missed=["Light"])).run(PROMPT, stop=stop, plain=plain)
+        assert (result.answer, result.revisions) == ("Air scatters.", [])
+
+
+@pytest.mark.parametrize(
+    "fails_at", [goes_on, lambda request: goes_on(request) and not isinstance(request, Choose)]
+)
+def test_a_server_that_fails_in_a_review_loses_no_answer(fails_at):
+    author = Author(TEXT, ASKS, missed=ASKS[1:])
+
+    def script(request):
+        return ServerError("busy", 503) if fails_at(request) and not is_planning(request) else author(request)
+
+    assert scripted_decoder(script, PLAIN_SERVER).decode(PROMPT) == TEXT
+
+
+def test_material_does_not_decide_the_language():
+    decoder = scripted_decoder(Author(TEXT))
+    decoder.run("Explain this.", material="Небо синее, потому что воздух рассеивает свет.", max_tokens=99)
+    assert "99 tokens" in drafts(decoder.scheduler.backend)[0].messages[-1].content

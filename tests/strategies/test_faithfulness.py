@@ -109,10 +109,18 @@ def test_a_loop_is_ended_and_that_is_on_record(text, answer, limit):
     assert result.usage.completion_tokens < 900
 
 
-def test_a_repetition_that_was_asked_for_is_no_loop():
+def test_a_date_or_a_quotation_in_the_request_excuses_no_loop():
+    decoder = scripted_decoder(Author("We sign the deal. " * 900, kind=Kind.ON_A_TEXT))
+    assert decoder.decode('Sum up: We sign the deal on 2 May, at "Blue Hall".').count("deal") <= 2
+
+
+@pytest.mark.parametrize(
+    "prompt", ['Write "I will not be late" a hundred times.', "Write this 100 times:\nI will not be late"]
+)
+def test_a_repetition_that_was_asked_for_is_no_loop(prompt):
     text = ("I will not be late.\n" * 100).strip()
     decoder = scripted_decoder(Author(text, kind=Kind.BRIEF))
-    assert decoder.decode('Write "I will not be late" 100 times.', read_rules=False) == text
+    assert decoder.decode(prompt, read_rules=False) == text
 
 
 @pytest.mark.parametrize(

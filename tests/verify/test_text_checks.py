@@ -48,6 +48,7 @@ def test_a_piece_is_the_start_of_the_pending_text(pending):
         ("So 20% of 50 + 10 = 20.", None),
         ("So 17 / 5 = 2 with a remainder of 7.", None),
         ("So 10 / 0 = 12.", None),
+        pytest.param(f"So 1{',000' * 110} × 2 = 20.", "2" + "0" * 330, id="past a float"),
     ],
 )
 def test_wrong_sums(text, right):

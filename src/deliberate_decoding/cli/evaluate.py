@@ -128,11 +128,12 @@ def ifeval(coherence: bool) -> "Benchmark[Any]":
 
 
 @benchmark_command
-def infobench() -> "Benchmark[Any]":
+@click.option("--judge/--no-judge", "judged", default=True, help="Without one, leave them to `rate`.")
+def infobench(judged: bool) -> "Benchmark[Any]":
     """The share of InFoBench's yes/no criteria that are met, as a judge sees it."""
-    from deliberate_decoding.evaluation.infobench import BENCHMARK
+    from deliberate_decoding.evaluation.infobench import benchmark
 
-    return BENCHMARK
+    return benchmark(judged)
 
 
 @benchmark_command

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from deliberate_decoding.core.errors import PromptTooLongError
@@ -56,12 +57,20 @@ def _examine(criteria: Criteria, response: str) -> Work[Row]:
     return {"criteria_met": met}
 
 
-def grade(attempts: Sequence[Attempt[Criteria]], judge: Model, log: RowLog) -> list[Row]:
-    rows = log.fill(
+def _judged(attempts: Sequence[Attempt[Criteria]], judge: Model, log: RowLog) -> list[Row]:
+    return log.fill(
         "criteria",
         attempts,
         lambda attempt: (judge.name, ROLE.content, repr(attempt.task.expected), attempt.response),
         lambda missing: judge.finish_all(_examine(one.task.expected, one.response) for one in missing),
+    )
+
+
+def grade(judged: bool, attempts: Sequence[Attempt[Criteria]], judge: Model, log: RowLog) -> list[Row]:
+    rows = (
+        _judged(attempts, judge, log)
+        if judged
+        else [{"criteria_met": [None] * len(attempt.task.expected.questions)} for attempt in attempts]
     )
     return [
         row
@@ -90,4 +99,5 @@ def breakdown(verdicts: Sequence[Row]) -> Row:
     return summary
 
 
-BENCHMARK = Benchmark("infobench", ("criteria_met",), read_tasks, grade, breakdown)
+def benchmark(judged: bool) -> Benchmark[Criteria]:
+    return Benchmark("infobench", ("criteria_met",), read_tasks, partial(grade, judged), breakdown)

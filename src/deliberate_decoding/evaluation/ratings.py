@@ -152,7 +152,7 @@ class CriteriaSurvey:
         ]
         agreement = {"met": krippendorff_alpha(given.values())}
         summary = {"benchmark": "infobench", "raters": len(sheets), "agreement": agreement}
-        return summary | harness.summarise(verdicts, infobench.BENCHMARK)
+        return summary | harness.summarise(verdicts, infobench.benchmark(judged=False))
 
 
 def read_survey(path: Path, against: str | None = None) -> CoherenceSurvey | CriteriaSurvey:

@@ -16,11 +16,11 @@ from deliberate_decoding.requirements.base import Requirement
 _FEWEST_STEERED_WORDS = 150
 _ABOVE_A_FLOOR, _BELOW_A_CEILING = 1.15, 0.8
 _SENTENCE_END = regex.compile(
-    rf"(?<!\b(?:[A-ZА-Я]|Jr|{ABBREVIATIONS}))(?<!\b\w\.\w)(?<!^\d)[.!?…]+[\"'»”’)*]*\s+(?=\S)"
+    rf"(?<!\b(?:[A-ZА-Я]|Jr|{ABBREVIATIONS}))(?<!\b\w\.\w)(?<!^\d{{1,3}})[.!?…]+[\"'»”’)*]*\s+(?=\S)"
     f"|[{SURE_ENDS}]",
     regex.MULTILINE,
 )
-_DIVIDER = regex.compile(r"(?m)^[ \t]*([^\w\s])\1{2,}[ \t]*$")
+DIVIDER = r"^[ \t]*([^\w\s`~])\1{2,}[ \t]*$"
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ UNITS = {
     "paragraphs": Unit("paragraphs", _pieces(regex.compile(r"\n\s*\n"))),
     "bullets": Unit("bullet points", _matches(r"(?m)^[ \t]*[-*•] ")),
     "sections": Unit("sections", _matches(r"(?m)^\W*(?:#+ |\*\*[^*\n]+\*\*:?$|[^\W\d]+ \d\d?\b)")),
-    "answers": Unit("different answers", _pieces(_DIVIDER)),
+    "answers": Unit("different answers", _pieces(regex.compile(DIVIDER, regex.MULTILINE))),
     "placeholders": Unit("placeholders in square brackets, like [name]", _matches(r"\[[^\[\]\n]+\]")),
     "highlights": Unit("phrases highlighted with asterisks, like *this*", _matches(r"\*[^\s*][^*\n]*\*")),
     "capital_words": Unit(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
-from deliberate_decoding.core.errors import PromptTooLongError
+from deliberate_decoding.core.errors import PromptTooLongError, ServerError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.requests import Chunk, Gather, Gathered, Generate, More, Odds, T, Work
 from deliberate_decoding.core.results import Usage
@@ -31,6 +31,14 @@ def if_it_fits(work: Work[T]) -> Work[T | None]:
     try:
         return (yield from work)
     except PromptTooLongError:
+        return None
+
+
+def if_possible(work: Work[T]) -> Work[T | None]:
+    """For work on an answer that is there already, and must not be lost. None also if a server fails."""
+    try:
+        return (yield from if_it_fits(work))
+    except ServerError:
         return None
 
 

@@ -25,6 +25,7 @@ class Answer:
         self.answered: dict[str, float] = {}  # the odds for each ask, as the model last gave them
         self.finish: FinishReason = "stop"
         self.stopped = False  # by a stop text, which may leave nothing
+        self.has_looped = False
         self.closed = False  # it takes no more of the model's text
         # A short answer often has its point last, so it is written again before a rule on its size cuts it.
         self.may_cut = last_try or task.options.speaker is not None

@@ -29,7 +29,7 @@ from deliberate_decoding.strategies.layout import division_of
 from deliberate_decoding.strategies.plain import left_alone, plain, unplanned
 from deliberate_decoding.strategies.routing import Kind
 from deliberate_decoding.strategies.sections import sections
-from deliberate_decoding.strategies.settling import kind_and_rules, settle, with_material
+from deliberate_decoding.strategies.settling import kind_and_rules, settle
 from deliberate_decoding.strategies.span import ROUNDING
 from deliberate_decoding.strategies.vote import solve
 from deliberate_decoding.task import Task
@@ -86,7 +86,7 @@ def _write(
         if given_plan
         else (yield from kind_and_rules(ask, messages, options, known))
     )
-    task = settle(ask, with_material(messages, options), options, rules, kind, given_plan)
+    task = settle(ask, messages, options, rules, kind, given_plan)
     if world := rules.find(WithinWorld):
         task = yield from with_hint(task, world)
     task = yield from ways.with_asked_thought(task)

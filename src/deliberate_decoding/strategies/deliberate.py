@@ -5,11 +5,12 @@ from dataclasses import replace
 from deliberate_decoding.core.language import stems
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.sentences import in_code
-from deliberate_decoding.runtime.works import gather, if_it_fits
+from deliberate_decoding.runtime.works import gather, if_possible
 from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import best_of
-from deliberate_decoding.strategies.draft import Draft, Way
+from deliberate_decoding.strategies.draft import Draft
+from deliberate_decoding.strategies.ways import Way
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.asks import answers_asks, open_asks
 from deliberate_decoding.verify.ending import REASONS
@@ -58,6 +59,7 @@ def alone_unless_it_grows(task: Task, answer: Answer) -> Work[None]:
         if draft.ending != "stop":
             asks = () if task.options.effort == "low" else (yield from planning.list_asks(task))
             draft = yield from _review_pace(replace(task, asks=tuple(asks)), answer, draft, own)
+            answer.source = "model" if set(answer.plan) & set(asks) else answer.source
     yield from draft.release_all()
 
 
@@ -74,7 +76,7 @@ def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
         for way in (ways.edited(task, answer.plan), ways.sampled(task, own, 2))
     ]
     others += [after_thinking()] if task.abilities.thinks else []
-    drafts = yield from gather([Draft(task, own, answer).finish(), *map(if_it_fits, others)])
+    drafts = yield from gather([Draft(task, own, answer).finish(), *map(if_possible, others)])
     return (yield from best_of(task, answer, list(filter(None, drafts)), [is_good, follows_unchecked]))
 
 
@@ -147,8 +149,8 @@ def _in_known_words(task: Task, answer: Answer, asks: list[str]) -> list[str]:
 
 
 def _rival(task: Task, answer: Answer, way: Way) -> Work[Draft | None]:
-    """One more paragraph. None if it adds nothing new, or the model's window has no room for it."""
-    if not (draft := (yield from if_it_fits(Draft(task, way, answer).finish()))):
+    """One more paragraph. None if it adds nothing new, or cannot be had."""
+    if not (draft := (yield from if_possible(Draft(task, way, answer).finish()))):
         return None
     if draft.ending == "length":
         draft.end_with_first_paragraph()

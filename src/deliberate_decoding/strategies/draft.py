@@ -1,15 +1,14 @@
 """One reply of the model as it is generated, and its release into the answer."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from deliberate_decoding.core import sentences
 from deliberate_decoding.core.candidates import Candidate, Ending
-from deliberate_decoding.core.messages import Messages
-from deliberate_decoding.core.requests import Chunk, Generate, More, Sampling, Thought, Work
+from deliberate_decoding.core.requests import Chunk, Generate, More, Work
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.span import Span
+from deliberate_decoding.strategies.ways import Way
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.ending import REASONS
 from deliberate_decoding.verify.loops import repetition
@@ -18,20 +17,6 @@ CLOSING_FENCE = Span.of("\n```", 3)
 _TOKENS_BETWEEN_LOOKS = 32  # for a loop that has no sentence ends
 _LONGEST_WAIT = 500  # characters with no sure end among them
 _LANDING_SHARE = 1 / 3
-
-
-@dataclass(frozen=True)
-class Way:
-    """How a draft is made. Its text follows the answer so far after `gap`, and begins with `lead`."""
-
-    name: str
-    messages: Messages
-    sampling: Sampling
-    prefix: str = ""  # the assistant's turn so far, before the lead
-    thought: Thought | None = None
-    gap: str | None = None  # None where the model goes straight on
-    lead: str = ""
-    ends_at: Callable[[str], int | None] = lambda text: None  # where a reply leaves what it was asked for
 
 
 class Draft:
@@ -114,6 +99,7 @@ class Draft:
                 self._pending.text if whole else sentences.loose_piece(self._pending.text, at_any_word=False)
             )
             yield from self._give(len(piece))
+        answer.has_looped |= self.ending == "loop"
         given = len(answer.text) - self._began
         if not given or len(self._pending.text) > max(given, _LONGEST_WAIT / 2):  # too much to lose
             yield from self._give(len(self._pending.text))
@@ -145,10 +131,13 @@ class Draft:
         if (end := way.ends_at(self._written)) is not None:
             self._drop_last(len(self._written) - end)
             self.ending, self._ran_on = "stop", True
-        elif any(stop in self._pending.text for stop in task.options.stops):
+        elif self._has_stop(self._pending.text if self._answer.text else self._pending.text.lstrip()):
             self.ending = "stop"
         elif self.ending or (chunk.text and self._tokens % _TOKENS_BETWEEN_LOOKS == 0):
             self._end_a_loop()
+
+    def _has_stop(self, text: str) -> bool:
+        return any(stop in text for stop in self._task.options.stops)
 
     def _request(self) -> Generate:
         way = self.way
@@ -213,7 +202,7 @@ class Draft:
 
     def _give(self, length: int) -> Work[None]:
         piece, self._pending = self._pending[:length], self._pending[length:]
-        if not piece.text.strip() or self._answer.closed:
+        if self._answer.closed or not (piece.text.strip() or self._has_stop(self._answer.text + piece.text)):
             return
         piece, self._gap = self._joined(piece), Span()
         if not self._meets_ceiling(piece.text):

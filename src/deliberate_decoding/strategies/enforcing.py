@@ -1,23 +1,21 @@
 """Holds an answer to its rules: a free draft first, then repairs, and a mask only where those fail."""
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from deliberate_decoding.core.candidates import Candidate
-from deliberate_decoding.core.errors import PromptTooLongError, ServerError
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult, RequirementResult
 from deliberate_decoding.requirements.base import Requirement, Unchecked
 from deliberate_decoding.requirements.counts import Count
-from deliberate_decoding.runtime.works import gather, silently
+from deliberate_decoding.runtime.works import gather, if_possible, silently
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import weigh
 from deliberate_decoding.strategies.layout import division_of
 from deliberate_decoding.task import Task
-from deliberate_decoding.verify.base import Verifier
+from deliberate_decoding.verify.base import Verdict, Verifier
 from deliberate_decoding.verify.quality import is_good
 from deliberate_decoding.verify.rules import check_rules, doubted_rules, follows_unchecked
 from deliberate_decoding.verify.world import is_in_character
@@ -45,11 +43,6 @@ class _Attempt:
     @property
     def faults(self) -> tuple[bool, int]:
         return not self.answer.text, len(self.broken)
-
-
-def as_rules(instructions: list[str]) -> str:
-    told = [f"- {instruction}" for instruction in instructions if instruction]
-    return "\n".join(["Rules for the answer:", *told]) if told else ""
 
 
 def within_rules(task: Task, strategy: Strategy) -> Work[Checked]:
@@ -90,7 +83,7 @@ def _repairs(task: Task, rejected: str, failed: list[Requirement]) -> Ways:
         yield "laid out", replace(task, rules=laid_out)
     if not task.rules.shape_the_whole:
         told = [rule.instruction or rule.complaint(rejected) for rule in failed]
-        yield from _samples(task.with_note(as_rules(told)))
+        yield from _samples(task.with_note(ways.as_rules(told)))
 
 
 def _last_ways(task: Task, rejected: str, failed: list[Requirement]) -> Ways:
@@ -111,8 +104,8 @@ def _samples(task: Task) -> Ways:
 
 def _asked_again(task: Task, rejected: str, complaints: list[str]) -> Task:
     if task.options.speaker:  # a character would reply to the complaint
-        return task.with_note(as_rules(complaints))
-    turns = (Message("assistant", rejected), Message("user", _WRITE_AGAIN + as_rules(complaints)))
+        return task.with_note(ways.as_rules(complaints))
+    turns = (Message("assistant", rejected), Message("user", _WRITE_AGAIN + ways.as_rules(complaints)))
     return replace(task, messages=(*task.messages, *turns))
 
 
@@ -121,11 +114,7 @@ def _rivals(named: Ways, strategy: Strategy, *, last: bool) -> list[Work[_Attemp
 
     def rival(name: str, task: Task) -> Work[_Attempt | None]:
         task = replace(task, options=replace(task.options, effort="low"))
-        with suppress(PromptTooLongError, ServerError):  # there is an answer without it
-            return (
-                yield from silently(_attempt(name, task, strategy, Answer(task, held=True, last_try=last)))
-            )
-        return None
+        return if_possible(silently(_attempt(name, task, strategy, Answer(task, held=True, last_try=last))))
 
     return [rival(name, task) for name, task in named]
 
@@ -150,12 +139,12 @@ def _chosen(task: Task, tries: list[_Attempt]) -> Work[_Attempt]:
     place, verdicts = yield from weigh(task, [_candidate(tried.answer) for tried in level], verifiers)
     if own in level and verdicts[0].score * _CLEAR_GAIN > verdicts[place].score:
         place = 0
-    kept, scores = level[place], {id(tried): said.score for tried, said in zip(level, verdicts, strict=True)}
+    kept, weighed = level[place], dict(zip(map(id, level), verdicts, strict=True))
     for tried in tries:
-        text = tried.answer.text
-        findings = [rule.complaint(text) for rule in tried.broken]
+        text, verdict = tried.answer.text, weighed.get(id(tried), Verdict(0))
+        reasons = [rule.complaint(text) for rule in tried.broken] + [one.reason for one in verdict.findings]
         own.answer.drafts.append(
-            DraftResult(tried.name, text, scores.get(id(tried), 0), tried is kept, findings)
+            DraftResult(tried.name, text, verdict.score, tried is kept, list(dict.fromkeys(reasons)))
         )
     if kept is not own:
         kept.answer.take_over(own.answer)
@@ -163,6 +152,8 @@ def _chosen(task: Task, tries: list[_Attempt]) -> Work[_Attempt]:
 
 
 def _candidate(answer: Answer) -> Candidate:
+    if answer.has_looped:
+        return Candidate(answer.text, "loop")
     return Candidate(answer.text, "length" if answer.finish == "length" else "stop")
 
 

@@ -6,9 +6,10 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.requirements import shapes
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
-from deliberate_decoding.strategies.draft import Draft, Way
+from deliberate_decoding.strategies.draft import Draft
 from deliberate_decoding.strategies.layout import Layout, Start
 from deliberate_decoding.strategies.span import Span, tokens_at_most
+from deliberate_decoding.strategies.ways import Way
 from deliberate_decoding.task import Task
 
 FRAMING = (

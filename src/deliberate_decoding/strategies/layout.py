@@ -6,13 +6,12 @@ from typing import NamedTuple
 from deliberate_decoding.core import sentences
 from deliberate_decoding.core.language import words
 from deliberate_decoding.requirements import shapes
-from deliberate_decoding.requirements.counts import DIVISIONS, Count
+from deliberate_decoding.requirements.counts import DIVIDER, DIVISIONS, Count
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.task import Task
 
 MOST_PARTS = 12
 _BLANK_LINE = r"[ \t]*\n\s*\n"
-_DIVIDER = r"\s*^[ \t]*([^\w\s`~])\1{2,}[ \t]*$"
 
 
 class Start(NamedTuple):
@@ -91,7 +90,7 @@ class Layout:
         if self.name == "bullets":
             signs.append(r"[ \t]*\n")
         elif self.parts:
-            signs.append(_DIVIDER)
+            signs.append(rf"\s*{DIVIDER}")
         if self.name == "sections":
             heading = rf"\W*{re.escape(self._headings.word)} ?\d" if self._headings else "#"
             signs.append(rf"\s*^{heading}")

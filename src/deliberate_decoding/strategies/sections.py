@@ -9,9 +9,10 @@ from deliberate_decoding.core.language import words
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.strategies import planning, ways
 from deliberate_decoding.strategies.answer import Answer
-from deliberate_decoding.strategies.draft import Draft, Way
+from deliberate_decoding.strategies.draft import Draft
 from deliberate_decoding.strategies.frame import Frame
 from deliberate_decoding.strategies.layout import Layout, Start
+from deliberate_decoding.strategies.ways import Way
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.loops import is_restated
 

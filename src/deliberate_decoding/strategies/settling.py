@@ -15,8 +15,8 @@ from deliberate_decoding.requirements.reading.reader import Known, stated_rules
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.requirements.shapes import InLanguage
 from deliberate_decoding.runtime.questions import Questions
-from deliberate_decoding.strategies.enforcing import as_rules
 from deliberate_decoding.strategies.routing import Kind, kind_of
+from deliberate_decoding.strategies.ways import as_rules
 from deliberate_decoding.task import Task
 
 
@@ -71,9 +71,10 @@ def settle(
     kind: Kind | None,
     plan: Sequence[str] = (),
 ) -> Task:
+    asked, own_words = rules.find(InLanguage), messages[-1].content
+    messages = with_material(messages, options)
     request = messages[-1].content
-    asked = rules.find(InLanguage)
-    language = asked.language if asked else Language.of(request)
+    language = asked.language if asked else Language.of(own_words.strip() or request)
     system = [said.content for said in messages if said.role == "system"]
     budget = size_up(
         "\n".join([request * (kind is not Kind.ON_A_TEXT), *system]), rules, language, options, len(plan)

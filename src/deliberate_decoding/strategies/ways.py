@@ -1,11 +1,11 @@
 """The ways in which a draft is made, and what is said to the model for each."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from deliberate_decoding.core import sentences
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Sampling, Thought, Work
-from deliberate_decoding.strategies.draft import Way
 from deliberate_decoding.task import Task
 
 # Most answers end within this many tokens anyway, and a model that is told of more room fills it.
@@ -29,6 +29,20 @@ _LAST_PARAGRAPH = "Last paragraph, in 2 or 3 short sentences. Bring the text to 
 _RECALL_LENGTH = "There is room for only about {} words, so each part must be brief. Let me write it."
 _GO_ON = "Go on from there, without repeating or announcing anything."
 CUE_OPEN = "<!--"
+
+
+@dataclass(frozen=True)
+class Way:
+    """How a draft is made. Its text follows the answer so far after `gap`, and begins with `lead`."""
+
+    name: str
+    messages: Messages
+    sampling: Sampling
+    prefix: str = ""  # the assistant's turn so far, before the lead
+    thought: Thought | None = None
+    gap: str | None = None  # None where the model goes straight on
+    lead: str = ""
+    ends_at: Callable[[str], int | None] = lambda text: None  # where a reply leaves what it was asked for
 
 
 def sampling(task: Task, number: int = 0, *, varied: bool = False) -> Sampling:
@@ -118,6 +132,11 @@ def ending(task: Task, way: Way, written: str, asks: list[str]) -> Way:
 def completing(task: Task, way: Way, written: str, asks: list[str]) -> Way:
     direction = f"One more short paragraph, only on: {'; '.join(asks)}"
     return replace(directed(task, way, written, direction), name="completed")
+
+
+def as_rules(instructions: list[str]) -> str:
+    told = [f"- {instruction}" for instruction in instructions if instruction]
+    return "\n".join(["Rules for the answer:", *told]) if told else ""
 
 
 def _own_cue(text: str) -> int | None:

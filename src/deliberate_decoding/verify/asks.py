@@ -3,10 +3,9 @@
 from statistics import fmean
 
 from deliberate_decoding.core.candidates import Candidate, Finding
-from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
-from deliberate_decoding.runtime.works import gather
+from deliberate_decoding.runtime.works import gather, if_possible
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.base import Verdict
 
@@ -32,8 +31,6 @@ def open_asks(task: Task, text: str) -> Work[dict[str, float]]:
     asked = (
         task.questions.odds_of_yes((*so_far, Message("user", _QUESTION.format(ask)))) for ask in task.asks
     )
-    try:
-        odds = yield from gather(asked)
-    except PromptTooLongError:
+    if (odds := (yield from if_possible(gather(asked)))) is None:
         return {}
     return {ask: 1 - yes for ask, yes in zip(task.asks, odds, strict=True) if yes is not None}

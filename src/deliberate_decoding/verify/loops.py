@@ -17,7 +17,7 @@ _ENDLESS_TURNS, _ENDLESS_CHARACTERS = 4, 1500
 _TURNS_AT_THE_LIMIT, _CHARACTERS_AT_THE_LIMIT = 3, 200
 _LOOKED_AT = 8000  # characters at the end
 _STAMMER = re.compile(r"(.{6,80}?)\1{4}")
-_QUOTES_OR_COUNTS = re.compile(r'[\d"«“]')
+_QUOTED = re.compile(r'["«“]([^"»”]+)')
 _PHRASE = 4  # words
 _MOSTLY = 0.4
 
@@ -38,7 +38,7 @@ class Repetition:
 
 
 def repetition(text: str, request: str = "") -> Repetition | None:
-    """The longest one that the text ends in, unless it is of words that the request gave."""
+    """The longest one that the text ends in, unless the request asks for it."""
     tail = text[-_LOOKED_AT:]
     found = list(_WORD.finditer(tail))[:-1]  # the last word may be unfinished
     keys = ["#" if word["item"] else word[0] for word in found]
@@ -53,10 +53,15 @@ def repetition(text: str, request: str = "") -> Repetition | None:
         return None
     first_turn = found[-best_run - best_period : -best_run]
     unit = tail[first_turn[0].start() : first_turn[-1].end()]
-    asked_for = _QUOTES_OR_COUNTS.search(request) and words(unit) and set(words(unit)) <= set(words(request))
-    return (
-        None if asked_for else Repetition(unit, 1 + best_run // best_period, len(tail) - first_turn[-1].end())
-    )
+    repeated = Repetition(unit, 1 + best_run // best_period, len(tail) - first_turn[-1].end())
+    return None if _is_asked_for(repeated, request) else repeated
+
+
+def _is_asked_for(repeated: Repetition, request: str) -> bool:
+    """Whether the request quotes its words, or holds them and a number that could be their count."""
+    may_count = any(int(number) >= repeated.turns for number in re.findall(r"\d{1,6}", request))
+    given = request if may_count else " ".join(_QUOTED.findall(request))
+    return set() < set(words(repeated.unit)) <= set(words(given))
 
 
 def is_stuck(text: str) -> bool:

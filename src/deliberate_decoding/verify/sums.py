@@ -5,6 +5,7 @@ import operator
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 
 from deliberate_decoding.core.candidates import Candidate, Finding
@@ -72,7 +73,8 @@ def slips_in(text: str) -> Iterator[Slip]:
         readings = [_compare(found["left"], found["value"], comma) for comma in ("", ".")]
         readable = [reading for reading in readings if reading]
         if readable and not any(agrees for agrees, _ in readable):
-            right = f"{float(readable[0][1]):.4f}".rstrip("0").rstrip(".")
+            exact = readable[0][1]
+            right = f"{Decimal(exact.numerator) / exact.denominator:.4f}".rstrip("0").rstrip(".")
             decimal_comma = readings[0] is None
             yield Slip(found[0], *found.span(), right.replace(".", ",") if decimal_comma else right)
 
