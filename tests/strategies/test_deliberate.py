@@ -1,6 +1,7 @@
 """The default strategy on a scripted model, as a local engine and as both kinds of server."""
 
 from dataclasses import replace
+from itertools import repeat
 
 import pytest
 from scripted import (
@@ -16,6 +17,7 @@ from scripted import (
     scripted_decoder,
     tokens,
 )
+from scripted_reader import Reader
 
 from deliberate_decoding import (
     EmptyReplyError,
@@ -369,3 +371,29 @@ def test_material_does_not_decide_the_language():
     decoder = scripted_decoder(Author(TEXT))
     decoder.run("Explain this.", material="Небо синее, потому что воздух рассеивает свет.", max_tokens=99)
     assert "99 tokens" in drafts(decoder.scheduler.backend)[0].messages[-1].content
+
+
+def essay(text, more, abilities, effort="medium"):
+    reader = Reader({"400": "words ~ 400"}, lambda request: next(more) if goes_on(request) else text)
+    result = scripted_decoder(reader, abilities).run("Write a 400-word essay.", effort=effort)
+    assert ([rule.met for rule in result.requirements], result.finish_reason) == ([True], "stop")
+    return result.answer
+
+
+@every_backend
+@pytest.mark.parametrize("count", [35, 45])
+def test_an_essay_near_its_length_is_the_models_own(abilities, count):
+    assert essay(sentences(count), repeat(BRIEFLY), abilities) == sentences(count)
+
+
+@every_backend
+@pytest.mark.parametrize("effort", ["low", "medium", "high"])
+def test_an_essay_that_runs_long_gets_an_ending_within_its_length(abilities, effort):
+    own, _, ending = essay(sentences(70), repeat(BRIEFLY), abilities, effort).partition("\n\n")
+    assert (sentences(70).startswith(own), ending) == (True, BRIEFLY)
+
+
+@every_backend
+def test_an_essay_that_falls_short_goes_on_with_what_is_new(abilities):
+    new = " ".join(f"Then x{n} met y{n} near z{n}." for n in range(20))
+    assert essay(sentences(25), iter([sentences(25), new]), abilities) == f"{sentences(25)}\n\n{new}"

@@ -41,12 +41,12 @@ def test_a_model_that_runs_on_is_held_to_each_step():
 
 
 @every_backend
-@pytest.mark.parametrize("sentences", [8, 20])
+@pytest.mark.parametrize("sentences", [25, 70])
 def test_a_long_document_is_outlined_and_comes_near_its_length(abilities, sentences):
-    script = Reader({"600": "words ~ 600"}, writer(sentences).text, asks=PLAN)
-    result = scripted_decoder(script, abilities).run("Write a 600-word essay.")
+    script = Reader({"2000": "words ~ 2000"}, writer(sentences).text, asks=PLAN)
+    result = scripted_decoder(script, abilities).run("Write a 2000-word essay.")
     assert (result.plan, result.plan_source, result.finish_reason) == (PLAN, "model", "stop")
-    assert 540 <= len(result.answer.split()) <= 680
+    assert 1800 <= len(result.answer.split()) <= 2300
     assert max(len(tokens(step)) for step in result.steps) <= 100
 
 

@@ -87,6 +87,11 @@ class Rules:
     def count(self, name: str) -> Count | None:
         return next((rule for rule in self._counts if rule.name == name), None)
 
+    @property
+    def steered_length(self) -> Count | None:
+        """A number of words that the answer is brought to as it streams."""
+        return next((rule for rule in self._counts if rule.name == "words" and rule.steered), None)
+
     def passed_by(self, unfinished: str, piece: str) -> Count | None:
         """The rule on the answer's size whose ceiling the piece would break."""
         for count in (count for count in self._counts if count.unit.size):

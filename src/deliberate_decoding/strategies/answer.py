@@ -56,8 +56,11 @@ class Answer:
 
     @property
     def tokens_left(self) -> float:
-        """The tokens that both the budget and the deadline still allow."""
-        return min(self.room, self._task.clock.tokens_in_time)
+        """The tokens that the budget, the deadline and a length that is steered to still allow."""
+        task = self._task
+        length = task.rules.steered_length
+        words_left = length.bounds.most - length.unit.count(self.text) if length else math.inf
+        return min(self.room, task.clock.tokens_in_time, words_left * task.language.tokens_per_word)
 
     @property
     def steps(self) -> list[str]:

@@ -34,6 +34,9 @@ from deliberate_decoding.strategies.span import ROUNDING
 from deliberate_decoding.strategies.vote import solve
 from deliberate_decoding.task import Task
 
+# Up to this length, a model writes about as much as it is asked to, and its own text hangs together best.
+_WORDS_IN_ONE_DRAFT = 1000
+
 
 def answer(
     messages: Messages, options: Options, abilities: Abilities, known: Known, given_plan: Sequence[str] = ()
@@ -111,10 +114,17 @@ def _strategy_for(task: Task, kind: Kind | None) -> Strategy:
         return sections
     if kind is Kind.PROBLEM:
         return solve
-    length = rules.count("words")
-    must_fill = task.budget.is_long or (length and length.steered and length.bounds.least)
-    if must_fill and task.abilities.plans and not (task.strange or kind is Kind.CODE):
+    if _must_fill(task, kind) and task.abilities.plans and not (task.strange or kind is Kind.CODE):
         return sections
     if kind is Kind.CODE or task.options.speaker or not task.abilities.plans:
         return left_alone
     return deliberate if kind is Kind.WRITING else alone_unless_it_grows
+
+
+def _must_fill(task: Task, kind: Kind | None) -> bool:
+    """Whether the answer has a length that the model cannot be left to reach in one draft."""
+    length = task.rules.steered_length
+    if not (length and length.bounds.least):
+        return task.budget.is_long
+    is_free_writing = kind is Kind.WRITING and length.bounds.most < math.inf
+    return not is_free_writing or length.bounds.aim > _WORDS_IN_ONE_DRAFT

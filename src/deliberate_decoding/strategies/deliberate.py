@@ -22,6 +22,7 @@ from deliberate_decoding.verify.rules import follows_unchecked, keeps_rules
 # its own pace.
 _LANDING_TOKENS = 100
 _FEWEST_FOR_AN_ASK = 50
+_TRIES_AT_A_LENGTH = 4
 # To name an answered ask again does little harm. To add a paragraph on one does more.
 _MAY_BE_OPEN, _IS_MISSED = 0.3, 0.6
 # In UTF-8 bytes, by which a translation grows about three times at most, whatever its scripts.
@@ -29,7 +30,7 @@ _MOST_GROWTH = 4
 
 
 def deliberate(task: Task, answer: Answer) -> Work[None]:
-    effort, own = task.options.effort, ways.told(task)
+    effort, own = task.options.effort, ways.within_its_length(task)
     if effort == "low":
         yield from answer.announce()
     else:
@@ -41,6 +42,8 @@ def deliberate(task: Task, answer: Answer) -> Work[None]:
     if (yield from _nears_its_budget(answer, draft)):
         draft = yield from _review_pace(task, answer, draft, own)
     yield from draft.release_all()
+    if draft.ending != "length":
+        yield from _make_up_length(task, answer, own)
     if draft.ending == "stop" and answer.reviews_left and task.asks and _can_go_on(answer):
         yield from _review_asks(task, answer, own)
 
@@ -70,7 +73,7 @@ def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
         way = yield from ways.thinking(task)
         return (yield from Draft(task, way, answer).finish()) if way else None
 
-    own = ways.told(task)
+    own = ways.within_its_length(task)
     others: list[Work[Draft | None]] = [
         Draft(task, way, answer).finish()
         for way in (ways.edited(task, answer.plan), ways.sampled(task, own, 2))
@@ -107,12 +110,12 @@ def _review_pace(task: Task, answer: Answer, draft: Draft, own: Way) -> Work[Dra
     if task.options.effort == "low":  # one draft at a time
         yield from draft.finish()
     works: list[Work[Draft | None]] = [draft.finish(), write_ending()]
-    ended = yield from gather(works, enough=lambda _: draft.ending == "stop")
-    if draft.ending == "stop":
+    ended = yield from gather(works, enough=lambda _: draft.fits)
+    if draft.fits:
         yield from answer.review("ok")
         return draft
     best = yield from best_of(task, answer, list(filter(None, reversed(ended))), [answers_asks])
-    fault = REASONS[draft.ending or "length"]
+    fault = REASONS.get(draft.ending or "length", "the draft is longer than was asked")
     if best is draft:
         yield from answer.review("end", f"{fault}, and no better ending was found")
     else:
@@ -136,6 +139,20 @@ def _review_asks(task: Task, answer: Answer, own: Way) -> Work[None]:
     yield from answer.review("ok")
 
 
+def _make_up_length(task: Task, answer: Answer, own: Way) -> Work[None]:
+    """More text after an ending reads badly, so it is written only to keep a rule."""
+    length = task.rules.steered_length
+    for attempt in range(_TRIES_AT_A_LENGTH):
+        if not (length and length.missing(answer.text) and answer.room and _can_go_on(answer)):
+            return
+        words = round(length.bounds.aim) - length.unit.count(answer.text)
+        way = ways.lengthening(task, ways.sampled(task, own, attempt) if attempt else own, answer.text, words)
+        more = yield from if_possible(Draft(task, way, answer).finish())
+        if more and not is_restated(more.text, answer.text):
+            answer.note(f"went on, to keep the rule: {length.text}")
+            yield from more.release_all()
+
+
 def _open_asks(task: Task, answer: Answer, least_doubt: float) -> Work[list[str]]:
     doubts = yield from open_asks(task, answer.text)
     answer.answered = {ask: 1 - doubt for ask, doubt in doubts.items()}
@@ -152,6 +169,6 @@ def _rival(task: Task, answer: Answer, way: Way) -> Work[Draft | None]:
     """One more paragraph. None if it adds nothing new, or cannot be had."""
     if not (draft := (yield from if_possible(Draft(task, way, answer).finish()))):
         return None
-    if draft.ending == "length":
+    if draft.ending != "loop" and not draft.fits:
         draft.end_with_first_paragraph()
     return None if is_restated(draft.text, answer.text) else draft

@@ -49,6 +49,12 @@ class Draft:
     def candidate(self) -> Candidate:
         return Candidate((self._answer.text + self.text).strip(), self.ending, self.logprob, self._tokens)
 
+    @property
+    def fits(self) -> bool:
+        """Whether the model has ended it, within the budget and within a length that is steered to."""
+        passed = self.ending == "stop" and self._task.rules.passed_by(self._answer.text, self.text)
+        return self.ending == "stop" and not (passed and passed.steered)
+
     def finish(self) -> Work["Draft"]:
         """Write on to the end, releasing nothing."""
         while not self.ending:
@@ -78,7 +84,7 @@ class Draft:
                 yield from self._read()
             elif piece is None:
                 break
-            elif self.ending != "stop" and room and self._is_pause(piece, room):
+            elif room and not self.fits and self._is_pause(piece, room):
                 return False
             else:
                 yield from self._give(len(piece.text))

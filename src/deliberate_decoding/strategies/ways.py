@@ -18,6 +18,7 @@ _SEED_STRIDE = 1_000_003
 
 _TOLD = "You have at most {tokens} tokens, about {words} words. Give a complete answer within that."
 _TOLD_IN_RUSSIAN = "У тебя не больше {tokens} токенов, это около {words} слов. Уложи в них законченный ответ."
+_NO_MORE = "Do not go over {} words."
 _EDITORS_NOTE = (
     "Do every part of the request. Be specific and accurate, fitted to my case, with no preamble or "
     "generalities. Where advice or a verdict is asked for, commit to one."
@@ -64,6 +65,16 @@ def told(task: Task) -> Way:
     note = _TOLD_IN_RUSSIAN if task.language.name == "Russian" else _TOLD
     messages = with_note(task.messages, note.format(tokens=task.budget.limit, words=words))
     return Way("told its budget", messages, sampling(task))
+
+
+def within_its_length(task: Task) -> Way:
+    """For an answer in one draft. Asked for about so many English words, a model writes a third more."""
+    length = task.rules.steered_length
+    has_aim = length and length.bounds.least and task.language.name == "English"
+    if _words_to_tell(task, _TOLD_SHARE) or not has_aim:
+        return told(task)
+    messages = with_note(task.messages, _NO_MORE.format(task.budget.words))
+    return Way("told its length", messages, sampling(task))
 
 
 def sampled(task: Task, way: Way, number: int) -> Way:
@@ -132,6 +143,10 @@ def ending(task: Task, way: Way, written: str, asks: list[str]) -> Way:
 def completing(task: Task, way: Way, written: str, asks: list[str]) -> Way:
     direction = f"One more short paragraph, only on: {'; '.join(asks)}"
     return replace(directed(task, way, written, direction), name="completed")
+
+
+def lengthening(task: Task, way: Way, written: str, words: int) -> Way:
+    return directed(task, way, written, f"About {words} more words, on what has not been said yet")
 
 
 def as_rules(instructions: list[str]) -> str:
