@@ -6,7 +6,7 @@ from scripted import Author, is_taught, no_rule
 
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.requirements.reading import lessons
-from deliberate_decoding.requirements.reading.conditions import CONDITIONS
+from deliberate_decoding.requirements.reading.conditions import CONDITIONS, CONTROL
 from deliberate_decoding.requirements.reading.material import TASKS
 
 PARTS = (
@@ -26,6 +26,7 @@ class Reader(Author):
 
     It quotes the `demands` that it has no test for, takes a text with a `pointer` for a task on a given text,
     and turns a sentence that holds a key of `conditions` into that question. It says no to what is `missed`.
+    Unless it `discerns`, it answers the control questions like any other.
     Without a `whole` text, it writes the parts in turn.
     """
 
@@ -38,12 +39,13 @@ class Reader(Author):
         demands=(),
         pointer="\0",
         conditions=None,
+        discerns=True,
         **settings,
     ):
         parts = cycle(parts)
         super().__init__(whole or (lambda request: next(parts)), **settings)
         self.tests, self.holds, self.demands, self.pointer = tests, holds, demands, pointer
-        self.conditions = conditions or {}
+        self.conditions, self.discerns = conditions or {}, discerns
 
     def __call__(self, request):
         asked = request.messages[-1].content
@@ -56,6 +58,8 @@ class Reader(Author):
             return " work on the given text." if self.pointer in asked else " write."
         if is_taught(request, CONDITIONS):
             return next((f" if: {said}" for key, said in self.conditions.items() if key in asked), " always")
+        if CONTROL in asked and self.discerns:
+            return "No" if "Greek" in asked else "Yes"
         if getattr(request, "options", None) == ("A", "B"):
             return "B" if self.holds else "A"
         if asked.startswith(lessons.TO_ENGLISH):

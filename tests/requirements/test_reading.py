@@ -135,6 +135,14 @@ def test_a_rule_holds_when_its_condition_does(system, if_so, if_not, abilities):
     assert found == [if_so, if_not]
 
 
+@pytest.mark.parametrize(("word", "missed"), [("if", ()), ("unless", ("Message",))])
+def test_a_model_that_always_gives_one_answer_settles_no_condition(word, missed):
+    system = f"Use 2 sentences {word} they ask about a fee."
+    script = {"conditions": {"fee": "Is it about a fee?"}, "missed": missed}
+    assert rules_in("Hello there.", LOCAL, script, system=system) == [OWN]
+    assert rules_in("Hello there.", LOCAL, script | {"discerns": False}, system=system) == []
+
+
 def test_a_length_that_is_the_subject_sets_no_length():
     decoder = scripted_decoder(Reader({}, "Read every day."))
     assert decoder.decode("How can I learn 2000 words of Spanish?") == "Read every day."

@@ -40,6 +40,13 @@ class Condition:
     answer: bool = True  # for which the rule holds
 
 
+CONTROL = "What time does the museum open tomorrow?"
+_FALSE_OF_THE_CONTROL = {
+    True: Condition("Is the message written in Greek?"),
+    False: Condition("Is the message a question?", answer=False),
+}
+
+
 def branches(sentence: str, before: str) -> Iterator[tuple[str, str | None]]:
     """The sides of an "otherwise", each with the words whose condition it denies, if it denies any."""
     first, *rest = re.split(rf"(?i)(?:\A\W*|[,;—] *){pattern('otherwise')}\W*", sentence, maxsplit=1)
@@ -81,8 +88,13 @@ def opposite(ask: Questions, sentence: str) -> Work[Condition]:
 
 
 def surely_holds(ask: Questions, condition: Condition, request: str) -> Work[bool]:
-    if not condition.question:
+    """A model that is just as sure of a condition that is plainly false is not believed."""
+    if not (condition.question and (yield from _is_sure(ask, condition, request))):
         return False
+    return not (yield from _is_sure(ask, _FALSE_OF_THE_CONTROL[condition.answer], CONTROL))
+
+
+def _is_sure(ask: Questions, condition: Condition, request: str) -> Work[bool]:
     asked = _IS_IT_SO.format(request=shortened(request), question=condition.question)
     yes = yield from ask.odds_of_yes((Message("user", asked),))
     return yes is not None and (yes if condition.answer else 1 - yes) >= _SURE
