@@ -26,6 +26,17 @@ def test_the_answer_goes_to_standard_output_and_the_deliberation_to_standard_err
     assert run.err.splitlines() == notes
 
 
+def test_a_note_has_a_line_of_its_own_where_both_streams_go_to_one_file(
+    deliberate, use_script, monkeypatch, tmp_path
+):
+    use_script(Author(ANSWER, list(TEXTS)))
+    with (tmp_path / "both").open("w") as both, monkeypatch.context() as patched:
+        patched.setattr(sys, "stdout", both)
+        patched.setattr(sys, "stderr", both)
+        deliberate("ask", PROMPT)
+    assert "Review after step 1: OK" in (tmp_path / "both").read_text().splitlines()
+
+
 def test_quiet_json_is_the_result_alone(deliberate, use_script):
     use_script(Author(ANSWER, list(TEXTS)))
     run = deliberate("ask", PROMPT, "--json", "--quiet")

@@ -1,5 +1,6 @@
 """Shows an answer as it is written: the text on standard output, and the rest on standard error."""
 
+import os
 import sys
 from collections.abc import Generator
 from contextlib import closing
@@ -92,6 +93,14 @@ class Display:
 
     def _note(self, line: str) -> None:
         if not self._quiet:
-            shares_line = self._line_open and sys.stdout.isatty()
+            shares_line = self._line_open and (sys.stdout.isatty() or _streams_are_joined())
             click.secho("\n" * shares_line + line, err=True, dim=True)
             self._line_open = False
+
+
+def _streams_are_joined() -> bool:
+    """As they are after `2>&1`."""
+    try:
+        return os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
+    except OSError:  # a stream that is no file
+        return False

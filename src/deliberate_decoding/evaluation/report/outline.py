@@ -72,7 +72,7 @@ def _approach(evidence: Evidence) -> Iterator[Section]:
 
 
 def _targets(evidence: Evidence) -> Iterator[Section]:
-    yield _target_table("Targets", list(decoder_targets(evidence)))
+    yield _target_table("The project's targets", list(decoder_targets(evidence)))
     if targets := list(judge_targets(evidence)):
         yield _target_table("Can the judges be trusted?", targets)
 
@@ -126,11 +126,13 @@ def _conclusions(evidence: Evidence) -> Iterator[Section]:
         if METHODS[method].rounds and (gain := evidence.quality_gain(method)).count
     ]
     targets = list(decoder_targets(evidence))
-    for verdict in dict.fromkeys(target.verdict for target in targets):
+    for verdict in dict.fromkeys(target.verdict for target in targets if target.met is not None):
         claims = [
             target.claim[0].lower() + target.claim[1:] for target in targets if target.verdict == verdict
         ]
-        found.append(f"Targets {verdict}, {len(claims)} of {len(targets)}: {'; '.join(claims)}.")
+        found.append(
+            f"The project's targets {verdict}, {len(claims)} of {len(targets)}: {'; '.join(claims)}."
+        )
     if evidence.judge == evidence.results.rows[0]["settings"].get("model"):
         found.append("The main judge is the model that wrote every answer, the plain ones included.")
     if not evidence.ratings:

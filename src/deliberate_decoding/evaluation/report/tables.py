@@ -151,11 +151,10 @@ def cost(evidence: Evidence) -> Iterator[Section]:
             [method, *timing, *(f"{n:.0f}" for n in (*tokens, words.value)), f"{cut_off} of {len(runs)}"]
         )
     header = ["method", "seconds", "× baseline", "tokens", "in plans and reviews", "words", "hit the limit"]
-    note = "Means for one answer. Timed methods ran one at a time, taking turns, each from an empty cache."
-    yield Section("Latency and tokens", [Table(header, rows), Paragraph(note)])
-    if timed := {
-        method: evidence.seconds(method) for method in results.methods if any(evidence.seconds(method))
-    }:
+    timed = {method: evidence.seconds(method) for method in results.methods if any(evidence.seconds(method))}
+    how = " Timed methods ran one at a time, taking turns, each from an empty cache." if timed else ""
+    yield Section("Latency and tokens", [Table(header, rows), Paragraph(f"Means for one answer.{how}")])
+    if timed:
         yield Section("Latency, prompt by prompt", [dots_by_method("latency", "Seconds", timed)])
 
 
@@ -196,7 +195,7 @@ def other_measurements(evidence: Evidence) -> Iterator[Section]:
         rows = [[name, str(of), *figure] for of, part in parts.items() for name, *figure in _figures(part)]
         for scale, alpha in summary.get("agreement", {}).items():
             figure = "not measured" if alpha is None else f"{alpha:.2f}"
-            rows.append([f"Krippendorff's alpha, {scale}", f"{summary.get('raters')} raters", figure, ""])
+            rows.append([f"Krippendorff's alpha, {scale}", f"raters: {summary.get('raters')}", figure, ""])
         title = f"{summary['benchmark'].replace('_', ' ')}{source_of(summary)}"
         notes = dict.fromkeys(str(part["note"]) for part in parts.values() if "note" in part)
         table = Table(["figure", "of", "mean (95% interval)", "cases"], rows)

@@ -76,7 +76,7 @@ def is_above_zero(gain: Estimate) -> bool | None:
 
 
 def _at_least(subject: str, estimate: Estimate, threshold: float) -> Target:
-    met = None if estimate.value is None else estimate.value >= threshold
+    met = estimate.value >= threshold if estimate.value is not None and estimate.interval else None
     return Target(f"{subject} is at least {threshold:g}", estimate.counted(".2f"), met)
 
 
