@@ -373,10 +373,13 @@ def test_material_does_not_decide_the_language():
     assert "99 tokens" in drafts(decoder.scheduler.backend)[0].messages[-1].content
 
 
-def essay(text, more, abilities, effort="medium"):
+NEW = " ".join(f"Then x{n} met y{n} near z{n}." for n in range(20))
+
+
+def essay(text, more, abilities, effort="medium", length="400", met=True):
     reader = Reader({"400": "words ~ 400"}, lambda request: next(more) if goes_on(request) else text)
-    result = scripted_decoder(reader, abilities).run("Write a 400-word essay.", effort=effort)
-    assert ([rule.met for rule in result.requirements], result.finish_reason) == ([True], "stop")
+    result = scripted_decoder(reader, abilities).run(f"Write an essay of {length} words.", effort=effort)
+    assert ([rule.met for rule in result.requirements], result.finish_reason) == ([met], "stop")
     return result.answer
 
 
@@ -394,6 +397,11 @@ def test_an_essay_that_runs_long_gets_an_ending_within_its_length(abilities, eff
 
 
 @every_backend
-def test_an_essay_that_falls_short_goes_on_with_what_is_new(abilities):
-    new = " ".join(f"Then x{n} met y{n} near z{n}." for n in range(20))
-    assert essay(sentences(25), iter([sentences(25), new]), abilities) == f"{sentences(25)}\n\n{new}"
+def test_an_essay_below_a_stated_floor_goes_on_with_what_is_new(abilities):
+    written = essay(sentences(25), iter([sentences(25), NEW]), abilities, length="350 to 400")
+    assert written == f"{sentences(25)}\n\n{NEW}"
+
+
+@every_backend
+def test_nothing_follows_the_ending_of_an_essay_that_is_short_of_a_rough_length(abilities):
+    assert essay(sentences(25), repeat(NEW), abilities, met=False) == sentences(25)

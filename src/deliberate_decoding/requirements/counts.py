@@ -27,6 +27,7 @@ DIVIDER = r"^[ \t]*([^\w\s`~])\1{2,}[ \t]*$"
 class Bounds:
     least: int = 0
     most: float = math.inf
+    is_rough: bool = False  # the request names a length to aim at, and the limits around it are ours
 
     def __contains__(self, number: int) -> bool:
         return self.least <= number <= self.most
@@ -108,6 +109,10 @@ class Count(Requirement):
 
     def missing(self, unfinished: str) -> int:
         return max(0, self.bounds.least - self.unit.count(unfinished))
+
+    def is_owed_more(self, ended: str) -> bool:
+        """More text after an ending reads badly, so it is worth it only for a floor that the user set."""
+        return bool(self.missing(ended)) and not self.bounds.is_rough
 
     def reminder(self, unfinished: str) -> str:
         missing = 0 if self.unit.size or self.name in DIVISIONS else self.missing(unfinished)

@@ -140,10 +140,9 @@ def _review_asks(task: Task, answer: Answer, own: Way) -> Work[None]:
 
 
 def _make_up_length(task: Task, answer: Answer, own: Way) -> Work[None]:
-    """More text after an ending reads badly, so it is written only to keep a rule."""
     length = task.rules.steered_length
     for attempt in range(_TRIES_AT_A_LENGTH):
-        if not (length and length.missing(answer.text) and answer.room and _can_go_on(answer)):
+        if not (length and length.is_owed_more(answer.text) and answer.room and _can_go_on(answer)):
             return
         words = round(length.bounds.aim) - length.unit.count(answer.text)
         way = ways.lengthening(task, ways.sampled(task, own, attempt) if attempt else own, answer.text, words)

@@ -54,7 +54,7 @@ class Test:
         number = self.number or 0
         is_length = self.name == "words" and number > _LONGEST_EXACT_LENGTH
         if self.relation == "~" or (self.relation == "==" and is_length):
-            return Bounds(round(number * (1 - _LEEWAY)), round(number * (1 + _LEEWAY)))
+            return Bounds(round(number * (1 - _LEEWAY)), round(number * (1 + _LEEWAY)), is_rough=True)
         return {
             "<": Bounds(0, number - 1),
             "<=": Bounds(0, number),
