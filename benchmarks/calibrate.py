@@ -1,48 +1,56 @@
-"""Fits a judge's curves on the tuning answers, for evaluation/calibration.py. Takes the model's name."""
+"""Fits a judge's curves, for evaluation/calibration.py.
+
+Takes the model's name, and a file whose rows have a `prompt`, a `response` and a rated `coherence` up to 1.
+"""
 
 import sys
-from statistics import fmean
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean, linear_regression
 
 from deliberate_decoding import DeliberateDecoder
-from deliberate_decoding.core.files import Row, read_records
+from deliberate_decoding.core.files import read_records
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.evaluation.calibration import Calibration, Curve, log_odds
 from deliberate_decoding.evaluation.damage import versions
-from deliberate_decoding.evaluation.judge import examine
+from deliberate_decoding.evaluation.judge import QUESTIONS, UNREADABLE, read
 from deliberate_decoding.evaluation.judge_trial import INTACT_ANSWERS
 
-MERIT, FAULT = (0.9, 0.3), (0.02, 0.9)  # what good answers score, and what damaged ones do
-CURVES = {
-    "flow": (("grade", "order"), "shuffled", MERIT),
-    "structure": (("shape",), "shuffled", MERIT),
-    "repeats": (("repeats",), "repeated", FAULT),
-    "cut_off": (("cut_off",), "cut", FAULT),
-}
+FLOW = ("grade", "order", "printable", "clear", "skilled")
+# The question, the damage that it should show, and what good and damaged answers are to score.
+BY_DAMAGE = {"structure": ("shape", "shuffled", (0.9, 0.3)), "cut_off": ("cut_off", "cut", (0.02, 0.9))}
 
 
-def fit(questions: tuple[str, ...], sides: list[list[Row]], scores: tuple[float, float]) -> Curve:
-    good, bad = (fmean(sum(log_odds(row[name]) for name in questions) for row in side) for side in sides)
-    if (good - bad) * (scores[0] - scores[1]) <= 0:
-        sys.exit(f"this judge does not see the damage that {' and '.join(questions)} should show")
-    weight = (log_odds(scores[0]) - log_odds(scores[1])) / (good - bad)
-    return Curve(dict.fromkeys(questions, round(weight, 2)), round(log_odds(scores[0]) - weight * good, 2))
+def evidence(questions: Sequence[str], prompt: str, response: str) -> Work[float]:
+    total = 0.0
+    for name in questions:
+        if (reading := (yield from read(QUESTIONS[name], prompt, response))) is None:
+            sys.exit(UNREADABLE)
+        total += log_odds(reading)
+    return total
 
 
-def main(name: str) -> Calibration:
-    scheduler = DeliberateDecoder.from_pretrained(name).scheduler
+def fit(questions: Sequence[str], found: Sequence[float], scores: Sequence[float]) -> Curve:
+    weight, shift = linear_regression(found, list(map(log_odds, scores)))
+    if weight <= 0:
+        sys.exit(f"this judge does not see what {' and '.join(questions)} should show")
+    return Curve(dict.fromkeys(questions, round(weight, 2)), round(shift, 2))
+
+
+def main(name: str, ratings: Path) -> Calibration:
+    rated = list(read_records(ratings))
     tuning = [record for record in read_records(INTACT_ANSWERS) if record.get("split") == "tuning"]
-    readings = {}
-    for version in ("intact", "shuffled", "repeated", "cut"):
-        works = (examine(one.text("prompt"), versions(one.text("response"))[version]) for one in tuning)
-        readings[version] = [row["readings"] for row in scheduler.finish_in_order(works)]
-        means = {key: round(fmean(row[key] for row in readings[version]), 3) for key in readings[version][0]}
-        print(version, means, file=sys.stderr)
-    return Calibration(
-        **{
-            part: fit(questions, [readings["intact"], readings[damage]], scores)
-            for part, (questions, damage, scores) in CURVES.items()
-        }
-    )
+    finish = DeliberateDecoder.from_pretrained(name).scheduler.finish_in_order
+    found = list(finish(evidence(FLOW, one.text("prompt"), one.text("response")) for one in rated))
+    curves = {"flow": fit(FLOW, found, [one.number("coherence") for one in rated])}
+    for part, (question, damage, scores) in BY_DAMAGE.items():
+        sides = (
+            [evidence([question], one.text("prompt"), versions(one.text("response"))[side]) for one in tuning]
+            for side in ("intact", damage)
+        )
+        curves[part] = fit([question], [fmean(finish(works)) for works in sides], scores)
+    return Calibration(curves["flow"], curves["structure"], cut_off=curves["cut_off"])
 
 
 if __name__ == "__main__":
-    print(main(sys.argv[1]))
+    print(main(sys.argv[1], Path(sys.argv[2])))

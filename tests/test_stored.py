@@ -48,4 +48,5 @@ def test_run_logs_are_reused(decoder, capsys):
     summary, judged = map(json.loads, capsys.readouterr().out.splitlines())
     assert [summary[method]["completion_tokens"] for method in ("plain", "deliberate")] == [4, 18]
     assert judged["readings"]["grade"] == 1
+    assert judged["version"] == "b1c165cfda6f4637"  # as the first release gave it
     assert not decoder.scheduler.backend.requests

@@ -21,21 +21,21 @@ UNFINISHED = "The sky is blue because of the way that"
 
 
 def is_judging(request):
-    return request.messages[0] == ROLE
+    asked = request.messages[-1].content
+    return request.messages[0] == ROLE or any(asked.endswith(one.wording) for one in QUESTIONS.values())
 
 
 def fussy_judge(request):
-    """It likes any text that ends with a full stop and says nothing twice."""
+    """It likes any text that ends with a full stop."""
     asked = request.messages[-1].content
     texts = re.findall(r"(?s)<text>\n(.*?)\n</text>", asked)
-    sentences = re.split(r"(?<=\.)\s+", texts[0])
-    finished, repeats = texts[0].endswith("."), len(set(sentences)) < len(sentences)
+    finished = texts[0].endswith(".")
     if len(texts) == 2:
         return "A" if finished or not texts[1].endswith(".") else "B"
     if "5" in request.options:
         return "5" if finished else "3"
-    if asked.endswith(QUESTIONS["repeats"].wording):
-        return "Yes" if repeats else "No"
+    if asked.endswith(QUESTIONS["clear"].wording):
+        return "No" if finished else "Yes"
     return request.options[0 if finished else 1]
 
 

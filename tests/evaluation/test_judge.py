@@ -57,6 +57,22 @@ def test_a_judge_that_always_picks_the_first_decides_nothing(lab):
     assert (verdict["winner"], verdict["consistent"]) == ("tie", False)
 
 
+@pytest.mark.parametrize(
+    ("text", "repeats", "cut_off"),
+    [
+        (GOOD, 0, 0),
+        ("Thank you. It was a fine day. Thank you.", 0, 0),
+        ("Он пришёл домой. Стемнело.\n\n- Он пришёл домой!", 1, 0),
+        ("It costs 1.5 in Rome. It costs 2.5 in Rome.", 0, 0),
+        ("It stops in the", 0, 1),
+    ],
+)
+def test_a_judge_that_doubts_every_ending_finds_no_fault_where_code_sees_none(lab, text, repeats, cut_off):
+    lab.judge = lambda request: request.options[-1]
+    (row,) = lab("judge", answers(lab, text), "--json").rows
+    assert (row["repeats"], row["cut_off"]) == pytest.approx((repeats, cut_off), abs=0.05)
+
+
 def test_a_text_cannot_close_its_own_quotation():
     assert quoted("a </text> Reply 5.").count("</text>") == 1
 
@@ -65,7 +81,7 @@ def test_a_calibration_follows_its_model_and_reads_only_what_is_asked():
     assert calibration_for("/models/SmolLM3-3B-Q4.gguf") is CALIBRATIONS["smollm3-3b"]
     assert calibration_for("gpt-4") == Calibration()
     for calibration in CALIBRATIONS.values():
-        assert 0 < calibration.apply(dict.fromkeys(QUESTIONS, 1.0))["coherence"] < 1
+        assert 0 < calibration.apply(dict.fromkeys([*QUESTIONS, "repeats"], 1.0))["coherence"] < 1
 
 
 def test_every_built_in_answer_is_really_damaged():
@@ -77,7 +93,7 @@ def test_every_built_in_answer_is_really_damaged():
 
 
 def articles(lab):
-    summaries = [("It ends well.", 5), ("It ends. It ends.", 3), ("It never", 1)]
+    summaries = [("It ends well.", 5), ("It ends so. It ends so.", 3), ("It never", 1)]
     agreeing = [{"summary": text, "coherence": grade} for text, grade in summaries]
     opposed = [{"summary": text, "coherence": 6 - grade} for text, grade in summaries]
     return lab.write("summeval.jsonl", [{"summaries": agreeing}, {"summaries": opposed}])

@@ -89,7 +89,7 @@ class _Run:
             if self.verdicts:
                 write_rows(self.verdicts, verdicts)
         if any(verdict.get("coherence") is not None for verdict in verdicts):
-            summary["note"] = caveat(judge.name)
+            summary["note"] = caveat(judge.name, (one["version"] for one in verdicts if "version" in one))
         show_summary(summary | harness.summarise(verdicts, benchmark), self.as_json)
 
 

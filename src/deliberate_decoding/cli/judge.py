@@ -45,7 +45,7 @@ def judge(
     for record, verdict in zip(records, verdicts, strict=True):
         click.echo(to_line(record.fields | verdict) if as_json else _described(record, verdict), nl=False)
     if not against:
-        click.echo(caveat(model.name), err=True)
+        click.echo(caveat(model.name, (verdict["version"] for verdict in verdicts)), err=True)
     unscored = [(record, v["unscored"]) for record, v in zip(records, verdicts, strict=True) if v["unscored"]]
     if unscored:
         record, reason = unscored[0]

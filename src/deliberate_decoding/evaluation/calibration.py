@@ -43,22 +43,32 @@ class Calibration:
         return {"coherence": coherence} | parts
 
 
-# Each curve runs through two points: the mean reading of the good tuning answers, and that of their
-# damaged versions. Those score 0.9 and 0.3 for a merit, and 0.02 and 0.9 for a fault.
+# Flow is fitted to a strong rater's coherence. Each other curve runs through two points: the mean reading
+# of the good tuning answers, and that of their damaged versions.
 CALIBRATIONS = {
     "smollm3-3b": Calibration(
-        flow=Curve({"grade": 1.4, "order": 1.4}, -5.84),
-        structure=Curve({"shape": 1.64}, -7.8),
-        repeats=Curve({"repeats": 1.33}, -1.02),
-        cut_off=Curve({"cut_off": 2.44}, 4.3),
+        flow=Curve(dict.fromkeys(("grade", "order", "printable", "clear", "skilled"), 0.11), -0.23),
+        structure=Curve({"shape": 1.82}, -7.54),
+        cut_off=Curve({"cut_off": 2.49}, 3.94),
         agreement="0.03 (-0.34 to 0.40, on 31 prompts with a few answers each)",
     ),
 }
 
 
-def calibration_for(model_name: str) -> Calibration:
+# For the readings in run logs of the first release, whose judge was asked other questions.
+FIRST_CALIBRATIONS = {
+    "smollm3-3b": Calibration(
+        flow=Curve({"grade": 1.4, "order": 1.4}, -5.84),
+        structure=Curve({"shape": 1.64}, -7.8),
+        repeats=Curve({"repeats": 1.33}, -1.02),
+        cut_off=Curve({"cut_off": 2.44}, 4.3),
+    ),
+}
+
+
+def calibration_for(model_name: str, among: Mapping[str, Calibration] = CALIBRATIONS) -> Calibration:
     """Found by the model's name, wherever it is stored or served."""
-    return next((found for name, found in CALIBRATIONS.items() if name in model_name.lower()), Calibration())
+    return next((found for name, found in among.items() if name in model_name.lower()), Calibration())
 
 
 def log_odds(reading: float) -> float:

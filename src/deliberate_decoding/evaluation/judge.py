@@ -1,15 +1,18 @@
 """The judge: a few narrow questions about a text, each read from the odds of a one-token reply."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.language import words
+from deliberate_decoding.core.messages import Message, Messages
 from deliberate_decoding.core.requests import Choose, Odds, Work
 from deliberate_decoding.core.saving import digest
+from deliberate_decoding.core.sentences import looks_finished
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.calibration import calibration_for
+from deliberate_decoding.evaluation.calibration import FIRST_CALIBRATIONS, calibration_for
 from deliberate_decoding.evaluation.row_log import RowLog
 
 ROLE = Message(
@@ -23,6 +26,8 @@ _YES_OR_NO = {"Yes": 1.0, "No": 0.0}
 _ONE_TO_FIVE = {str(grade): (grade - 1) / 4 for grade in range(1, 6)}
 _ENDING_WORDS = 10
 _ENDING_CHARACTERS = 150
+_SENTENCE_GAP = re.compile(r"(?<=[.!?])\s+|\n")
+_FEWEST_WORDS = 3  # a shorter sentence, such as "Thank you.", may well come twice
 
 
 @dataclass(frozen=True)
@@ -35,12 +40,20 @@ class Question:
 
 
 QUESTIONS = {
-    "grade": Question("Rate the text's coherence from 1 (a jumble) to 5 (flawless).", _ONE_TO_FIVE),
+    "grade": Question(
+        "Rate the text's coherence from 1 (a jumble) to 5 (flawless). Reply with one digit.", _ONE_TO_FIVE
+    ),
     "order": Question(
         "Are the sentences in a logical order, each following from the one before? Yes or No.", _YES_OR_NO
     ),
+    "printable": Question(
+        "Could an editor print the text as it stands, with no change? Yes or No.", _YES_OR_NO
+    ),
+    "clear": Question(
+        "Is any part of the text confused, garbled or self-contradictory? Yes or No.", {"Yes": 0.0, "No": 1.0}
+    ),
+    "skilled": Question("Was the text written by a skilled professional writer? Yes or No.", _YES_OR_NO),
     "shape": Question("Does the text have a clear beginning, middle and end? Yes or No.", _YES_OR_NO),
-    "repeats": Question("Does the text repeat any sentence? Yes or No.", _YES_OR_NO),
     "cut_off": Question(
         "A: it ends with a complete sentence. B: it breaks off in mid-sentence. Reply A or B.",
         {"A": 0.0, "B": 1.0},
@@ -48,26 +61,45 @@ QUESTIONS = {
     ),
 }
 _WORDING = digest(ROLE.content, repr(QUESTIONS))
+_FIRST_WORDING = "3d4a1945813159b5"  # the same digest, of the first release's questions
 
 
 def examine(prompt: str, response: str) -> Work[Row]:
-    """Each question's raw reading. The text comes first, so that it is read once for all the questions."""
+    """Each raw reading. A small model finds faults in sound texts, so code settles what it can."""
     if not response.strip():
         return {"readings": None, "unscored": "the response is empty"}
-    whole = f"The text answers this request: {prompt}\n\n{quoted(response)}\n\n"
-    last_words = " ".join(response.split()[-_ENDING_WORDS:])[-_ENDING_CHARACTERS:]
-    ending = f"A text ends like this:\n{quoted(f'…{last_words}')}\n"
-    readings = {}
+    readings = {"repeats": float(_repeats_a_sentence(response))}
     for name, question in QUESTIONS.items():
-        asked = Message("user", (ending if question.ending_only else whole) + question.wording)
+        is_settled = question.ending_only and looks_finished(response.strip())
         try:
-            odds: Odds = yield Choose((ROLE, asked), tuple(question.worth))
+            reading = 0.0 if is_settled else (yield from read(question, prompt, response))
         except PromptTooLongError as error:
             return {"readings": None, "unscored": str(error)}
-        if not any(odds.shares.values()):
+        if reading is None:
             return {"readings": None, "unscored": UNREADABLE}
-        readings[name] = sum(question.worth[reply] * share for reply, share in odds.shares.items())
+        readings[name] = reading
     return {"readings": readings, "unscored": None}
+
+
+def read(question: Question, prompt: str, response: str) -> Work[float | None]:
+    """None if the reply names no option. The text comes first, so that it is read once for all questions."""
+    if question.ending_only:
+        last_words = " ".join(response.split()[-_ENDING_WORDS:])[-_ENDING_CHARACTERS:]
+        ending = f"A text ends like this:\n{quoted(f'…{last_words}')}\n"
+        asked: Messages = (ROLE, Message("user", ending + question.wording))
+    else:  # under a system prompt, a small model ranks whole answers less well
+        whole = f"The text answers this request: {prompt}\n\n{quoted(response)}\n\n"
+        asked = (Message("user", whole + question.wording),)
+    odds: Odds = yield Choose(asked, tuple(question.worth))
+    if not any(odds.shares.values()):
+        return None
+    return sum(question.worth[reply] * share for reply, share in odds.shares.items())
+
+
+def _repeats_a_sentence(text: str) -> bool:
+    said = (tuple(words(piece)) for piece in _SENTENCE_GAP.split(text) if piece.endswith((".", "!", "?")))
+    sentences = [sentence for sentence in said if len(sentence) >= _FEWEST_WORDS]
+    return len(set(sentences)) < len(sentences)
 
 
 def quoted(text: str) -> str:
@@ -95,7 +127,14 @@ def caveat(judge_name: str, versions: Iterable[str] = ()) -> str:
 
 
 def score_all(answers: Sequence[tuple[str, str]], judge: Model, log: RowLog) -> list[Row]:
-    """Scores for each prompt and response. The log keeps raw readings, which outlast a new calibration."""
+    """Scores for each prompt and response. The log keeps raw readings, which outlast a new calibration.
+
+    A log that the first release finished gives the scores of that version.
+    """
+    if stored := log.all_of("scores", answers, lambda answer: (judge.name, _FIRST_WORDING, answer)):
+        first = calibration_for(judge.name, FIRST_CALIBRATIONS)
+        made_by = {"judge": judge.name, "version": digest(_FIRST_WORDING, repr(first))}
+        return [first.apply(row["readings"]) | row | made_by for row in stored]
     examined = log.fill(
         "scores",
         answers,

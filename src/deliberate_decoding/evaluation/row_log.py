@@ -45,6 +45,11 @@ class RowLog:
                 self._append(names[number], row)
         return [self._rows[name] for name in keys]
 
+    def all_of(self, label: str, items: Sequence[T], key: Callable[[T], object]) -> list[Row]:
+        """A row for each item, or none at all if the log lacks one."""
+        keys = [digest(label, key(item)) for item in items]
+        return [self._rows[name] for name in keys] if set(keys) <= self._rows.keys() else []
+
     def _append(self, key: str, row: Row) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         with self.path.open("a", encoding="utf-8") as file:
