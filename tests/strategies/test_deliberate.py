@@ -405,3 +405,11 @@ def test_an_essay_below_a_stated_floor_goes_on_with_what_is_new(abilities):
 @every_backend
 def test_nothing_follows_the_ending_of_an_essay_that_is_short_of_a_rough_length(abilities):
     assert essay(sentences(25), repeat(NEW), abilities, met=False) == sentences(25)
+
+
+def test_a_summary_that_is_short_of_a_rough_length_is_the_models_own():
+    text = sentences(10)
+    reader = Reader({"200": "words ~ 200"}, text, more=[NEW], kind=Kind.BRIEF)
+    decoder = scripted_decoder(reader)
+    assert decoder.decode("Write an abstract of 200 words.") == text
+    assert len(drafts(decoder.scheduler.backend)) == 1

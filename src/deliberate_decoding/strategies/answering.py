@@ -126,5 +126,5 @@ def _must_fill(task: Task, kind: Kind | None) -> bool:
     length = task.rules.steered_length
     if not (length and length.bounds.least):
         return task.budget.is_long
-    is_free_writing = kind is Kind.WRITING and length.bounds.most < math.inf
-    return not is_free_writing or length.bounds.aim > _WORDS_IN_ONE_DRAFT
+    may_be_left = length.bounds.is_rough or (kind is Kind.WRITING and length.bounds.most < math.inf)
+    return not may_be_left or length.bounds.aim > _WORDS_IN_ONE_DRAFT
