@@ -9,7 +9,7 @@ from tiny_models import LONG_ROPE, tiny_family, tiny_tokenizer
 
 from deliberate_decoding.backends.engine.runner import Feed
 from deliberate_decoding.backends.local import kernel_trial, quantise, recurrent
-from deliberate_decoding.backends.local.kernels import rotate
+from deliberate_decoding.backends.local.kernels import exact_kernels, rotate
 from deliberate_decoding.backends.local.loading import load
 from deliberate_decoding.backends.local.packed import PackedRunner
 from deliberate_decoding.backends.local.runners import runner_for
@@ -170,7 +170,8 @@ def test_logits_equal_transformers_own_and_a_slower_path_is_announced(
                 own = reference(input_ids=torch.tensor([context]), use_cache=False).logits[0, -1]
                 yield (ours - own).norm() / own.norm()
 
-    assert torch.tensor(list(errors())).median() < 0.1
+    # Without VNNI, activations have a bit less, so they are rounded twice as far.
+    assert torch.tensor(list(errors())).median() < (0.1 if "onednn8" in exact_kernels() else 0.2)
     assert ("not int8" in caplog.text, "take turns" in caplog.text) == (
         precision != "int8",
         path == "in turns",
