@@ -57,7 +57,7 @@ def essayist(body):
 def test_every_kind_of_server_gives_the_same_clean_answer(server, owner, habit):
     server.pose_as(owner)
     vars(server).update(habit, reply=essayist)
-    result = connect(server).run("Explain the colours of the sky.")
+    result = connect(server).run("Explain the colours of the sky, by day and in the evening.")
     assert result.answer == "\n\n".join(SENTENCES)
     assert (result.plan, result.plan_source) == (["Light", "Scattering", "Evening"], "model")
     continued = [body for body in server.requests if body["messages"][-1]["role"] == "assistant"]
