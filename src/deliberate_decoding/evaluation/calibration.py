@@ -50,7 +50,7 @@ CALIBRATIONS = {
         flow=Curve(dict.fromkeys(("grade", "order", "printable", "clear", "skilled"), 0.11), -0.23),
         structure=Curve({"shape": 1.82}, -7.54),
         cut_off=Curve({"cut_off": 2.49}, 3.94),
-        agreement="0.03 (-0.34 to 0.40, on 31 prompts with a few answers each)",
+        agreement="0.31 (0.15 to 0.47, on 39 prompts with up to five answers each)",
     ),
 }
 
