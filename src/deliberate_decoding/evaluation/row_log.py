@@ -37,7 +37,7 @@ class RowLog:
 
         `work` is given only those that the log lacks, if there are any, and yields their rows by position.
         """
-        keys = [digest(label, key(item)) for item in items]
+        keys = _keys(label, items, key)
         missing = {name: item for name, item in zip(keys, items, strict=True) if name not in self._rows}
         if missing:
             names = list(missing)
@@ -47,7 +47,7 @@ class RowLog:
 
     def all_of(self, label: str, items: Sequence[T], key: Callable[[T], object]) -> list[Row]:
         """A row for each item, or none at all if the log lacks one."""
-        keys = [digest(label, key(item)) for item in items]
+        keys = _keys(label, items, key)
         return [self._rows[name] for name in keys] if set(keys) <= self._rows.keys() else []
 
     def _append(self, key: str, row: Row) -> None:
@@ -75,3 +75,7 @@ class RowLog:
         if not (isinstance(entry, dict) and isinstance(entry.get(needed), dict)):
             raise InvalidInputError(f"{place(self.path, number)}: this is not a line of a run's log")
         return entry
+
+
+def _keys(label: str, items: Sequence[T], key: Callable[[T], object]) -> list[str]:
+    return [digest(label, key(item)) for item in items]
