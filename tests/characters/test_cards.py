@@ -239,7 +239,7 @@ def test_only_what_is_strange_puzzles_and_a_near_guess_gives_way():
         return "Python? I cross at dusk." if request.sampling.temperature else "Is it some program?"
 
     script = in_character(write, ("Python",), meaning="Python = code, program")
-    decoder = scripted_decoder(script)
+    decoder = scripted_decoder(script, PLAIN_SERVER)
     result = decoder.run("Do you know Python, and when do you cross?", character=Character("Ann"))
     assert 'never heard of "Python",' in drafts(decoder.scheduler.backend)[0].messages[-1].content
     assert (result.answer, result.requirements[0].met) == ("Python? I cross at dusk.", True)

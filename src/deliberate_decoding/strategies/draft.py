@@ -97,7 +97,7 @@ class Draft:
         answer = self._answer
         if (yield from self.release()):
             if self._ran_on:
-                answer.note("ended at a boundary, since the model ran on past a part")
+                answer.note("ended at a boundary, since the model ran on past what was wanted")
             return
         if self.ending == "length":
             whole = sentences.looks_finished(self.candidate.text)

@@ -13,6 +13,7 @@ from deliberate_decoding.runtime.works import gather, if_possible, silently
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import weigh
+from deliberate_decoding.strategies.in_character import can_hide_the_strange
 from deliberate_decoding.strategies.layout import division_of
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.base import Verdict, Verifier
@@ -53,7 +54,8 @@ def within_rules(task: Task, strategy: Strategy) -> Work[Checked]:
         return only.answer, only.results
     own = Answer(task, held=True, last_try=False)
     # A sampled reply is seldom better than a character's own, unless that is likely to leak.
-    is_choice = task.strange or (task.options.speaker and task.options.effort == "high")
+    may_leak = task.strange and not can_hide_the_strange(task)
+    is_choice = may_leak or (task.options.speaker and task.options.effort == "high")
     others = _rivals(_samples(task), strategy, last=False) if is_choice else []
     tries = list(filter(None, (yield from gather([_attempt("as asked", task, strategy, own), *others]))))
     for last in (False, True):

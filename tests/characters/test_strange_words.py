@@ -1,0 +1,63 @@
+"""A character replies to a strange word without the model having seen it."""
+
+import pytest
+from scripted import LOCAL, drafts, in_character, scripted_decoder
+
+from deliberate_decoding import Character, Check
+
+SEEN = "I saw the word."
+
+
+def reply_to(message, blind, word="phone", **options):
+    """`blind(stand_in)` is the reply of a model that is not shown the word."""
+
+    def write(request):
+        return blind(request.prefix.rstrip("?")) if request.prefix else SEEN
+
+    decoder = scripted_decoder(in_character(write, (word,), meaning=f"{word} = call"), LOCAL)
+    return decoder.run(message, character=Character("Ann"), **options), drafts(decoder.scheduler.backend)
+
+
+@pytest.mark.parametrize(
+    ("message", "word", "echo"),
+    [("What are phones for?", "phone", "Phones?"), ("Где купить мультиварку?", "мультиварк", "Мультиварку?")],
+)
+@pytest.mark.parametrize("space", ["", " "])
+def test_the_model_is_not_shown_the_word_and_the_reply_echoes_it(message, word, echo, space):
+    result, (request,) = reply_to(message, lambda _: f"{space}Is it a fish?", word)
+    assert result.answer == f"{echo} Is it a fish?"
+    assert word not in request.prefix + "".join(said.content for said in request.messages)
+    assert [echo[1:-1] in revision.reason for revision in result.revisions] == [True]
+
+
+def test_a_reply_ends_before_it_says_the_stand_in():
+    result, _ = reply_to("What is a phone?", lambda word: f" Never seen one. Is a {word} a fish? Tell me.")
+    assert result.answer == "Phone? Never seen one."
+
+
+@pytest.mark.parametrize(
+    ("message", "reply"),
+    [
+        ("What is a phone?", " What is a {}? Tell me."),
+        ("My phone is dead, so when do you cross?", " Never seen one. A {}? I cross at dusk."),
+    ],
+)
+def test_the_word_is_shown_where_ending_there_could_lose_the_answer(message, reply):
+    assert reply_to(message, reply.format)[0].answer == SEEN
+
+
+@pytest.mark.parametrize("named", ["Got a phone", "I will ring you on my phone"])
+def test_more_than_a_name_is_not_echoed(named):
+    assert reply_to(named, lambda _: " Eh?", named)[0].answer == SEEN
+
+
+def test_an_echo_gives_way_to_a_rule():
+    rule = Check(lambda reply: "?" not in reply, "Ask nothing")
+    result, _ = reply_to("What is a phone?", lambda _: " Never seen one.", requirements=[rule])
+    assert (result.answer, result.requirements[0].met) == (SEEN, True)
+
+
+@pytest.mark.parametrize("budget", [2, 4, 6])
+def test_an_echo_counts_against_the_budget(budget):
+    result, _ = reply_to("What is a phone?", lambda _: " No. No idea. None at all.", max_tokens=budget)
+    assert 0 < len(result.answer.split()) <= budget
