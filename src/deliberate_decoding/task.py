@@ -17,8 +17,10 @@ from deliberate_decoding.runtime.unfolding import unfolded
 class Strange:
     """What a request speaks of that its character cannot know."""
 
+    character: str
     words: str
     giveaways: frozenset[str]  # stems of the words that would explain it
+    is_shown: bool = False  # to the model that replies, even where it could be hidden
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import pytest
 from scripted import LOCAL, drafts, in_character, scripted_decoder
 
 from deliberate_decoding import Character, Check
+from deliberate_decoding.core.language import words
 
 SEEN = "I saw the word."
 
@@ -15,12 +16,17 @@ def reply_to(message, blind, word="phone", **options):
         return blind(request.prefix.rstrip("?")) if request.prefix else SEEN
 
     decoder = scripted_decoder(in_character(write, (word,), meaning=f"{word} = call"), LOCAL)
-    return decoder.run(message, character=Character("Ann"), **options), drafts(decoder.scheduler.backend)
+    result = decoder.run(message, **{"character": Character("Ann")} | options)
+    return result, drafts(decoder.scheduler.backend)
 
 
 @pytest.mark.parametrize(
     ("message", "word", "echo"),
-    [("What are phones for?", "phone", "Phones?"), ("Где купить мультиварку?", "мультиварк", "Мультиварку?")],
+    [
+        ("What are phones for?", "phone", "Phones?"),
+        ("Где купить мультиварку?", "мультиварк", "Мультиварку?"),
+        ("Have you an iPhone?", "iPhone", "iPhone?"),
+    ],
 )
 @pytest.mark.parametrize("space", ["", " "])
 def test_the_model_is_not_shown_the_word_and_the_reply_echoes_it(message, word, echo, space):
@@ -39,16 +45,37 @@ def test_a_reply_ends_before_it_says_the_stand_in():
     ("message", "reply"),
     [
         ("What is a phone?", " What is a {}? Tell me."),
-        ("My phone is dead, so when do you cross?", " Never seen one. A {}? I cross at dusk."),
+        ("What is a phone?", " *She frowns. She has never seen a {}.* No idea."),
+        *(
+            (f"My phone is dead{gap}when do you cross?", " Never seen one. A {}? I cross at dusk.")
+            for gap in (", so ", ". *sighs* ", "… ", " - ", '." "', ". ¿")
+        ),
     ],
 )
 def test_the_word_is_shown_where_ending_there_could_lose_the_answer(message, reply):
     assert reply_to(message, reply.format)[0].answer == SEEN
 
 
-@pytest.mark.parametrize("named", ["Got a phone", "I will ring you on my phone"])
+@pytest.mark.parametrize("named", ["Got a phone?", "I will ring you on my phone"])
 def test_more_than_a_name_is_not_echoed(named):
     assert reply_to(named, lambda _: " Eh?", named)[0].answer == SEEN
+
+
+def test_only_the_word_itself_is_hidden_and_in_earlier_turns_too():
+    earlier = [{"role": "user", "content": "A car!"}, {"role": "assistant", "content": "Car? Eh."}]
+    asked = {"role": "user", "content": "Can you carry my car to the cart?"}
+    result, (request,) = reply_to([*earlier, asked], lambda _: " Carry what?", "car")
+    heard = " ".join(said.content for said in request.messages)
+    assert result.answer == "Car? Carry what?"
+    assert [word for word in words(heard) if word.startswith("car")] == ["carry", "cart"]
+
+
+@pytest.mark.parametrize(
+    "limit", [{"character": Character("Ann", max_words=6)}, {"max_tokens": 8}, {"stop": "\n"}]
+)
+def test_a_reply_is_never_the_echo_alone(limit):
+    result, _ = reply_to("What is a phone?", lambda _: "\nI never in all my days saw one.", **limit)
+    assert result.answer == SEEN
 
 
 def test_an_echo_gives_way_to_a_rule():

@@ -5,6 +5,8 @@ import time
 
 # Reviews take time too, so a deadline counts on only this share of the writing speed.
 _USABLE_SPEED = 0.7
+# A rewrite takes about as long as all that came before it.
+_LATEST_REWRITE = 0.5
 
 
 class Clock:
@@ -22,6 +24,10 @@ class Clock:
     def used(self) -> float:
         """The share of the deadline that has gone: always 0 without one."""
         return self.seconds / self._deadline
+
+    @property
+    def allows_a_rewrite(self) -> bool:
+        return self.used <= _LATEST_REWRITE
 
     def seconds_for(self, share: float) -> float:
         """That share of the deadline, or what is left of it if that is less."""

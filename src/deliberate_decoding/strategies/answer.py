@@ -27,7 +27,6 @@ class Answer:
         self.stopped = False  # by a stop text, which may leave nothing
         self.has_looped = False
         self.closed = False  # it takes no more of the model's text
-        self.is_last_try = last_try
         # A short answer often has its point last, so it is written again before a rule on its size cuts it.
         self.may_cut = last_try or task.options.speaker is not None
         self.kept_back = 0  # tokens for what a rule puts at the end

@@ -13,8 +13,8 @@ from deliberate_decoding.runtime.works import gather, if_possible, silently
 from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import weigh
-from deliberate_decoding.strategies.in_character import can_hide_the_strange
 from deliberate_decoding.strategies.layout import division_of
+from deliberate_decoding.strategies.puzzled import can_hide_the_word, with_the_word_shown
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.base import Verdict, Verifier
 from deliberate_decoding.verify.quality import is_good
@@ -23,8 +23,6 @@ from deliberate_decoding.verify.world import is_in_character
 
 # How many drafts are sampled beside another, at each effort.
 _SAMPLES = {"low": 0, "medium": 2, "high": 4}
-# A rewrite takes about as long as all that came before it.
-_LATEST_REWRITE = 0.5
 # The scores are noisy, so the model's own answer gives way only to a clearly better one.
 _CLEAR_GAIN = 1.15
 _WRITE_AGAIN = "That does not pass. Answer again, differently, without mentioning this.\n"
@@ -54,14 +52,14 @@ def within_rules(task: Task, strategy: Strategy) -> Work[Checked]:
         return only.answer, only.results
     own = Answer(task, held=True, last_try=False)
     # A sampled reply is seldom better than a character's own, unless that is likely to leak.
-    may_leak = task.strange and not can_hide_the_strange(task)
+    may_leak = task.strange and not can_hide_the_word(task)
     is_choice = may_leak or (task.options.speaker and task.options.effort == "high")
     others = _rivals(_samples(task), strategy, last=False) if is_choice else []
     tries = list(filter(None, (yield from gather([_attempt("as asked", task, strategy, own), *others]))))
     for last in (False, True):
         best = min(tries, key=lambda tried: tried.faults)
         failed = best.broken or ([] if last else (yield from doubted_rules(task, best.answer.text)))
-        if at_risk.isdisjoint(failed) or task.clock.used > _LATEST_REWRITE:
+        if at_risk.isdisjoint(failed) or not task.clock.allows_a_rewrite:
             break
         yield from own.review(
             "revise", f"written again, since it did not meet: {'; '.join(rule.text for rule in failed)}"
@@ -105,8 +103,8 @@ def _samples(task: Task) -> Ways:
 
 
 def _asked_again(task: Task, rejected: str, complaints: list[str]) -> Task:
-    if task.options.speaker:  # a character would reply to the complaint
-        return task.with_note(ways.as_rules(complaints))
+    if task.options.speaker:  # a character would reply to the complaint, and its echo may be the fault
+        return with_the_word_shown(task).with_note(ways.as_rules(complaints))
     turns = (Message("assistant", rejected), Message("user", _WRITE_AGAIN + ways.as_rules(complaints)))
     return replace(task, messages=(*task.messages, *turns))
 

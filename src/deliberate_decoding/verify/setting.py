@@ -85,7 +85,7 @@ def strange_in(task: Task, world: WithinWorld) -> Work[Strange]:
     name, _, meaning = (said or "").partition("=")
     found = regex.search(regex.escape(name.strip(' ".?')), line, regex.IGNORECASE)
     giveaways = stems(meaning) - stems(f"{line} {world.portrait}")
-    return Strange(found[0] if found and found[0] else line, frozenset(giveaways))
+    return Strange(world.name, found[0] if found and found[0] else line, frozenset(giveaways))
 
 
 def fits_setting(task: Task, world: WithinWorld, doubt: float | None, most_doubt: float) -> Work[bool | None]:
