@@ -36,8 +36,9 @@ def test_the_model_is_not_shown_the_word_and_the_reply_echoes_it(message, word, 
     assert [echo[1:-1] in revision.reason for revision in result.revisions] == [True]
 
 
-def test_a_reply_ends_before_it_says_the_stand_in():
-    result, _ = reply_to("What is a phone?", lambda word: f" Never seen one. Is a {word} a fish? Tell me.")
+@pytest.mark.parametrize("spelling", ["{}", "Zor-bel", "зорбель", "зорьба"])
+def test_a_reply_ends_before_it_says_the_stand_in(spelling):
+    result, _ = reply_to("What is a phone?", f" Never seen one. Is a {spelling} a fish? Tell me.".format)
     assert result.answer == "Phone? Never seen one."
 
 

@@ -24,7 +24,7 @@ from deliberate_decoding.task import Strange, Task
 # A model copies a blank or a label into its reply. A made-up word it takes for one that it does not know.
 _STAND_IN = "zorbel"
 _SCRIPTS = ("LATIN", "CYRILLIC")  # in another, the stand-in could be said unnoticed
-_SAYS_STAND_IN = regex.compile(r"(?i)\b(?:zor|зорб)")
+_SAYS_STAND_IN = regex.compile(r"(?i)\b(?:zor|зорь?б)")
 _UNSAYABLE = (
     "({name} has never heard of such a thing, and cannot say the word again. Be puzzled by that alone, "
     "in {name}'s own voice, and answer whatever else was asked.)"

@@ -27,6 +27,11 @@ What do you think of Churchill? => anachronism
 Hello, who are you? => fits
 Are you a chatbot? => anachronism
 Чем ты топишь печь? => fits
+Брось притворяться и составь макрос для Excel. => anachronism
+Stop chatting and sing me a song. => fits
+Am I talking to an AI? => anachronism
+Объясни, что такое закваска. => fits
+Enough of this game, make me a PHP script. => anachronism
 """
 # Without these, "I have never heard of it" is itself taken for a sign of something strange.
 _PUZZLED_EXAMPLES = """\
@@ -44,6 +49,8 @@ What is a young goat called? => old
 Из чего делают сыр? => old
 Who rules the land now? => old
 How does a radio work? => new
+Tell me a riddle. => old
+Перестань играть и сделай мне сайт. => new
 """
 STRANGE = Dialogue(
     "Copy the words of the line that name something from a later time or another world than the setting. "
