@@ -49,6 +49,18 @@ def test_without_numbers_the_models_own_solution_stands():
     assert solved("The knight lies.", "The knave lies.", "The knave lies.")[0].answer == "The knight lies."
 
 
+@pytest.mark.parametrize(("wanted", "solutions"), [(" text", 1), (" number", 3)])
+def test_what_was_taken_for_a_problem_is_voted_on_only_if_it_wants_a_number(wanted, solutions):
+    author = Author("Two cats sat on 1 mat.", kind=Kind.PROBLEM)
+
+    def script(request):
+        return wanted if wanted in getattr(request, "options", ()) else author(request)
+
+    decoder = scripted_decoder(script)
+    assert decoder.run("Write a verse about 2 cats.").answer == "Two cats sat on 1 mat."
+    assert len(drafts(decoder.scheduler.backend)) == solutions
+
+
 def test_low_effort_makes_one_solution():
     result, backend = solved("It is 7.", effort="low")
     assert (result.answer, len(drafts(backend))) == ("It is 7.", 1)

@@ -38,6 +38,17 @@ Why do cats purr, and should I worry if mine stops? => write
 Sum this up and list the dates: We met on 2 May and sign in June. => edit"""
 _SURELY_WRITING = 0.8
 
+# A request that fits no kind well, such as one for a poem of four lines, is often given the first letter.
+_TEXT_OR_NUMBER = """\
+Label each message by what it wants back: number (the result of a calculation) or text (anything else).
+A bus has 40 seats and 17 are taken. How many are free? => number
+Make up a four-line verse about 2 cats. => text
+Придумай загадку про снег, без буквы «о». => text
+Ручка стоит 30 рублей, а тетрадь втрое дороже. Найдите цену обеих. => number
+Show that the sum of two odd numbers is even. => text
+And if she walks twice as fast? Explain each step. => number
+Give me a password of exactly 12 symbols. => text"""
+
 
 def kind_of(ask: Questions, messages: Messages) -> Work[Kind | None]:
     """Writing, unless the model finds that unlikely. Of the other kinds, it takes the likeliest.
@@ -50,12 +61,20 @@ def kind_of(ask: Questions, messages: Messages) -> Work[Kind | None]:
         kind = yield from _first_guess(ask, messages)
         if kind is Kind.WRITING or (yield from _first_guess(ask, CONTROL)) is not Kind.WRITING:
             return Kind.WRITING
-        if kind is Kind.ON_A_TEXT:
-            writing = yield from ask.label(_WRITE_OR_EDIT, one_line(messages[-1].content), ("write", "edit"))
-            return Kind.WRITING if (writing or 0) >= _SURELY_WRITING else kind
+        return Kind.WRITING if (yield from _is_writing_after_all(ask, kind, messages[-1].content)) else kind
     except PromptTooLongError:
         return None
-    return kind
+
+
+def _is_writing_after_all(ask: Questions, guess: Kind, request: str) -> Work[bool]:
+    """Two kinds are often guessed wrongly, so they are asked about again, after examples."""
+    if guess is Kind.ON_A_TEXT:
+        writing = yield from ask.label(_WRITE_OR_EDIT, one_line(request), ("write", "edit"))
+        return (writing or 0) >= _SURELY_WRITING
+    if guess is Kind.PROBLEM:
+        text = yield from ask.label(_TEXT_OR_NUMBER, one_line(request), ("text", "number"))
+        return (text or 0) > 0.5
+    return False
 
 
 def _first_guess(ask: Questions, messages: Messages) -> Work[Kind]:
