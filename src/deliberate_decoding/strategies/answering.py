@@ -27,7 +27,7 @@ from deliberate_decoding.strategies.frame import FRAMING
 from deliberate_decoding.strategies.in_character import with_hint
 from deliberate_decoding.strategies.layout import division_of
 from deliberate_decoding.strategies.plain import left_alone, plain, unplanned
-from deliberate_decoding.strategies.puzzled import can_hide_the_word, puzzled
+from deliberate_decoding.strategies.puzzled import puzzled, word_to_hide
 from deliberate_decoding.strategies.routing import Kind
 from deliberate_decoding.strategies.sections import sections
 from deliberate_decoding.strategies.settling import kind_and_rules, settle
@@ -117,8 +117,8 @@ def _strategy_for(task: Task, kind: Kind | None) -> Strategy:
         return solve
     if _must_fill(task, kind) and task.abilities.plans and not (task.strange or kind is Kind.CODE):
         return sections
-    if task.strange and can_hide_the_word(task):
-        return partial(puzzled, task.strange)
+    if strange := word_to_hide(task):
+        return partial(puzzled, strange)
     if kind is Kind.CODE or task.options.speaker or not task.abilities.plans:
         return left_alone
     return deliberate if kind is Kind.WRITING else alone_unless_it_grows

@@ -14,7 +14,7 @@ from deliberate_decoding.strategies import ways
 from deliberate_decoding.strategies.answer import Answer
 from deliberate_decoding.strategies.choosing import weigh
 from deliberate_decoding.strategies.layout import division_of
-from deliberate_decoding.strategies.puzzled import can_hide_the_word, with_the_word_shown
+from deliberate_decoding.strategies.puzzled import with_the_word_shown, word_to_hide
 from deliberate_decoding.task import Task
 from deliberate_decoding.verify.base import Verdict, Verifier
 from deliberate_decoding.verify.quality import is_good
@@ -52,7 +52,7 @@ def within_rules(task: Task, strategy: Strategy) -> Work[Checked]:
         return only.answer, only.results
     own = Answer(task, held=True, last_try=False)
     # A sampled reply is seldom better than a character's own, unless that is likely to leak.
-    may_leak = task.strange and not can_hide_the_word(task)
+    may_leak = task.strange and not word_to_hide(task)
     is_choice = may_leak or (task.options.speaker and task.options.effort == "high")
     others = _rivals(_samples(task), strategy, last=False) if is_choice else []
     tries = list(filter(None, (yield from gather([_attempt("as asked", task, strategy, own), *others]))))

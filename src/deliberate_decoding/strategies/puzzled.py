@@ -33,17 +33,17 @@ _MOST_WORDS_IN_A_NAME = 4
 _SECOND_CLAUSE = regex.compile(r"(?:[.!?,:;…—–\n]|\s-\s)\W*\w")
 
 
-def can_hide_the_word(task: Task) -> bool:
+def word_to_hide(task: Task) -> Strange | None:
     """No mask holds for the echo, and a thought or a tool's result would give the word away."""
-    last = task.messages[-1]
-    if not task.strange or task.strange.is_shown or task.language.script not in _SCRIPTS:
-        return False
+    strange, last = task.strange, task.messages[-1]
+    if not strange or strange.is_shown or task.language.script not in _SCRIPTS:
+        return None
     if task.rules.constraint or task.thought or task.options.material or last.begun or last.sequel:
-        return False
+        return None
     is_taken = any(_SAYS_STAND_IN.search(said.content) for said in task.messages)
-    length = len(words(_as_said(task, task.strange)))
+    length = len(words(_as_said(task, strange)))
     is_a_name = 0 < length <= _MOST_WORDS_IN_A_NAME and length < len(words(task.request))
-    return task.abilities.continues and is_a_name and not is_taken
+    return strange if task.abilities.continues and is_a_name and not is_taken else None
 
 
 def with_the_word_shown(task: Task) -> Task:
