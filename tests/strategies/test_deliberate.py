@@ -402,6 +402,15 @@ def test_an_essay_below_a_stated_floor_goes_on_with_what_is_new(abilities):
     assert written == f"{sentences(25)}\n\n{NEW}"
 
 
+@pytest.mark.parametrize("kind", [Kind.WRITING, Kind.BRIEF])
+@pytest.mark.parametrize(("count", "added"), [(60, ""), (25, f"\n\n{NEW}")])
+def test_an_open_floor_begins_with_the_models_own_answer(kind, count, added):
+    request = "Write at least 350 words on tides."
+    decoder = scripted_decoder(Reader({"350": "words >= 350"}, sentences(count), more=[NEW], kind=kind))
+    assert decoder.decode(request) == sentences(count) + added
+    assert drafts(decoder.scheduler.backend)[0].messages[-1].content == request
+
+
 @every_backend
 def test_nothing_follows_the_ending_of_an_essay_that_is_short_of_a_rough_length(abilities):
     assert essay(sentences(25), repeat(NEW), abilities, met=False) == sentences(25)

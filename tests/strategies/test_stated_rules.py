@@ -297,6 +297,13 @@ def ever_new(sentences, length):
     )
 
 
+def test_a_long_text_that_breaks_a_rule_is_repaired_and_not_sampled():
+    text = " ".join(f"So, W{number}x went." for number in range(140))
+    tests = {"350": "words >= 350", "commas": "no_commas"}
+    result, *_ = answer("Write at least 350 words. Use no commas.", tests, whole=text)
+    assert [draft.way for draft in result.drafts] == ["as asked", "repaired", "masked", "repaired again"]
+
+
 def test_a_long_text_that_runs_out_of_budget_says_so():
     reader = Reader({"500": "words ~ 500"}, ever_new(9, 25), asks=("A", "B", "C"))
     result = scripted_decoder(reader).run("Write a 500-word essay on tides.", max_tokens=50)
@@ -329,7 +336,7 @@ def test_counted_parts_are_laid_out_for_a_character_too():
 def test_what_cannot_be_laid_out_is_repaired(abilities, bound, test):
     reader = Reader({"2 paragraphs": f"paragraphs {test}"}, "One is here.\n\nTwo is here.\n\nThree is here.")
     result = scripted_decoder(reader, abilities).run(f"Explain tides in {bound} paragraphs.", effort="low")
-    assert [draft.way for draft in result.drafts] == ["as asked", "repaired", "repaired again"]
+    assert [draft.way for draft in result.drafts] == ["as asked", "repaired", "masked", "repaired again"]
 
 
 def test_an_opening_keeps_its_own_capitals():

@@ -115,8 +115,8 @@ def _strategy_for(task: Task, kind: Kind | None) -> Strategy:
         return sections
     if kind is Kind.PROBLEM:
         return solve
-    if _must_fill(task, kind) and task.abilities.plans and not (task.strange or kind is Kind.CODE):
-        return sections
+    if task.abilities.plans and not (task.strange or kind is Kind.CODE) and (fill := _way_to_fill(task)):
+        return fill
     if strange := word_to_hide(task):
         return partial(puzzled, strange)
     if kind is Kind.CODE or task.options.speaker or not task.abilities.plans:
@@ -124,10 +124,11 @@ def _strategy_for(task: Task, kind: Kind | None) -> Strategy:
     return deliberate if kind is Kind.WRITING else alone_unless_it_grows
 
 
-def _must_fill(task: Task, kind: Kind | None) -> bool:
-    """Whether the answer has a length that the model cannot be left to reach in one draft."""
+def _way_to_fill(task: Task) -> Strategy | None:
+    """For an answer with a length that the model cannot be left alone to reach."""
     length = task.rules.steered_length
     if not (length and length.bounds.least):
-        return task.budget.is_long
-    may_be_left = length.bounds.is_rough or (kind is Kind.WRITING and length.bounds.most < math.inf)
-    return not may_be_left or length.bounds.aim > _WORDS_IN_ONE_DRAFT
+        return sections if task.budget.is_long else None
+    if length.bounds.aim > _WORDS_IN_ONE_DRAFT:
+        return sections
+    return None if length.bounds.is_rough else deliberate

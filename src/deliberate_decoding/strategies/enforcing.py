@@ -81,7 +81,7 @@ def _repairs(task: Task, rejected: str, failed: list[Requirement]) -> Ways:
         yield "repaired", _asked_again(task, rejected, complaints)
     if can_lay_out:
         yield "laid out", replace(task, rules=laid_out)
-    if not task.rules.shape_the_whole:
+    if not (task.rules.shape_the_whole or task.budget.is_long):
         told = [rule.instruction or rule.complaint(rejected) for rule in failed]
         yield from _samples(task.with_note(ways.as_rules(told)))
 

@@ -1,5 +1,6 @@
 """The ways in which a draft is made, and what is said to the model for each."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -70,8 +71,8 @@ def told(task: Task) -> Way:
 def within_its_length(task: Task) -> Way:
     """For an answer in one draft. Asked for about so many English words, a model writes a third more."""
     length = task.rules.steered_length
-    has_aim = length and length.bounds.least and task.language.name == "English"
-    if _words_to_tell(task, _TOLD_SHARE) or not has_aim:
+    has_aim = length and length.bounds.least and length.bounds.most < math.inf
+    if _words_to_tell(task, _TOLD_SHARE) or not (has_aim and task.language.name == "English"):
         return told(task)
     messages = with_note(task.messages, _NO_MORE.format(task.budget.words))
     return Way("told its length", messages, sampling(task))
