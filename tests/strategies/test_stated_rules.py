@@ -336,7 +336,7 @@ def test_counted_parts_are_laid_out_for_a_character_too():
 def test_what_cannot_be_laid_out_is_repaired(abilities, bound, test):
     reader = Reader({"2 paragraphs": f"paragraphs {test}"}, "One is here.\n\nTwo is here.\n\nThree is here.")
     result = scripted_decoder(reader, abilities).run(f"Explain tides in {bound} paragraphs.", effort="low")
-    assert [draft.way for draft in result.drafts] == ["as asked", "repaired", "masked", "repaired again"]
+    assert [draft.way for draft in result.drafts] == ["as asked", "repaired", "repaired again"]
 
 
 def test_an_opening_keeps_its_own_capitals():
