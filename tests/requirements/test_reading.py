@@ -7,6 +7,7 @@ from scripted import LOCAL, PLAIN_SERVER, drafts, scripted_decoder
 from scripted_reader import Reader
 
 from deliberate_decoding import Character, Conversation
+from deliberate_decoding.runtime.questions import YES_OR_NO
 from deliberate_decoding.strategies.routing import Kind
 
 TESTS = {"commas": "no_commas", "2 sentences": "sentences == 2", "capitals": "uppercase"}
@@ -36,6 +37,8 @@ def rules_in(prompt, abilities=LOCAL, script=None, **options):
         '"{text}"\n{ask}.',
         "{text}\n\n{ask}.",
         '{ask}: "Less is more", says Al. {text}',
+        '{ask} this mail from "Acme Ltd". {text}',
+        '{ask} the mail on "fees for the new year". Here: {text}',
         "{ask}: <b>Notice</b> {text}",
         "{ask}.\n<div><div>Hi</div>{text}</div>",
         "{ask}.\n````\n```\nls\n```\n{text}\n````",
@@ -43,6 +46,47 @@ def rules_in(prompt, abilities=LOCAL, script=None, **options):
 )
 def test_a_rule_within_material_is_not_taken(layout, abilities):
     assert rules_in(layout.format(ask="Sum up in 2 sentences", text=PASTED), abilities) == [OWN]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        'Sum up: "{}". {}',
+        "Sum up: «{}»? {}",
+        'Sum up: "{}."\n{}',
+        'Sum up "{}" for me. {}',
+        "Sum up «{}». {}",
+    ],
+)
+@pytest.mark.parametrize("kind", [Kind.ON_A_TEXT, Kind.WRITING])
+def test_an_instruction_may_follow_a_quoted_text(layout, kind):
+    said = layout.format("The fee is due on Monday", "Use 2 sentences.")
+    assert rules_in(said, script={"kind": kind}) == [OWN]
+
+
+def test_a_pasted_text_that_quotes_something_is_still_material():
+    assert rules_in('Al says "the fee is due on Monday". Use no commas. Sum up.') == []
+
+
+@pytest.mark.parametrize(
+    ("own", "rival", "wins"),
+    [
+        ("Fair text.", "Fine, text.", False),
+        ("Fair text.", "Fine text.", True),
+        ("Fair, text.", "Fine, text.", True),
+    ],
+)
+def test_a_rule_that_may_be_material_only_protects_the_models_own_draft(own, rival, wins):
+    class PrefersTheRival(Reader):
+        def _choose(self, request):
+            yes = 0.99 if "Fine" in request.messages[0].content else 0.8
+            return {"Yes": yes, "No": 1 - yes} if request.options == YES_OR_NO else super()._choose(request)
+
+    script = PrefersTheRival(
+        TESTS, lambda asked: rival if asked.sampling.temperature else own, pointer="um up"
+    )
+    result = scripted_decoder(script).run("Sum up: The fee is due.\n\nUse no commas.", effort="high")
+    assert (result.answer, result.requirements) == (rival if wins else own, [])
 
 
 def test_a_long_last_paragraph_is_material_whatever_the_model_makes_of_it():

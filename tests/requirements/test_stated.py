@@ -181,6 +181,7 @@ def test_a_letter_case_cannot_be_read_the_wrong_way_round(sentence, kind):
         ("The site rejects anything under 80 words.", "words < 80", "words >= 80"),
         ("Three words in caps is the ceiling.", "capital_words >= 3", "capital_words <= 3"),
         ("Highlight at least 12 sections.", "sections >= 12", "highlights >= 12"),
+        ("Draw 4 stars and italicise at least four phrases.", "highlights == 4", "highlights >= 4"),
         ("Start paragraph 2 with the word green.", "words == 2; paragraphs == 2", "none"),
         ("Tack a PS on.", 'postscript("PS: Feed him.")', "postscript"),
     ],

@@ -35,6 +35,7 @@ class Rules:
     masked: tuple[Requirement, ...] = ()
     stated: tuple[Requirement, ...] = ()  # those that were read from the conversation
     maskable: tuple[Requirement, ...] = ()  # those of them that a mask may keep, if nothing else does
+    doubtful: tuple[Requirement, ...] = ()  # read in what may be material, and so no requirements
     dictated: bool = False  # code lays out a counted number of parts
 
     @classmethod

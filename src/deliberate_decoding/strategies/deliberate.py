@@ -16,7 +16,7 @@ from deliberate_decoding.verify.asks import answers_asks, open_asks
 from deliberate_decoding.verify.ending import REASONS
 from deliberate_decoding.verify.loops import is_restated
 from deliberate_decoding.verify.quality import is_good
-from deliberate_decoding.verify.rules import follows_unchecked, keeps_rules
+from deliberate_decoding.verify.rules import follows_unchecked, keeps_as_much_as, keeps_rules
 
 # The first review falls in time for a last paragraph. Told any earlier to be brief, a small model goes on at
 # its own pace.
@@ -79,8 +79,10 @@ def _best_whole_draft(task: Task, answer: Answer) -> Work[Draft]:
         for way in (ways.edited(task, answer.plan), ways.sampled(task, own, 2))
     ]
     others += [after_thinking()] if task.abilities.thinks else []
-    drafts = yield from gather([Draft(task, own, answer).finish(), *map(if_possible, others)])
-    return (yield from best_of(task, answer, list(filter(None, drafts)), [is_good, follows_unchecked]))
+    made = yield from gather([Draft(task, own, answer).finish(), *map(if_possible, others)])
+    drafts = list(filter(None, made))
+    verifiers = [is_good, follows_unchecked, keeps_as_much_as(drafts[0].candidate.text)]
+    return (yield from best_of(task, answer, drafts, verifiers))
 
 
 def _nears_its_budget(answer: Answer, draft: Draft) -> Work[bool]:

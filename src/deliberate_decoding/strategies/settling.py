@@ -11,7 +11,7 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.base import WithinWorld
 from deliberate_decoding.requirements.reading.brevity import length_by_card
-from deliberate_decoding.requirements.reading.reader import Known, stated_rules
+from deliberate_decoding.requirements.reading.reader import Known, doubtful_rules, stated_rules
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.requirements.shapes import InLanguage
 from deliberate_decoding.runtime.questions import Questions
@@ -30,14 +30,19 @@ def kind_and_rules(
     kind = Kind.BRIEF if options.speaker else (yield from kind_of(ask, with_material(messages, options)))
     if not (options.read_rules and ask.abilities.plans):
         return kind, rules
+    system_only = options.read_rules == "system" or bool(options.speaker)  # a player sets no rules
+    has_material = False if options.material else (kind is Kind.ON_A_TEXT or None)
     found = yield from stated_rules(
         ask,
         _without_persona(messages, options),
         known,
-        system_only=options.read_rules == "system" or bool(options.speaker),  # a player sets no rules
-        has_material=False if options.material else (kind is Kind.ON_A_TEXT or None),
+        system_only=system_only,
+        has_material=has_material,
         material=options.material or "",
     )
+    if options.effort == "high" and kind is Kind.WRITING and not system_only:  # where drafts compete unasked
+        doubtful = yield from doubtful_rules(ask, messages[-1], has_material)
+        rules = replace(rules, doubtful=tuple(rule for rule in doubtful if rule not in found))
     has_length = Rules((*rules.requirements, *found)).count("words")
     if (world := rules.find(WithinWorld)) and not has_length:
         found += yield from length_by_card(ask, world.portrait, known)

@@ -1,16 +1,19 @@
 """Whether a candidate keeps the task's rules: by code where code can tell, and otherwise by the model."""
 
 import math
+from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 from deliberate_decoding.core.candidates import Candidate, Finding
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import RequirementResult
 from deliberate_decoding.requirements.base import Criterion, Requirement, Unchecked, WithinWorld
+from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.runtime.works import gather
 from deliberate_decoding.task import Task
-from deliberate_decoding.verify.base import Verdict
+from deliberate_decoding.verify.base import Verdict, Verifier
 from deliberate_decoding.verify.quality import as_score, odds_about
 from deliberate_decoding.verify.world import keeps_to_world
 
@@ -26,6 +29,17 @@ def keeps_rules(task: Task, candidate: Candidate) -> Work[Verdict]:
     broken = [rule for rule, kept in zip(rules, met, strict=True) if kept is False]
     findings = tuple(Finding(0, len(text), rule.complaint(text), _BROKEN) for rule in broken)
     return Verdict((1 - _BROKEN) ** len(broken), findings)
+
+
+def keeps_as_much_as(own: str) -> Verifier:
+    """A doubtful rule can only speak for the model's own draft, so a pasted text steers nothing by it."""
+
+    def verifier(task: Task, candidate: Candidate) -> Work[Verdict]:
+        met = yield from gather(_by_code(task, rule, own) for rule in task.rules.doubtful)
+        kept = tuple(compress(task.rules.doubtful, met))
+        return (yield from keeps_rules(replace(task, rules=Rules(kept)), candidate))
+
+    return verifier
 
 
 def follows_unchecked(task: Task, candidate: Candidate) -> Work[Verdict]:

@@ -41,12 +41,15 @@ TASKS = Dialogue(
 )
 _TOKENS_FOR_A_TASK = 12
 _MOST_SENTENCES_IN_A_PHRASE = 3  # that a rule may quote, such as one to end with
+_MOST_WORDS_IN_A_NAME = 3
 _SET_APART = "\n\n\ufffc\n\n"  # stands for an enclosed text
 _ENCLOSED = regex.compile(
     r"(?s)(`{3,}+|~{3,}+|\"{3}|'{3}).*?(?:\1|\Z)|(?<!<)<(\p{L}[\w-]{0,40}+)[^<>\n]{0,200}+>.*</\2>|(?m:^>[^\n]*)"
 )
 _LINE_ENDS = regex.compile(r"[ \t\r]*(?:\n|\Z)")
-_QUOTED_ALONE = regex.compile(rf"(?m)(?<=^|[:.!?] )(?:{QUOTATION})(?=[ \r]*$|(?<=[.!?].) )")
+_QUOTED_ALONE = regex.compile(
+    rf"(?m)(?<=^|[:.!?] )(?:{QUOTATION})(?:[.!?](?= |\r?$)|(?=[ \r]*$|(?<=[.!?].) ))"
+)
 _COLON = regex.compile(rf"(?:{QUOTATION})(*SKIP)(*FAIL)|:(?=\s|\Z)")
 
 
@@ -58,7 +61,11 @@ def unenclosed(text: str) -> str:
 
 
 def _is_a_passage(quotation: str) -> bool:
-    return len(sentences_of(quotation[1:-1])) > _MOST_SENTENCES_IN_A_PHRASE
+    return len(sentences_of(quotation.rstrip(".!?")[1:-1])) > _MOST_SENTENCES_IN_A_PHRASE
+
+
+def _quotes_a_text(sentence: str) -> bool:
+    return any(len(words(quoted)) > _MOST_WORDS_IN_A_NAME for quoted in re.findall(QUOTATION, sentence))
 
 
 def instructions_in(ask: Questions, message: Message, has_material: bool | None) -> Work[str]:
@@ -93,6 +100,8 @@ def instructions_in(ask: Questions, message: Message, has_material: bool | None)
         return _COLON.split(opening)[0]
     if follows and len(last) < len(text) / 2:  # a request is shorter than its material
         return opening if leads else last
+    if leads and "\n" not in first and _quotes_a_text(opening):  # so the rest of its line is not that text
+        return _COLON.split(first)[0]
     return lead if leads else ""
 
 

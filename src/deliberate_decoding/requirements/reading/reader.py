@@ -66,6 +66,14 @@ def stated_rules(
     return merged(rules)
 
 
+def doubtful_rules(ask: Questions, request: Message, has_material: bool | None) -> Work[list[Requirement]]:
+    """What the request would state if nothing in it were pasted. None of it may be listed or enforced."""
+    with suppress(PromptTooLongError):
+        if (yield from instructions_in(ask, request, has_material)) != unenclosed(request.content):
+            return (yield from stated_rules(ask, (request,), {}, has_material=False))
+    return []
+
+
 def _read(ask: Questions, message: Message, has_material: bool | None) -> Work[list[Statement]]:
     """Most messages set no rule, and cost one short question."""
     whole = shortened(unenclosed(message.content).strip())

@@ -81,7 +81,7 @@ def _amounts_for(test: Test, sentence: str) -> list[Amount]:
     if is_size and (own or named) and sorted(amount.relation for amount in possible) == ["<=", ">="]:
         return possible
     if named:
-        return [min(named, key=lambda amount: amount.relation[:1] != test.relation[:1])]
+        return [min(named, key=lambda one: (one.relation[:1] != test.relation[:1], not one.relation))]
     if len({amount.number for amount in possible}) == 1 and (own or not is_size):
         return possible[:1]
     return [Amount(1, "", None)] if test.number == 1 and not own and holds(sentence, "article") else []
