@@ -7,7 +7,7 @@ from pathlib import Path
 from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.evaluation.ifeval import read_tasks
 
-ROWS = slice(13, 130, 26)
+ROWS = slice(0, 130, 13)
 
 
 def main(data: Path) -> None:
