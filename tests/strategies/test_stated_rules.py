@@ -90,6 +90,19 @@ def test_paragraphs_are_laid_out_and_a_model_cannot_add_one():
     assert result.answer.split("\n\n***\n\n")[1] == "Green Leaves turn light into sugar for the whole tree."
 
 
+@pytest.mark.parametrize("mark", ["***", "====="])
+@pytest.mark.parametrize("opening", ["{}\n\n", "\n{} \n"])
+def test_a_separator_that_the_model_writes_too_stands_once(mark, opening):
+    request = f"Explain trees in 3 paragraphs divided by {mark}."
+    tests = {"divided": f'paragraphs == 3; separator("{mark}")'}
+    first, *later = PARTS
+    doubled, *_ = answer(
+        request, tests, whole=laid_out(first, *(opening.format(mark) + one for one in later))
+    )
+    clean, *_ = answer(request, tests, whole=laid_out())
+    assert (doubled.answer, doubled.answer.count(mark)) == (clean.answer, 2)
+
+
 def test_a_model_that_ends_early_is_led_on_to_the_parts_that_are_left():
     request, tests = "Explain trees in 4 sections.", {"sections": "sections == 4"}
     result, *_ = answer(request, tests, whole=laid_out())

@@ -202,13 +202,19 @@ class Draft:
         return left - piece.tokens < room or (near and piece.text.startswith("\n\n"))
 
     def _joined(self, span: Span) -> Span:
+        """The gap stands for whatever the model sets before its text, which may be the same separator."""
         if not self._gap.text:
             return span
-        return self._gap + span[len(span.text) - len(span.text.lstrip("\n ")) :]
+        text = span.text.lstrip("\n ")
+        line, _, rest = text.partition("\n")
+        if line.strip() == self._gap.text.strip():
+            text = rest.lstrip("\n ")
+        return self._gap + span[len(span.text) - len(text) :]
 
     def _give(self, length: int) -> Work[None]:
         piece, self._pending = self._pending[:length], self._pending[length:]
-        if self._answer.closed or not (piece.text.strip() or self._has_stop(self._answer.text + piece.text)):
+        adds_text = piece.text.strip() not in ("", self._gap.text.strip())
+        if self._answer.closed or not (adds_text or self._has_stop(self._answer.text + piece.text)):
             return
         piece, self._gap = self._joined(piece), Span()
         if not self._meets_ceiling(piece.text):
