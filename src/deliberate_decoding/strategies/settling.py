@@ -31,17 +31,17 @@ def kind_and_rules(
     if not (options.read_rules and ask.abilities.plans):
         return kind, rules
     system_only = options.read_rules == "system" or bool(options.speaker)  # a player sets no rules
-    has_material = False if options.material else (kind is Kind.ON_A_TEXT or None)
     found = yield from stated_rules(
         ask,
         _without_persona(messages, options),
         known,
         system_only=system_only,
-        has_material=has_material,
+        has_material=False if options.material else (kind is Kind.ON_A_TEXT or None),
         material=options.material or "",
     )
-    if options.effort == "high" and kind is Kind.WRITING and not system_only:  # where drafts compete unasked
-        doubtful = yield from doubtful_rules(ask, messages[-1], has_material)
+    drafts_compete = options.effort == "high" and kind is Kind.WRITING
+    if drafts_compete and not (system_only or options.material):
+        doubtful = yield from doubtful_rules(ask, messages[-1])
         rules = replace(rules, doubtful=tuple(rule for rule in doubtful if rule not in found))
     has_length = Rules((*rules.requirements, *found)).count("words")
     if (world := rules.find(WithinWorld)) and not has_length:

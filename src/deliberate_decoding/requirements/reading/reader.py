@@ -66,10 +66,10 @@ def stated_rules(
     return merged(rules)
 
 
-def doubtful_rules(ask: Questions, request: Message, has_material: bool | None) -> Work[list[Requirement]]:
+def doubtful_rules(ask: Questions, request: Message) -> Work[list[Requirement]]:
     """What the request would state if nothing in it were pasted. None of it may be listed or enforced."""
     with suppress(PromptTooLongError):
-        if (yield from instructions_in(ask, request, has_material)) != unenclosed(request.content):
+        if (yield from instructions_in(ask, request, has_material=None)) != unenclosed(request.content):
             return (yield from stated_rules(ask, (request,), {}, has_material=False))
     return []
 
