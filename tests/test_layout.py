@@ -48,6 +48,10 @@ def test_imports_point_down():
     assert upward == []
 
 
+def test_the_server_imports_nothing_from_evaluation():
+    assert [file for file, layer, name in imports() if layer == "server" and "evaluation" in name] == []
+
+
 def test_only_backends_import_the_heavy_libraries():
     assert [file for file, layer, name in imports() if name[0] in HEAVY and layer != "backends"] == []
 

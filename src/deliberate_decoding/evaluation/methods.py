@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from deliberate_decoding.core.baseline import with_budget
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Message, read_prompt
 from deliberate_decoding.core.requests import Choose, Generate, Odds, Sampling, Work
 from deliberate_decoding.core.results import Result, Usage
@@ -18,9 +18,6 @@ BASELINE_TOKENS = 200
 BUDGET = 300
 ROOM_TO_FINISH = 1500
 
-# The baseline has wording of its own, so that no change to the decoder can move it.
-_TOLD = "You have at most {tokens} tokens, about {words} words. Give a complete answer within that."
-_TOLD_IN_RUSSIAN = "У тебя не больше {tokens} токенов, это около {words} слов. Уложи в них законченный ответ."
 _WORTH_KEEPING = "Is your answer above complete, correct and well written? Yes or No."
 _CANDIDATE_TEMPERATURE = 0.7
 
@@ -41,7 +38,8 @@ class Method:
     def job(self, prompt: str) -> tuple[str, RunOptions]:
         how = RunOptions(num_rounds=self.rounds) if self.rounds else RunOptions(plain=True)
         how |= RunOptions(effort=self.effort) if self.effort else RunOptions()
-        return with_budget(prompt) if self.told else prompt, how | RunOptions(max_tokens=self.max_tokens)
+        asked = with_budget(prompt, BUDGET) if self.told else prompt
+        return asked, how | RunOptions(max_tokens=self.max_tokens)
 
     def shown(self, answer: str, finish_reason: str) -> str:
         return (whole_sentences(answer) or answer) if self.cut_back and finish_reason == "length" else answer
@@ -90,17 +88,9 @@ METHODS = {
 }
 
 
-def with_budget(prompt: str, tokens: int = BUDGET) -> str:
-    language = Language.of(prompt)
-    note = _TOLD_IN_RUSSIAN if language.name == "Russian" else _TOLD
-    # Rounded well down, since models overshoot a word count.
-    words = int(0.8 * tokens / language.tokens_per_word)
-    return f"{prompt}\n\n{note.format(tokens=tokens, words=words // 10 * 10 or max(1, words))}"
-
-
 def best_of_n(prompt: str, tokens_to_match: int) -> Work[Row]:
     """The greedy answer and sampled ones. The model picks by its own question, never by the judge's."""
-    messages = read_prompt(with_budget(prompt))
+    messages = read_prompt(with_budget(prompt, BUDGET))
     usage = Usage()
     candidates = []
     try:

@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.characters.character import Character
+from deliberate_decoding.core.baseline import with_budget
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
 from deliberate_decoding.deliberate_decoder import RunOptions
-from deliberate_decoding.evaluation.methods import with_budget
 from deliberate_decoding.server.errors import Json, RefusedError
 from deliberate_decoding.server.page.markdown import as_html
 
