@@ -3,14 +3,14 @@
 import asyncio
 import logging
 import math
-from collections.abc import AsyncGenerator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
-from itertools import islice
 from typing import Any
 
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.requests import T, Work
+from deliberate_decoding.runtime.fairness import Caller
 from deliberate_decoding.runtime.scheduler import Scheduler, Ticket
 
 logger = logging.getLogger(__name__)
@@ -19,9 +19,8 @@ logger = logging.getLogger(__name__)
 class _Order:
     """The works of one caller. `inbox` gets their events, and last an error or None."""
 
-    def __init__(self, to_come: Iterator[Ticket[Any]], at_once: int) -> None:
-        self._to_come, self._at_once = to_come, at_once
-        self.tickets = list(islice(to_come, at_once))
+    def __init__(self, tickets: Sequence[Ticket[Any]]) -> None:
+        self.tickets = tickets
         self.inbox: asyncio.Queue[tuple[int, Event] | Exception | None] = asyncio.Queue()
         self.wanted = True
         self._loop = asyncio.get_running_loop()
@@ -37,11 +36,8 @@ class _Order:
     def pass_on(self) -> bool:
         """Whether more is to come."""
         # The ends are read first: another thread may add the last events and finish meanwhile.
-        under_way = sum(not ticket.ended for ticket in self.tickets)
+        ended = self._ended
         error = next((ticket.error for ticket in self.tickets if ticket.error), None)
-        more = list(islice(self._to_come, self._at_once - under_way))
-        self.tickets += more
-        ended = not (under_way or more)
         for index, ticket in enumerate(self.tickets):
             while ticket.events:
                 self._deliver((index, ticket.events.popleft()))
@@ -74,8 +70,8 @@ class Pump:
         self, works: Sequence[Work[Any]], start_by: float = math.inf
     ) -> AsyncGenerator[tuple[int, Event], None]:
         """Each event with its work's index. The first error ends them all."""
-        half = math.ceil(self._scheduler.batch_size / 2)  # so that no one caller fills the batch
-        order = _Order((self._scheduler.submit(work, start_by) for work in works), half)
+        caller = Caller()
+        order = _Order([self._scheduler.submit(work, start_by, caller) for work in works])
         self._orders.append(order)
         self._thread.submit(self._serve)
         try:

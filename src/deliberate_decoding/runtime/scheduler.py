@@ -15,6 +15,7 @@ from deliberate_decoding.core.errors import DeliberateError, EmptyReplyError
 from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.runtime.branches import Branch, Branches
+from deliberate_decoding.runtime.fairness import Caller, take_turn
 
 # While one slow answer holds up the order, this many batches may be under way or done behind it.
 BATCHES_AHEAD = 4
@@ -24,6 +25,7 @@ BATCHES_AHEAD = 4
 class Ticket(Generic[T]):
     work: Work[T]
     start_by: float = math.inf  # by `time.monotonic`; if it still waits then, it fails
+    caller: Caller = field(default_factory=Caller)
     events: deque[Event] = field(default_factory=deque)
     cancelled: bool = False
     done: bool = False
@@ -52,8 +54,8 @@ class Scheduler:
     def seconds_in_this_step(self) -> float:
         return time.monotonic() - self._step_began if self._stepping else 0.0
 
-    def submit(self, work: Work[T], start_by: float = math.inf) -> Ticket[T]:
-        ticket = Ticket(work, start_by)
+    def submit(self, work: Work[T], start_by: float = math.inf, caller: Caller | None = None) -> Ticket[T]:
+        ticket = Ticket(work, start_by, caller or Caller())
         self._waiting.append(ticket)
         return ticket
 
@@ -148,13 +150,20 @@ class Scheduler:
     def _step(self) -> None:
         """Admit what there is room for, and hand out the replies of one step of the backend."""
         self._clear_the_queue()
-        while self._waiting and len(self._running) < self.batch_size:
-            ticket = self._waiting.popleft()
+        while ticket := self._next_in_turn():
+            self._waiting.remove(ticket)
             if not ticket.cancelled:
                 self._running[ticket] = Branch(ticket.work, ticket.events, partial(self._end, ticket))
                 self._branches.advance(self._running[ticket])
+        for ticket in self._running:
+            ticket.caller.had += 1
         if self._running:
             self._branches.step()
+
+    def _next_in_turn(self) -> Ticket[Any] | None:
+        waiting, running = self._waiting.copy(), [ticket.caller for ticket in self._running]
+        caller = take_turn((ticket.caller for ticket in waiting), running, self.batch_size)
+        return caller and next(ticket for ticket in waiting if ticket.caller is caller)
 
     def _clear_the_queue(self) -> None:
         """Of tickets that are no longer worth their turn. Other threads may add to it meanwhile."""
