@@ -1,6 +1,8 @@
+import json
+
 import pytest
 
-from deliberate_decoding import Character
+from deliberate_decoding import Character, Conversation, InvalidInputError
 from deliberate_decoding.characters.lorebook import Lorebook
 
 
@@ -79,3 +81,17 @@ def test_world_info_inside_a_card():
     entry = {"key": ["mill"], "keysecondary": ["debt"], "selective": True, "selectiveLogic": 2}
     book = Lorebook(entries={"0": entry | {"content": "A"}, "1": entry | {"content": "B", "disable": True}})
     assert (book.facts_for(["mill"]), book.facts_for(["mill debt"])) == (["A"], [])
+
+
+@pytest.mark.parametrize(("count", "length"), [(13_000, 1), (2_000, 2_000)])
+def test_a_large_lorebook_opens_and_so_does_its_saved_chat(tmp_path, count, length):
+    entries = [{"keys": [f"k{number}"], "content": "x" * length} for number in range(count)]
+    (tmp_path / "bo.json").write_text(json.dumps({"name": "Bo", "character_book": {"entries": entries}}))
+    Conversation(None, Character.load(tmp_path / "bo.json")).save(tmp_path / "chat.json")
+    book = Conversation.load(tmp_path / "chat.json", None).character.character_book
+    assert (len(book.entries), book.facts_for(["k1999"])) == (count, ["x" * length])
+
+
+def test_a_lorebook_counts_towards_the_size_of_its_card():
+    with pytest.raises(InvalidInputError, match="at most 10,000,000"):
+        Character("Bo", character_book=[{"content": "x" * 10_000_000}])

@@ -14,7 +14,8 @@ from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.language import script_of
 from deliberate_decoding.core.messages import is_text
 
-MAX_CARD_CHARACTERS = 2_000_000
+MAX_CARD_CHARACTERS = 10_000_000
+MAX_FIELD_CHARACTERS = 2_000_000  # such a field is read in every turn, unlike a lorebook
 NAMELESS = "User"
 _NEARBY = 200
 _EXTENSION = "deliberate_decoding"
@@ -53,9 +54,8 @@ class Character(CardPart):
     def __init__(self, /, name: str = "", description: str = "", **fields: Any) -> None:
         given = {"name": name, "description": description} | fields
         try:
-            _check_size(given, slack=2)  # roughly, before the slow validation
+            _check_size(given)
             super().__init__(**given)
-            _check_size(self.model_dump())
         except RecursionError:
             raise InvalidInputError("the card is nested too deeply") from None
         except ValidationError as error:
@@ -144,6 +144,11 @@ def _lacks(fields: dict[str, Any], name: str) -> bool:
     return is_blank(fields.get(name, fields.get(older)))
 
 
-def _check_size(fields: dict[str, Any], slack: int = 1) -> None:
-    if len(str(fields)) > slack * MAX_CARD_CHARACTERS:
+def _check_size(fields: dict[str, Any]) -> None:
+    """As the card was written: the defaults that validation fills in are no part of it."""
+    sizes = {name: len(repr(value)) for name, value in fields.items()}
+    if sum(sizes.values()) > MAX_CARD_CHARACTERS:
         raise InvalidInputError(f"a card may hold at most {MAX_CARD_CHARACTERS:,} characters")
+    for name in sizes.keys() - {"character_book", "other_fields"}:
+        if sizes[name] > MAX_FIELD_CHARACTERS:
+            raise InvalidInputError(f"{name} may hold at most {MAX_FIELD_CHARACTERS:,} characters")
