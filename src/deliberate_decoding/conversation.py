@@ -4,7 +4,9 @@ import json
 import logging
 import os
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Self, Unpack
 
@@ -29,7 +31,7 @@ _TEMPERATURE_TO_VARY = 0.8
 
 
 class ChangedFileError(InvalidInputError):
-    """Saving would erase what another chat has saved."""
+    """Saving would erase something that this conversation has not seen."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Conversation:
         self.pinned: list[str] = []
         self.dropped = 0
         self._last_options = RunOptions()
-        self._seen: dict[Path, str | None] = {}  # each file's digest when it was last read or written
+        self._seen: dict[Path, str] = {}  # each file's digest when it was last read or written
 
     def say(self, text: str, **options: Unpack[RunOptions]) -> Result:
         """Takes the options of `run`. A `context` holds for this turn alone."""
@@ -72,11 +74,11 @@ class Conversation:
         return self._reply(text, options)
 
     def undo(self) -> None:
-        """Forget the last exchange."""
+        """Forget the last exchange. What it pushed out of view comes back."""
         self._last()
         self.exchanges.pop()
         self._last_options = RunOptions()
-        self.dropped = min(self.dropped, len(self.exchanges))
+        self.dropped = self._dropped_by(len(self.exchanges))
 
     def regenerate(self, **options: Unpack[RunOptions]) -> Result:
         """Replace the last reply, under its options. It is sampled, since greedy decoding would repeat it."""
@@ -106,7 +108,8 @@ class Conversation:
         place = len(self.exchanges) - again
         rules = "\n".join(filter(None, [self.system, options.get("system"), *self.pinned])) or None
         settings = options | RunOptions(system=rules, character=options.get("character") or self.character)
-        first, unsaved = self._first_in_view(place), ""
+        dropped = self._dropped_by(place) if again else min(self.dropped, place)
+        first, unsaved = self._first_in_view(dropped, place), ""
 
         def keep(reply: str) -> None:
             self.exchanges[place : place + again] = [
@@ -139,8 +142,12 @@ class Conversation:
             if unsaved and not again:  # a fragment never replaces a whole reply
                 keep(unsaved)
 
-    def _first_in_view(self, place: int) -> int:
-        first, window = min(self.dropped, place), self.decoder.scheduler.backend.abilities.window
+    def _dropped_by(self, turns: int) -> int:
+        """As if there had been no more turns. A model that refuses this much is given less again."""
+        return reduce(self._first_in_view, range(turns), 0) if self.dropped else 0
+
+    def _first_in_view(self, first: int, place: int) -> int:
+        window = self.decoder.scheduler.backend.abilities.window
         while window and self._size(first, place) > _HISTORY_SHARE * window:
             first = _halfway(first, place)
         return first
@@ -158,8 +165,8 @@ class Conversation:
             messages += [Message("user", exchange.in_history), Message("assistant", exchange.reply)]
         return [*messages, Message("user", text)]
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """A kill leaves the old file or the new one. A file that another chat has changed is refused."""
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """A kill leaves the old file or the new. Only `overwrite` erases what this chat has not seen."""
         state = {
             "format": FORMAT,
             "character": self.character and self.character.model_dump(exclude_defaults=True),
@@ -171,20 +178,11 @@ class Conversation:
         text, file = json.dumps(state, ensure_ascii=False, indent=1), _real(path)
         file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(file.with_name(f".{file.name}.lock")):
-            if file.is_file() and file.stat().st_size:
-                if file not in self._seen:
-                    logger.warning("%s is replaced by a conversation that was not loaded from it.", path)
-                elif digest(read_text(file)) != self._seen[file]:
-                    raise ChangedFileError(
-                        f"{path} was changed by another chat or program; load it again, or save elsewhere"
-                    )
+            if not overwrite and _holds_other_than(file, digest(text), self._seen.get(file)):
+                cause = "was changed by another chat or program" if file in self._seen else "already exists"
+                raise ChangedFileError(f"{path} {cause}; load it, save elsewhere, or pass overwrite=True")
             write_whole(file, text)
         self._seen[file] = digest(text)
-
-    def save_new(self, path: str | os.PathLike[str]) -> None:
-        """Not public: `save`, but never over a file that this conversation has not seen."""
-        self._seen.setdefault(_real(path), None)
-        self.save(path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], decoder: DeliberateDecoder) -> Self:
@@ -206,6 +204,14 @@ class Conversation:
 
 def _real(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(path))
+
+
+def _holds_other_than(file: Path, *digests: str | None) -> bool:
+    if not (file.is_file() and file.stat().st_size):
+        return False
+    with suppress(InvalidInputError):  # it is not even text
+        return digest(read_text(file)) not in digests
+    return True
 
 
 def _halfway(first: int, end: int) -> int:

@@ -133,8 +133,53 @@ def test_a_save_never_erases_what_another_chat_saved(tmp_path, caplog):
     with pytest.raises(InvalidInputError, match="changed by another chat"):
         second.save(path)
     assert (Conversation.load(path, None).exchanges, caplog.text) == (first.exchanges, "")
-    Conversation(None).save(path)
-    assert "is replaced" in caplog.text
+
+
+@pytest.mark.parametrize("held", [FORMAT_1.encode(), b"My notes", b"\xff\xd8\xff"])
+def test_a_file_that_was_never_loaded_is_replaced_only_on_request(tmp_path, held):
+    path, (conversation, _) = tmp_path / "chat.json", talk()
+    path.write_bytes(held)
+    conversation.say("New")
+    with pytest.raises(InvalidInputError, match="already exists"):
+        conversation.save(path)
+    assert path.read_bytes() == held
+    conversation.save(path, overwrite=True)
+    assert Conversation.load(path, None).exchanges == conversation.exchanges
+
+
+def refusing_long_prompts(request):
+    return PromptTooLongError("full") if "word " * 50 in str(request) and "First" in str(request) else "Aye."
+
+
+@pytest.mark.parametrize("window", [100, None])
+def test_undo_brings_back_the_history_that_fits_again(window):
+    conversation, requests = talk(refusing_long_prompts, window)
+    for said in ("First", "word " * 50, "Third"):
+        conversation.say(said)
+    assert conversation.dropped
+    conversation.undo()
+    conversation.undo()
+    conversation.say("Second")
+    assert (conversation.dropped, "First" in str(requests[-1])) == (0, True)
+
+
+def test_each_undo_leaves_in_view_what_was_in_view_before():
+    conversation, _ = talk(window=30)
+    before = []
+    for number in range(20):
+        before.append(conversation.dropped)
+        conversation.say(f"Turn {number}.")
+    for dropped in reversed(before):
+        conversation.undo()
+        assert conversation.dropped == dropped
+
+
+def test_a_reply_that_is_made_again_sees_the_history_that_fits_again():
+    conversation, requests = talk(refusing_long_prompts)
+    conversation.say("First")
+    conversation.say("Second", context="word " * 51)
+    conversation.regenerate(context="Night")
+    assert (conversation.dropped, "First" in str(requests[-1])) == (0, True)
 
 
 @pytest.mark.parametrize("label", ["Quill", "Captain Quill"])

@@ -52,7 +52,7 @@ def chat(choice: ModelChoice, options: RunOptions, save: Path | None, quiet: boo
 def _keep(conversation: Conversation, path: Path) -> Path:
     """Where the chat is saved: at `path`, or beside it if another chat has written there."""
     with suppress(ChangedFileError):
-        conversation.save_new(path)
+        conversation.save(path)
         return path
     others = (path.with_stem(f"{path.stem}-{number}") for number in count(2))
     free = next(other for other in others if not other.exists())
