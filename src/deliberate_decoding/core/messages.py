@@ -74,15 +74,23 @@ def read_message(item: object, number: int) -> Message:
     role, content = item.get("role"), item.get("content")
     if not isinstance(role, str) or role not in _ROLES:
         raise InvalidInputError(f"message {number} has the role {role!r}; use one of {', '.join(_ROLES)}")
-    if isinstance(content, list) and all(map(_is_text_part, content)):
-        content = "\n".join(part["text"] for part in content)
+    if not content and item.get("refusal"):
+        content = item["refusal"]
+    if isinstance(content, list) and all(isinstance(_text_of(part), str) for part in content):
+        content = "\n".join(map(_text_of, content))
     if not isinstance(content, str):
         raise InvalidInputError(f"the content of message {number} must be text or a list of text parts")
     return Message(_ROLES[role], content)
 
 
-def _is_text_part(part: object) -> bool:
-    return isinstance(part, Mapping) and part.get("type") == "text" and isinstance(part.get("text"), str)
+def _text_of(part: object) -> Any:
+    """A part of either of OpenAI's APIs. A refusal is what the assistant said."""
+    match part:
+        case {"type": "text" | "input_text" | "output_text", "text": text}:
+            return text
+        case {"type": "refusal", "refusal": text}:
+            return text
+    return None
 
 
 def with_note(messages: Messages, note: str) -> Messages:

@@ -6,6 +6,7 @@ from typing import Any
 _IGNORED = {
     "user", "metadata", "store", "service_tier", "safety_identifier", "prediction", "include_reasoning",
     "prompt_cache_key", "prompt_cache_options", "prompt_cache_retention", "cache_prompt", "keep_alive",
+    "client_metadata",
     "max_tool_calls",  # it bounds only OpenAI's own tools
     "verbosity",  # a hint that only OpenAI's own models know, and that the Agents SDK always sends
 }  # fmt: skip
@@ -16,13 +17,15 @@ _NEUTRAL: dict[str, tuple[object, ...]] = {
     "length_penalty": (1,), "min_tokens": (0,), "best_of": (1,), "use_beam_search": (False,),
     "ignore_eos": (False,), "skip_special_tokens": (True,), "background": (False,),
     "function_call": ("none", "auto"), "reasoning_effort": ("auto", "default", ""),
-    "stop": ("", [""]), "suffix": ("",), "previous_response_id": ("",), "n": (1,),
+    "stop": ("",), "suffix": ("",), "previous_response_id": ("",), "n": (1,),
     "max_tokens": (-1,), "max_completion_tokens": (-1,),
 }  # fmt: skip
 
 
 def meant(body: dict[str, Any]) -> dict[str, Any]:
     """Without what is empty, neutral or of no effect."""
+    if isinstance(body.get("stop"), list):  # a client keeps a place in it for each text that is not set
+        body = body | {"stop": [stop for stop in body["stop"] if stop not in ("", None)]}
     asked = {
         name: value
         for name, value in body.items()

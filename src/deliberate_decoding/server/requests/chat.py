@@ -49,7 +49,7 @@ class ChatRequest(Fields):
     messages: list[Any] = Field(max_length=MAX_MESSAGES)
     model: str | None = None
     stream: bool = False
-    stream_options: dict[str, bool | None] = Field(default={})
+    stream_options: dict[str, Any] = Field(default={})
     n: int = Field(default=1, ge=1, le=MAX_ANSWERS)
     max_tokens: int | None = None
     max_completion_tokens: int | None = None

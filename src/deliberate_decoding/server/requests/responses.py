@@ -13,7 +13,6 @@ from deliberate_decoding.server.requests.tools import MAX_TOOLS
 from deliberate_decoding.server.requests.turns import MAX_MESSAGES
 
 _NEEDS_STORAGE = ("previous_response_id", "conversation", "prompt", "background")
-_TEXT_PARTS = ("input_text", "output_text", "text")
 
 
 class _Text(Fields):
@@ -70,7 +69,7 @@ class ResponsesRequest(OpenFields):
         for item in items:
             match item.get("type") or "message":
                 case "message":
-                    messages.append({"role": item.get("role"), "content": _content(item.get("content"))})
+                    messages.append({name: item.get(name) for name in ("role", "content", "refusal")})
                 case "function_call":
                     if messages[-1]["role"] != "assistant":
                         messages.append({"role": "assistant"})
@@ -79,22 +78,13 @@ class ResponsesRequest(OpenFields):
                         {"id": item.get("call_id"), "function": function}
                     )
                 case "function_call_output":
-                    content = _content(item.get("output"))
+                    content = item.get("output")
                     messages.append({"role": "tool", "tool_call_id": item.get("call_id"), "content": content})
                 case "reasoning":  # an earlier answer's plan, which is no part of the conversation
                     pass
                 case kind:
                     raise InvalidInputError(f"input: an item of the type {str(kind)[:80]} is not supported")
         return messages
-
-
-def _content(content: Any) -> Any:
-    if not isinstance(content, list):
-        return content
-    return [
-        part | {"type": "text"} if isinstance(part, dict) and part.get("type") in _TEXT_PARTS else part
-        for part in content
-    ]
 
 
 def _tool(tool: Any) -> Json:

@@ -90,7 +90,7 @@ def _read(item: Any, number: int) -> Message:
         fields = _WithTools.read(item)
     except InvalidInputError as error:
         raise InvalidInputError(f"message {number}: {error}") from None
-    content = read_message({"role": "assistant", "content": item.get("content") or ""}, number).content
+    content = read_message(item | {"role": "assistant", "content": item.get("content") or ""}, number).content
     if role == "tool":
         return Message("tool", content, (ToolCall("", "", fields.tool_call_id),))
     return Message("assistant", content, tuple(map(_call, fields.tool_calls)))
