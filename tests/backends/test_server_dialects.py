@@ -42,7 +42,7 @@ def backend_of(server, owner, **settings):
 
 
 @pytest.mark.parametrize("owner", OWNERS)
-def test_sampling_goes_in_each_servers_spelling_and_neutral_values_not_at_all(server, owner):
+def test_sampling_goes_in_each_servers_spelling_and_what_was_not_given_not_at_all(server, owner):
     backend = backend_of(server, owner)
     write(backend, "Hi", sampling=Sampling(**SHARED, repetition_penalty=1.2, logit_bias={5: -100}))
     write(backend, "Hi")
@@ -53,6 +53,29 @@ def test_sampling_goes_in_each_servers_spelling_and_neutral_values_not_at_all(se
         penalty: 1.2
     }
     assert neutral.keys() & {*SHARED, penalty, "logit_bias"} == {"temperature"}
+
+
+@pytest.mark.parametrize("owner", OWNERS)
+def test_a_neutral_value_that_was_given_overrides_the_servers_default(server, owner):
+    given = {"top_p": 1, "min_p": 0, "presence_penalty": 0, "top_k": 0}
+    connect(server, owner).run("Hi", plain=True, **given)
+    sent = server.requests[-1].get("options", server.requests[-1])
+    assert {name: sent[name] for name in given} == given | {"top_k": -1 if owner in ("vllm", "sglang") else 0}
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "refusal"),
+    [
+        ("top_p", 1, "`temperature` and `top_p` cannot both be specified"),
+        ("presence_penalty", 0, "No presencePenalty"),
+    ],
+)
+def test_a_neutral_value_never_fails_a_request(server, name, value, refusal):
+    server.reply = lambda body: (400, refusal) if name in body else "Fine."
+    decoder = connect(server, "someone")
+    assert decoder.decode("Hi", plain=True, **{name: value}) == "Fine."
+    with pytest.raises(ServerError, match=refusal):
+        decoder.decode("Hi", plain=True, **{name: 0.5})
 
 
 @pytest.mark.parametrize("owner", ["someone", "llamacpp", "vllm", "sglang"])

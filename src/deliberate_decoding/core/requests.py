@@ -32,16 +32,19 @@ class Abilities:
 
 @dataclass(frozen=True)
 class Sampling:
-    """Each default changes nothing. Penalties and biases apply to greedy decoding too."""
+    """None changes nothing in a local model, and leaves a server its own default.
+
+    Penalties and biases apply to greedy decoding too.
+    """
 
     temperature: float = 0.0
-    top_p: float = 1.0
+    top_p: float | None = None
     seed: int | None = None
-    top_k: int = 0
-    min_p: float = 0.0
-    frequency_penalty: float = 0.0
-    presence_penalty: float = 0.0
-    repetition_penalty: float = 1.0
+    top_k: int | None = None
+    min_p: float | None = None
+    frequency_penalty: float | None = None
+    presence_penalty: float | None = None
+    repetition_penalty: float | None = None
     logit_bias: Mapping[int, float] = field(default_factory=dict)
 
 

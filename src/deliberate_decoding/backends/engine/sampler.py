@@ -47,13 +47,14 @@ class Sampler:
 
     def _adjusted(self, logits: Logits) -> Weights:
         sampling, scores = self._sampling, logits.astype(np.float64)
-        if (penalty := sampling.repetition_penalty) != 1:
+        if (penalty := sampling.repetition_penalty or 1) != 1:
             seen = list(self._context | self._counts.keys())
             own = scores[seen]
             scores[seen] = np.nan_to_num(np.where(own > 0, own / penalty, own * penalty), neginf=-np.inf)
-        if sampling.frequency_penalty or sampling.presence_penalty:
+        frequency, presence = sampling.frequency_penalty or 0, sampling.presence_penalty or 0
+        if frequency or presence:
             counts = np.array(list(self._counts.values()))
-            scores[list(self._counts)] -= counts * sampling.frequency_penalty + sampling.presence_penalty
+            scores[list(self._counts)] -= counts * frequency + presence
         scores[list(sampling.logit_bias)] += list(sampling.logit_bias.values())
         return scores
 
@@ -63,14 +64,14 @@ class Sampler:
         tokens = np.arange(len(scores))
         # The tokens race, each with its own luck. A point on their summed odds would move with any rounding.
         waits = self._generator.standard_exponential(len(scores)) + np.finfo(np.float64).tiny
-        if 0 < sampling.top_k < len(scores):
+        if sampling.top_k and sampling.top_k < len(scores):
             tokens = np.sort(np.argpartition(-scores, sampling.top_k)[: sampling.top_k])
             scores = scores[tokens]
         weights = np.exp((scores - scores.max()) / sampling.temperature)  # the likeliest token has 1
-        if sampling.top_p < 1:
+        if sampling.top_p is not None and sampling.top_p < 1:
             kept = _nucleus(weights, sampling.top_p)
             tokens, weights = tokens[kept], weights[kept]
-        weights[weights < sampling.min_p] = 0
+        weights[weights < (sampling.min_p or 0)] = 0
         return int(tokens[(weights / waits[tokens]).argmax()])
 
 

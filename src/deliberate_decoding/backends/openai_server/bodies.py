@@ -9,7 +9,7 @@ from deliberate_decoding.backends.openai_server.dialects import Dialect
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import as_dicts
-from deliberate_decoding.core.requests import GREEDY, Choose, Generate, ModelRequest, Sampling
+from deliberate_decoding.core.requests import Choose, Generate, ModelRequest, Sampling
 
 MOST_LOGPROBS = 20
 _OUR_OWN = {"model", "messages", "stream", "n", "max_tokens", "max_completion_tokens"}
@@ -38,12 +38,10 @@ def body_of(request: ModelRequest, dialect: Dialect) -> Body:
 
 
 def _sampling(sampling: Sampling) -> Body:
-    """Only what changes something, so that a server is not sent a field that it may not know."""
+    """All that the caller gave. Even a `top_p` of 1 counts, since a server's own default may be another."""
     given = {field.name: getattr(sampling, field.name) for field in fields(sampling)}
-    changed = {name: value for name, value in given.items() if value != getattr(GREEDY, name)}
-    if sampling.logit_bias:
-        changed["logit_bias"] = {str(token): bias for token, bias in sampling.logit_bias.items()}
-    return changed | {"temperature": sampling.temperature}
+    given["logit_bias"] = {str(token): bias for token, bias in sampling.logit_bias.items()} or None
+    return {name: value for name, value in given.items() if value is not None}
 
 
 def _constraining(constraint: Constraint | None, dialect: Dialect) -> Body:

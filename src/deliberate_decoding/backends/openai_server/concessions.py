@@ -26,6 +26,14 @@ _UNKNOWN = r"(?=.*(?:support|unknown|unrecogni[sz]ed|not allowed|not permitted))
 _EFFORT = r"reasoning.effort|think value"
 _SAMPLING = ("temperature", "top_p", "seed", "top_k", "min_p", "logit_bias")
 _PENALTIES = ("frequency_penalty", "presence_penalty", "repetition_penalty")
+_NEUTRAL = {
+    "top_p": 1,
+    "top_k": 0,
+    "min_p": 0,
+    "frequency_penalty": 0,
+    "presence_penalty": 0,
+    "repetition_penalty": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,10 @@ def _without(*names: str) -> Callable[[Body], Body]:
 
 def _instead(name: str, refused: object, value: object) -> Callable[[Body], Body]:
     return lambda body: body | {name: value} if body.get(name) == refused else body
+
+
+def _without_neutral(name: str) -> Callable[[Body], Body]:
+    return lambda body: _without(name)(body) if body.get(name) == _NEUTRAL[name] else body
 
 
 def _limit_with_reasoning(body: Body) -> Body:
@@ -98,6 +110,8 @@ _CONCESSIONS = (
         "the schema as a constraint",
         believed_after=3,
     ),
+    # A value that asks for nothing is not worth a failure, whatever the server has against it.
+    *(Concession(name.replace("_", ".?"), _without_neutral(name)) for name in _NEUTRAL),
     *(
         Concession(rf"^{_UNKNOWN}.*\b{name}\b", _without(name), name)
         for name in (*_SAMPLING, *_PENALTIES, "chat_template_kwargs")

@@ -31,6 +31,11 @@ def _structured_outputs(constraint: Constraint) -> Body:
     return {"structured_outputs": regex} if (regex := _regex(constraint)) else {}
 
 
+def _with_top_k_off(body: Body) -> Body:
+    """SGLang and earlier vLLMs spell it only as -1."""
+    return body | {"top_k": -1} if body.get("top_k") == 0 else body
+
+
 _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
 
 OPENAI = Dialect()
@@ -53,9 +58,14 @@ LLAMA_CPP = Dialect(
 # By the `owned_by` of /v1/models.
 BY_OWNER = {
     "llamacpp": LLAMA_CPP,
-    "vllm": Dialect(continuing=_CONTINUE, switches_thinking=True, constraining=_structured_outputs),
+    "vllm": Dialect(
+        continuing=_CONTINUE, switches_thinking=True, constraining=_structured_outputs, spell=_with_top_k_off
+    ),
     "sglang": Dialect(
-        continuing={"continue_final_message": True}, switches_thinking=True, constraining=_regex
+        continuing={"continue_final_message": True},
+        switches_thinking=True,
+        constraining=_regex,
+        spell=_with_top_k_off,
     ),
     "organization_owner": Dialect(has_slots=True, spell=llama_cpp.with_repeat_penalty),  # LM Studio
 }
