@@ -139,4 +139,7 @@ def as_dicts(messages: Messages) -> list[dict[str, Any]]:
 def _of_tools(message: Message) -> dict[str, Any]:
     if message.role == "tool":
         return {"tool_call_id": message.calls[0].id}
-    return {"tool_calls": [call.as_dict() for call in message.calls]} if message.calls else {}
+    if not message.calls:
+        return {}
+    thought = {"reasoning_content": message.calls[0].thought} if message.calls[0].thought else {}
+    return {"tool_calls": [call.as_dict() for call in message.calls]} | thought

@@ -1,8 +1,8 @@
 """Tools that a client offers, and the model's calls of them."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 _MARKER = re.compile(r"<[^<>\s]+>|\[[A-Z_]+\]")
@@ -16,10 +16,16 @@ class ToolCall:
     extra: Mapping[str, Any] = field(
         default_factory=dict, compare=False
     )  # a server's own, which it wants back
+    # The reasoning that led to a turn's calls, which some models need to see again. The first call has it.
+    thought: str = field(default="", compare=False)
 
     def as_dict(self) -> dict[str, Any]:
         function = {"name": self.name, "arguments": self.arguments}
         return {**self.extra, "id": self.id, "type": "function", "function": function}
+
+
+def after_thought(thought: str, calls: Sequence[ToolCall]) -> tuple[ToolCall, ...]:
+    return (replace(calls[0], thought=thought), *calls[1:]) if calls else ()
 
 
 @dataclass(frozen=True)

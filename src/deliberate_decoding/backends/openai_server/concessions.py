@@ -72,6 +72,18 @@ def _calls(turn: Body) -> tuple[ToolCall, ...]:
     return calls_in(turn.get("tool_calls", ()))
 
 
+def _without_earlier_thoughts(body: Body) -> Body:
+    *earlier, last = body["messages"]
+    return body | {"messages": [*map(_without("reasoning_content"), earlier), last]}
+
+
+def _with_earlier_thoughts(body: Body) -> Body:
+    """A blank stands in where the client kept none. Some servers take an empty text for a missing one."""
+    *earlier, last = body["messages"]
+    turns = [{"reasoning_content": " "} | turn if turn["role"] == "assistant" else turn for turn in earlier]
+    return body | {"messages": [*turns, last]}
+
+
 def _without_idle_tools(body: Body) -> Body:
     return (
         _without("tools", "tool_choice", "parallel_tool_calls")(body)
@@ -94,6 +106,8 @@ _CONCESSIONS = (
     Concession(r"stream_options", _without("stream_options")),
     Concession(r"prefill|continue_final_message", thought_as_notes),
     Concession(r"alternate|system role|roles are supported", _alternating),
+    Concession(r"^(?=.*(?:missing|passed back|is required)).*reasoning_content", _with_earlier_thoughts),
+    Concession(r"^(?!.*(?:missing|passed back|is required)).*reasoning_content", _without_earlier_thoughts),
     Concession(_EFFORT, _instead("reasoning_effort", "none", "minimal")),
     Concession(_EFFORT, _instead("reasoning_effort", "minimal", "low")),
     Concession(_EFFORT, _without("reasoning_effort")),

@@ -36,6 +36,15 @@ def _with_top_k_off(body: Body) -> Body:
     return body | {"top_k": -1} if body.get("top_k") == 0 else body
 
 
+def _for_vllm(body: Body) -> Body:
+    """Later versions read a turn's thought from `reasoning`."""
+    turns = [
+        turn | {"reasoning": turn["reasoning_content"]} if "reasoning_content" in turn else turn
+        for turn in body["messages"]
+    ]
+    return _with_top_k_off(body) | {"messages": turns}
+
+
 _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
 
 OPENAI = Dialect()
@@ -59,7 +68,7 @@ LLAMA_CPP = Dialect(
 BY_OWNER = {
     "llamacpp": LLAMA_CPP,
     "vllm": Dialect(
-        continuing=_CONTINUE, switches_thinking=True, constraining=_structured_outputs, spell=_with_top_k_off
+        continuing=_CONTINUE, switches_thinking=True, constraining=_structured_outputs, spell=_for_vllm
     ),
     "sglang": Dialect(
         continuing={"continue_final_message": True},

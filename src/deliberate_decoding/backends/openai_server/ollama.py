@@ -70,14 +70,15 @@ def _tools_to_offer(tools: list[Body], choice: str | Body) -> list[Body]:
 
 
 def _messages(messages: list[Body]) -> list[Body]:
-    """A call's arguments are an object, and a result names its tool."""
+    """A call's arguments are an object, its thought has another name, and a result names its tool."""
     names = {call["id"]: call["function"]["name"] for turn in messages for call in turn.get("tool_calls", ())}
 
     def spelled(turn: Body) -> Body:
         if "tool_call_id" in turn:
             return turn | {"tool_name": names.get(turn["tool_call_id"], "")}
         calls = [_with_arguments(call, _as_object) for call in turn.get("tool_calls", ())]
-        return turn | {"tool_calls": calls} if calls else turn
+        renamed = {"thinking" if name == "reasoning_content" else name: value for name, value in turn.items()}
+        return renamed | {"tool_calls": calls} if calls else turn
 
     return list(map(spelled, messages))
 

@@ -12,6 +12,7 @@ from deliberate_decoding.backends.openai_server.deltas import Delta
 from deliberate_decoding.core.errors import EmptyReplyError, ServerError
 from deliberate_decoding.core.requests import Chunk, Generate, ModelRequest
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.core.tools import after_thought
 
 _BYTES_PER_TOKEN = 4
 _LONGEST_TOKEN = 24
@@ -32,6 +33,7 @@ def read_text(deltas: Iterable[Delta], request: Generate) -> Iterator[Chunk]:
     yield Chunk(usage=estimate)
     counted, finish, logprob, pieces, reasoned = None, None, 0.0, 0, False
     calls: list[Body] = []
+    thoughts: list[str] = []
     for delta in deltas:
         calls += delta.calls
         counted, finish = delta.counted or counted, delta.finish or finish
@@ -40,6 +42,7 @@ def read_text(deltas: Iterable[Delta], request: Generate) -> Iterator[Chunk]:
         if finish in _WITHHELD:  # the request is at fault, so a batch does not wait for the server to mend
             raise ServerError(f"the server withheld the reply, or a part of it: {finish}", 400)
         if delta.thought:
+            thoughts.append(delta.thought)
             usage, logprob = Usage(reasoning_tokens=sum(size for _, size in _split(delta.thought))), 0.0
             estimate += usage
             yield Chunk(usage=usage)
@@ -55,7 +58,8 @@ def read_text(deltas: Iterable[Delta], request: Generate) -> Iterator[Chunk]:
             yield Chunk(text, usage, logprob=logprob)
             logprob = 0.0
     ending = _ending(finish, wrote=bool(pieces or calls), reasoned=reasoned)
-    yield Chunk(usage=_correction(estimate, counted, reasoned), finish=ending, calls=calls_in(calls))
+    made = after_thought("".join(thoughts), calls_in(calls))
+    yield Chunk(usage=_correction(estimate, counted, reasoned), finish=ending, calls=made)
 
 
 def _ending(finish: str | None, *, wrote: bool, reasoned: bool) -> Literal["stop", "length"]:

@@ -36,6 +36,7 @@ class Chat(Exchange):
                 if isinstance(event, Called):
                     calls = [call.as_dict() for call in event.calls]
                     message |= {"content": event.result.answer or None, "tool_calls": calls}
+                    thoughts[index] = event.calls[0].thought or thoughts[index]
                 message["reasoning_content"] = thoughts[index] or None
                 choices[index] = {"index": index, "message": message} | _ending(event)
                 usage += event.result.usage
@@ -62,6 +63,8 @@ class Chat(Exchange):
             yield {"delta": {"content": event.text}}
         elif isinstance(event, Finished):
             for number, call in enumerate(event.calls if isinstance(event, Called) else ()):
+                if call.thought:
+                    yield {"delta": {"reasoning_content": call.thought}}
                 yield {"delta": {"tool_calls": [{"index": number} | call.as_dict()]}}
             yield _ending(event)
         else:

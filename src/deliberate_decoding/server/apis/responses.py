@@ -83,6 +83,15 @@ class Responses(Exchange):
         yield "reasoning_summary_part.done", where | {"part": part}
         yield self._done(item | {"summary": [part]})
 
+    def _thought(self, text: str) -> Iterator[Update]:
+        """That of an upstream's model, which the client sends back with the calls that it led to."""
+        where = self._where("rs") | {"content_index": 0}
+        item: Json = {"id": where["item_id"], "type": "reasoning", "summary": [], "content": []}
+        yield self._added(item)
+        yield "reasoning_text.delta", where | {"delta": text}
+        yield "reasoning_text.done", where | {"text": text}
+        yield self._done(item | {"content": [{"type": "reasoning_text", "text": text}]})
+
     def _message(self, status: str, content: list[Json]) -> Json:
         name = self._where("msg")["item_id"]
         return {"id": name, "type": "message", "role": "assistant", "status": status, "content": content}
@@ -115,6 +124,7 @@ class Responses(Exchange):
             yield "content_part.done", where | {"part": _part(self._text)}
             yield self._done(self._message(status, [_part(self._text)]))
         for call in calls:
+            yield from self._thought(call.thought) if call.thought else ()
             yield from self._call(call, status)
         ending = {"output": self._items, "usage": _usage(result.usage), "deliberate": record(result)}
         yield status, {"response": self._response(status) | ending}

@@ -66,6 +66,7 @@ class ResponsesRequest(OpenFields):
         if len(items) > MAX_MESSAGES:
             raise InvalidInputError(f"input: it holds at most {MAX_MESSAGES:,} items")
         messages: list[Json] = [{"role": "system", "content": self.instructions or ""}]
+        thought = ""
         for item in items:
             match item.get("type") or "message":
                 case "message":
@@ -73,6 +74,8 @@ class ResponsesRequest(OpenFields):
                 case "function_call":
                     if messages[-1]["role"] != "assistant":
                         messages.append({"role": "assistant"})
+                    if thought:
+                        messages[-1]["reasoning_content"], thought = thought, ""
                     function = {"name": item.get("name"), "arguments": item.get("arguments")}
                     messages[-1].setdefault("tool_calls", []).append(
                         {"id": item.get("call_id"), "function": function}
@@ -80,11 +83,16 @@ class ResponsesRequest(OpenFields):
                 case "function_call_output":
                     content = item.get("output")
                     messages.append({"role": "tool", "tool_call_id": item.get("call_id"), "content": content})
-                case "reasoning":  # an earlier answer's plan, which is no part of the conversation
-                    pass
+                case "reasoning":  # its summary is an earlier answer's plan, and no part of the conversation
+                    thought = _thought(item.get("content"))
                 case kind:
                     raise InvalidInputError(f"input: an item of the type {str(kind)[:80]} is not supported")
         return messages
+
+
+def _thought(parts: Any) -> str:
+    listed = parts if isinstance(parts, list) else []
+    return "".join(str(part.get("text") or "") for part in listed if isinstance(part, dict))
 
 
 def _tool(tool: Any) -> Json:

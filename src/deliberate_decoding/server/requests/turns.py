@@ -9,7 +9,7 @@ from pydantic import Field
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import Message, Messages, read_message, read_prompt
-from deliberate_decoding.core.tools import ToolCall
+from deliberate_decoding.core.tools import ToolCall, after_thought
 from deliberate_decoding.server.requests.fields import OpenFields
 
 MAX_MESSAGES = 10_000
@@ -29,6 +29,7 @@ class _Call(OpenFields):
 class _WithTools(OpenFields):
     tool_calls: list[_Call] = Field(default=[])
     tool_call_id: str = ""
+    reasoning_content: str = ""
 
 
 def conversation(items: Sequence[Any], *, continues: bool = True) -> Messages:
@@ -93,7 +94,9 @@ def _read(item: Any, number: int) -> Message:
     content = read_message(item | {"role": "assistant", "content": item.get("content") or ""}, number).content
     if role == "tool":
         return Message("tool", content, (ToolCall("", "", fields.tool_call_id),))
-    return Message("assistant", content, tuple(map(_call, fields.tool_calls)))
+    return Message(
+        "assistant", content, after_thought(fields.reasoning_content, list(map(_call, fields.tool_calls)))
+    )
 
 
 def _call(call: _Call) -> ToolCall:
