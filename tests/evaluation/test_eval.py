@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deliberate_decoding.core.errors import ServerError
+from deliberate_decoding.core.numbers import final_number
 from deliberate_decoding.evaluation.longform import count_words, length_score
-from deliberate_decoding.evaluation.word_problems import final_number, read_problems
+from deliberate_decoding.evaluation.word_problems import read_problems
 
 PROBLEMS = [
     {"question": "One and one?", "answer": "1 + 1\n#### 2"},

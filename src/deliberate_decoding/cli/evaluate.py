@@ -52,6 +52,7 @@ class _Run:
     effort: Effort
     responses: Path | None
     verdicts: Path | None
+    skip: int
     limit: int | None
     log: Path | None
     as_json: bool
@@ -61,6 +62,8 @@ class _Run:
 
         refuse_overwriting(self.verdicts, self.data, self.responses, self.log)
         tasks = benchmark.read(self.data)
+        if not (chosen := harness.select(tasks, self.skip, self.limit)):
+            raise click.UsageError(f"--skip {self.skip} leaves no task")
         models = Models(self.choice)
         model, judge = models.main, models.judge(self.judge_model, self.judge_base_url)
         settings = model.settings | {"max_tokens": self.max_tokens}
@@ -70,7 +73,7 @@ class _Run:
         summary: Row = {"benchmark": benchmark.name, "data": _short_name(self.data)}
         with resumable(self.log, benchmark.name, settings, self.data) as log:
             if self.responses:
-                attempts, pairing = harness.read_responses(self.responses, tasks, self.limit)
+                attempts, pairing = harness.read_responses(self.responses, tasks, chosen)
                 summary |= pairing
             else:
                 summary["settings"] = settings | effort
@@ -78,7 +81,7 @@ class _Run:
                     attempt
                     for method in dict.fromkeys(self.methods)
                     for attempt in harness.generate(
-                        tasks[: self.limit],
+                        chosen,
                         method,
                         model,
                         log,
@@ -103,6 +106,7 @@ def benchmark_command(build: "Callable[..., Benchmark[Any]]") -> Command:
     @click.option("--max-tokens", type=COUNT, help="For each answer.  [default: the benchmark's own]")
     @EFFORT_FLAG
     @_verdicts_option
+    @click.option("--skip", type=click.IntRange(min=0), default=0, help="Leave out the first this many rows.")
     @limit_option
     @log_option
     @json_option
@@ -138,7 +142,7 @@ def infobench(judged: bool) -> "Benchmark[Any]":
 
 @benchmark_command
 def math() -> "Benchmark[Any]":
-    """Word problems, as in GSM8K (JSON Lines) or MGSM (tab-separated)."""
+    """Problems with one right answer, as in GSM8K, MGSM, GSM-Hard or a folder of BIG-Bench Hard."""
     from deliberate_decoding.evaluation.word_problems import BENCHMARK
 
     return BENCHMARK

@@ -1,52 +1,89 @@
-"""The number that a solution gives as its answer."""
+"""The numbers in a text, and the one that a solution gives as its answer."""
 
 import re
+import unicodedata
 from decimal import Decimal
 
+from deliberate_decoding.core.conclusions import stated_answer
+
+_SIGN = r"(?P<sign>(?<![\d)%] )(?<![\w)%])[-−][$€£]?)?"
 # A comma or a space before exactly three digits groups thousands. Any other comma is a decimal one.
-NUMBER = re.compile(
-    r"(?P<sign>(?<![\d)%] )(?<![\w)%])[-−]\$?)?"
-    r"(?P<whole>[1-9]\d{0,2}(?:[, \u00a0\u202f]\d{3}(?!\d))+|\d+)(?:[.,](?P<fraction>\d+))?"
+# Points group thousands only before a decimal comma, as in 1.234,50.
+_DIGITS = (
+    r"(?P<whole>[1-9]\d{0,2}(?:(?:[, \u00a0\u202f]\d{3}(?!\d))+|(?:\.\d{3})+(?=,\d))|\d+)"
+    r"(?:[.,](?P<places>\d+))?(?:[eE](?P<power>[-+]?\d{1,2})\b)?"
 )
-_TEX = {"{,}": ",", "\\,": " ", "\\ ": " ", "\\!": "", "\\$": "$"}
-_ANNOUNCEMENT = re.compile(
-    r"(?im)^#### (?=\S+$)|\\boxed|\b(?:answer|ответ)\**\s*(?::|is\b|[—–=])|final answer"
+# A slash makes no fraction in a date (3/4/2024, 03/04, 3/2024), or beside a number that has decimals.
+_FRACTION = (
+    r"(?<![\d/])(?:(?P<units>\d+)[ \u00a0])?(?P<above>[1-9]\d*)[/⁄](?!(?:19|20)\d\d\b)(?P<below>[1-9]\d*)"
+    r"(?!\d|[/.,]\d)"
 )
-_BOLD = re.compile(r"\*\*(.+?)\*\*")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_NUMBER = re.compile(rf"{_SIGN}(?:{_FRACTION}|{_DIGITS})")
+_TEX_FRACTION = re.compile(r"\\[dt]?frac\s*(?:\{\s*(-?\d[\d., ]*)\}|(\d))\s*(?:\{\s*(\d[\d., ]*)\}|(\d))")
+_FRACTION_SIGN = re.compile(r" ?[¼-¾⅐-⅞]")
+_TEX = (
+    (re.compile(r"\{([,.:])\}"), r"\1"),
+    (re.compile(r"\\[,; ]|\\[()\[\]]"), " "),
+    (re.compile(r"\\!|\\(?=[$%])"), ""),
+    (re.compile(r"\\(?:text|math)bf\{([^{}]*)\}"), r"**\1**"),
+    (re.compile(r"\\(?:text|mathrm)\{([^{}]*)\}"), r"\1"),
+    (re.compile(r"\\approx"), "≈"),
+    (re.compile(r"(?<=\d) ?(?:\\times|\\cdot|[×·*]) ?10\^\{?(-?\d{1,2})\}?(?!\d)"), r"e\1"),
+)
+_CENTS = re.compile(
+    r"(?i)(?<![\d.,])(\d+(?:[ ,]\d{3})*)\** (?:руб\w*\.?|dollars?|euros?|pounds?) "
+    r"(?:and |и )?\**(\d\d?)\** (?:коп|cent|pence)"
+)
+_NO_AMOUNT = re.compile(
+    r"\b(?:\d\d?([/.])\d\d?\1\d{2,4}|\d{4}-\d\d-\d\d|\d\d?:\d\d)\b"  # a date or a time of day
+    r"|(?<=[mм])\^\{?[23]\}?|(?<=\bm)[23]\b"  # the power of a unit
+)
+
+
+def numbers_in(text: str) -> list[Decimal]:
+    """Every number in order, each with the places that it was written with. A fraction is its value."""
+    text = _FRACTION_SIGN.sub(lambda sign: " " + unicodedata.normalize("NFKC", sign[0].strip()), text)
+    text = _TEX_FRACTION.sub(_slashed, without_tex(text))
+    return [value for found in _NUMBER.finditer(text) for value in _values(found)]
+
+
+def as_number(text: str) -> Decimal | None:
+    """The value of a text that is one number and nothing else."""
+    found = _NUMBER.fullmatch(text)
+    return _values(found)[-1] if found else None
 
 
 def final_number(response: str, question: str = "") -> Decimal | None:
     """The number that a response gives as its answer, found without knowing the right one."""
-    for tex, plain in _TEX.items():
-        response = response.replace(tex, plain)
-    given = set(_numbers(question))
-    for announcement in reversed(list(_ANNOUNCEMENT.finditer(response))):
-        if sentences := _sentences_with_numbers(response[announcement.end() :]):
-            if announcement[0] == "\\boxed":
-                return _numbers(sentences[0])[0]
-            return _result_of(sentences[0], given)
-    sentences = _sentences_with_numbers(response)
-    return _result_of(sentences[-1], given) if sentences else None
+    text = _CENTS.sub(lambda money: f"{money[1]}.{money[2]:0>2} ", without_tex(response))
+    amounts = _NO_AMOUNT.sub("", text)
+    return stated_answer(amounts if numbers_in(amounts) else text, question, numbers_in)
 
 
-def _result_of(sentence: str, given: set[Decimal]) -> Decimal:
-    """What a sentence stresses or works out. In "she earns $300 in 4 weeks", the 4 came from the question."""
-    worked_out = sentence.rpartition("=")[2]
-    stressed = " ; ".join(_BOLD.findall(worked_out))
-    numbers = _numbers(stressed) or _numbers(worked_out) or _numbers(sentence)
-    return next((number for number in reversed(numbers) if number not in given), numbers[-1])
+def without_tex(text: str) -> str:
+    """Plain spellings for TeX's spaces, fonts and signs."""
+    for spelling, plain in _TEX:
+        text = spelling.sub(plain, text)
+    return text
 
 
-def _sentences_with_numbers(text: str) -> list[str]:
-    return [sentence for sentence in _SENTENCE_END.split(text) if NUMBER.search(sentence)]
+def _slashed(fraction: re.Match[str]) -> str:
+    """A TeX fraction as `_NUMBER` reads it. One of whole numbers may follow its units, as in 1 1/2."""
+    above, below = ((fraction[at] or fraction[at + 1]).strip() for at in (1, 3))
+    top, bottom = as_number(above), as_number(below)
+    if top is None or not bottom:
+        return fraction[0]
+    gap = " " if fraction.string[: fraction.start()][-1:].isdigit() else ""
+    written = f"{above}/{below}"
+    return gap + (written if as_number(written) is not None else f"{top / bottom:f}")
 
 
-def _numbers(text: str) -> list[Decimal]:
-    return [value_of(found) for found in NUMBER.finditer(text)]
-
-
-def value_of(found: re.Match[str]) -> Decimal:
+def _values(found: re.Match[str]) -> list[Decimal]:
+    """One value, or two for what only looks like a mixed number, such as 2 10/5."""
+    sign = -1 if found["sign"] else 1
+    if found["above"]:
+        fraction, units = Decimal(found["above"]) / Decimal(found["below"]), Decimal(found["units"] or 0)
+        return [sign * units, fraction] if found["units"] and fraction >= 1 else [sign * (units + fraction)]
     whole = re.sub(r"\D", "", found["whole"])
-    fraction = f".{found['fraction']}" if found["fraction"] else ""
-    return Decimal(f"{'-' if found['sign'] else ''}{whole}{fraction}")
+    value = Decimal(f"{whole}.{found['places'] or ''}e{found['power'] or 0}")
+    return [value.copy_negate() if found["sign"] else value]

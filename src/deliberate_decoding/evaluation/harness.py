@@ -1,7 +1,8 @@
 """What every benchmark shares: get answers, give each a verdict, and sum the verdicts up."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -11,7 +12,7 @@ from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.row_log import RowLog
+from deliberate_decoding.evaluation.row_log import RowLog, rows_of_log
 from deliberate_decoding.evaluation.statistics import estimate, paired_gain, share
 
 logger = logging.getLogger(__name__)
@@ -30,6 +31,7 @@ class Task(Generic[Expected]):
     options: RunOptions
     key: object = None  # the data set's own name for it
     role: str = ""  # of the character who is asked, which tells apart two tasks with one prompt
+    group: str = ""  # the file that it comes from, where the data is a folder of them
 
 
 @dataclass(frozen=True)
@@ -58,26 +60,49 @@ class Benchmark(Generic[Expected]):
     passing: str | None = None
 
 
+def select(tasks: Sequence[Task[Expected]], skip: int, limit: int | None) -> list[Task[Expected]]:
+    """Of each group, up to `limit` tasks after its first `skip`."""
+    seen: Counter[str] = Counter()
+    chosen = []
+    for task in tasks:
+        seen[task.group] += 1
+        if skip < seen[task.group] <= skip + (limit or len(tasks)):
+            chosen.append(task)
+    return chosen
+
+
 def generate(
     tasks: Sequence[Task[Expected]], method: str, model: Model, log: RowLog, overrides: RunOptions
 ) -> list[Attempt[Expected]]:
-    jobs = [(task.prompt, task.options | overrides | RunOptions(plain=method == PLAIN)) for task in tasks]
-    results = log.fill(method, jobs, repr, model.answer_all)
-    kept = ("finish_reason", "error", "usage", "first_plan", "reviews")
+    def job_of(task: Task[Expected]) -> tuple[str, RunOptions]:
+        return task.prompt, task.options | overrides | RunOptions(plain=method == PLAIN)
+
+    def answer(missing: list[Task[Expected]]) -> Iterator[tuple[int, Row]]:
+        """Each row says what it answers, so that the log can be read as a file of responses."""
+        for number, result in model.answer_all(map(job_of, missing)):
+            task = missing[number]
+            yield number, {"prompt": task.prompt, "role": task.role, "method": method} | result
+
+    results = log.fill(method, tasks, lambda task: repr(job_of(task)), answer)
+    kept = ("finish_reason", "error", "usage", "first_plan", "reviews", "verified")
     return [
-        Attempt(task, method, result["answer"], {name: result[name] for name in kept})
+        Attempt(task, method, result["answer"], {name: result[name] for name in kept if name in result})
         for task, result in zip(tasks, results, strict=True)
     ]
 
 
 def read_responses(
-    path: Path, tasks: Sequence[Task[Expected]], limit: int | None
+    path: Path, tasks: Sequence[Task[Expected]], chosen: Sequence[Task[Expected]]
 ) -> tuple[list[Attempt[Expected]], Row]:
-    """The answers to the first `limit` tasks, and an account of what could not be paired up.
+    """The answers to the `chosen` tasks, and an account of what could not be paired up.
 
     A row finds its task by its prompt, or else by its key, or else by its position.
     """
     records = read_records(path, "response")
+    if (logged := rows_of_log(records)) is not None:
+        records = [record for record in logged if record.get("method") and record.get("prompt")]
+        if not records:
+            raise InvalidInputError(f"{path} holds no answers with their prompts; give it to --log instead")
     roles: dict[str, set[str]] = {}
     for task in tasks:
         roles.setdefault(_spaced(task.prompt), set()).add(task.role)
@@ -88,14 +113,13 @@ def read_responses(
     prompts = [name_of(*asked) for asked in _asked_in(records, tasks, path)]
     known = {name_of(task.prompt, task.role) for task in tasks}
     given: dict[tuple[str, str], str] = {}
-    labels: dict[str, Row] = {}
+    details: dict[tuple[str, str], Row] = {}
     unmatched = []
     for prompt, record in zip(prompts, records, strict=True):
         response = record.text("response", "output", "model_output", "answer", may_be_empty=True)
         # A file of verdicts holds both methods, and is scored as both again.
         method = record.get("method") if record.get("method") in (PLAIN, DELIBERATE) else RESPONSES
-        if isinstance(record.get("eval"), list):
-            labels[prompt] = {"eval": record.get("eval")}
+        details.setdefault((method, prompt), {}).update(_details_of(record))
         if prompt not in known:
             logger.warning("%s: no task has this prompt", record.where)
             unmatched.append(record.where)
@@ -103,14 +127,23 @@ def read_responses(
             raise record.error("an earlier row gives another response to the same prompt")
     methods = dict.fromkeys(method for method, _ in given)
     attempts = [
-        Attempt(task, method, given[key], labels.get(key[1], {}))
+        Attempt(task, method, given[key], details[key])
         for method in methods
-        for task in tasks[:limit]
+        for task in chosen
         if (key := (method, name_of(task.prompt, task.role))) in given
     ]
     if not attempts:
         raise InvalidInputError(f"no row of {path} answers any of the tasks")
-    return attempts, {"unmatched": unmatched, "unanswered": len(tasks[:limit]) * len(methods) - len(attempts)}
+    return attempts, {"unmatched": unmatched, "unanswered": len(chosen) * len(methods) - len(attempts)}
+
+
+def _details_of(record: Record) -> Row:
+    details: Row = {"eval": record.get("eval")} if isinstance(record.get("eval"), list) else {}
+    if not isinstance(verified := record.get("verified"), bool | None):
+        raise record.error("'verified' must be true, false or null")
+    if "verified" in map(str.casefold, record.fields):
+        details["verified"] = verified
+    return details | ({"error": record.get("error")} if record.get("error") else {})
 
 
 def _asked_in(records: list[Record], tasks: Sequence[Task[Expected]], path: Path) -> list[tuple[str, object]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.files import Row, place, to_line
+from deliberate_decoding.core.files import Record, Row, place, to_line
 from deliberate_decoding.core.progress import with_progress
 from deliberate_decoding.core.saving import check_resumable, digest
 
@@ -75,6 +75,13 @@ class RowLog:
         if not (isinstance(entry, dict) and isinstance(entry.get(needed), dict)):
             raise InvalidInputError(f"{place(self.path, number)}: this is not a line of a run's log")
         return entry
+
+
+def rows_of_log(records: list[Record]) -> list[Record] | None:
+    """The rows that a log's lines hold, or None if these are the lines of some other file."""
+    if records[0].fields.keys() != {"format", "settings"}:
+        return None
+    return [Record(row, line.where) for line in records[1:] if isinstance(row := line.get("row"), dict)]
 
 
 def _keys(label: str, items: Sequence[T], key: Callable[[T], object]) -> list[str]:

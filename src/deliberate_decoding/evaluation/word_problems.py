@@ -1,25 +1,40 @@
-"""`eval math`: word problems in the formats of GSM8K and MGSM."""
+"""`eval math`: problems with one right answer, in the formats of GSM8K, MGSM, GSM-Hard and BIG-Bench Hard."""
 
 from collections.abc import Sequence
-from decimal import Decimal
 from pathlib import Path
 
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import SEPARATORS, Record, Row, read_records, read_text, table_rows
-from deliberate_decoding.core.numbers import NUMBER, final_number, value_of
+from deliberate_decoding.core.numbers import as_number
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task
+from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task, shares_by_kind
+from deliberate_decoding.evaluation.keys.grading import Key, answer_in, key_of, meets, spelled
 from deliberate_decoding.evaluation.row_log import RowLog
+from deliberate_decoding.evaluation.statistics import share
 
 MAX_TOKENS = 400
+_QUESTION = ("question", "prompt", "input")
 
 
-def read_problems(path: Path) -> list[Task[Decimal]]:
-    records = _read_table(path) if path.suffix.lower() in (".tsv", ".csv", ".txt") else read_records(path)
-    return [
-        Task(record.text("question", "prompt"), _expected(record), {"max_tokens": MAX_TOKENS})
-        for record in records
-    ]
+def read_problems(path: Path) -> list[Task[Key]]:
+    """Those of a file, or of each task file in a folder."""
+    if not path.is_dir():
+        return [_problem(record) for record in _read_file(path)]
+    if not (files := sorted(path.glob("*.json"))):
+        raise InvalidInputError(f"{path} holds no task files (*.json); name a file in it")
+    return [_problem(record, file.stem) for file in files for record in _read_file(file)]
+
+
+def _read_file(path: Path) -> list[Record]:
+    if path.suffix.lower() in (".tsv", ".csv", ".txt"):
+        return _read_table(path)
+    records = read_records(path)
+    examples = records[0].get("examples") if len(records) == 1 else None
+    if examples is None or records[0].get(*_QUESTION):
+        return records
+    if not (examples and isinstance(examples, list) and all(isinstance(one, dict) for one in examples)):
+        raise records[0].error("'examples' must be a list of objects")
+    return [Record(example, f"{path}, example {number}") for number, example in enumerate(examples, 1)]
 
 
 def _read_table(path: Path) -> list[Record]:
@@ -35,7 +50,7 @@ def _read_table(path: Path) -> list[Record]:
                 return [
                     Record(dict(zip(body[0][1], cells, strict=False)), where) for where, cells in body[1:]
                 ]
-        elif any(len(cells) == 2 and NUMBER.fullmatch(cells[1]) for _, cells in rows):
+        elif any(len(cells) == 2 and as_number(cells[1]) is not None for _, cells in rows):
             return [_bare_row(where, cells) for where, cells in rows]
     raise InvalidInputError(f"{path} has no row that holds a question, a tab and a number")
 
@@ -46,21 +61,41 @@ def _bare_row(where: str, cells: list[str]) -> Record:
     return Record({"question": cells[0], "answer": cells[1]}, where)
 
 
-def _expected(record: Record) -> Decimal:
-    answer = record.get("answer")
-    found = NUMBER.fullmatch(str(answer).rpartition("####")[2].strip().removeprefix("$"))
-    if not found:
-        raise record.error("'answer' must be a number, or end with #### and a number")
-    return value_of(found)
+def _problem(record: Record, group: str = "") -> Task[Key]:
+    question, answer = record.text(*_QUESTION), record.get("answer", "target")
+    key = key_of(str(answer).rpartition("####")[2].strip(), question)
+    if key is None:
+        raise record.error(
+            "'answer' must be a number, a date, a time of day, the letter of an option, "
+            "or the words that end the question in their right order"
+        )
+    return Task(question, key, {"max_tokens": MAX_TOKENS}, group=group)
 
 
-def grade(attempts: Sequence[Attempt[Decimal]], judge: Model, log: RowLog) -> list[Row]:
+def grade(attempts: Sequence[Attempt[Key]], judge: Model, log: RowLog) -> list[Row]:
     verdicts = []
     for attempt in attempts:
-        found, expected = final_number(attempt.response, attempt.task.prompt), attempt.task.expected
-        shown = None if found is None else str(found)
-        verdicts.append({"expected": str(expected), "found": shown, "accuracy": found == expected})
+        task = attempt.task
+        found = answer_in(attempt.response, task.prompt, type(task.expected))
+        verdict = {
+            "expected": spelled(task.expected),
+            "found": found,
+            "accuracy": meets(found, task.expected),
+        }
+        verdicts.append(verdict | ({"kind": task.group} if task.group else {}))
     return verdicts
 
 
-BENCHMARK = Benchmark("math", ("accuracy",), read_problems, grade)
+def _breakdown(verdicts: Sequence[Row]) -> Row:
+    """Each task file's accuracy, and how well `verified` tells the right answers."""
+    figures: Row = {}
+    if any("kind" in verdict for verdict in verdicts):
+        figures |= shares_by_kind((verdict["kind"], verdict["accuracy"]) for verdict in verdicts)
+    if any("verified" in verdict for verdict in verdicts):
+        outcomes = [(verdict["accuracy"], verdict.get("verified") is True) for verdict in verdicts]
+        figures |= share(right for right, verified in outcomes if verified).named("right_among_verified")
+        figures |= share(verified for right, verified in outcomes if right).named("verified_among_right")
+    return figures
+
+
+BENCHMARK = Benchmark("math", ("accuracy",), read_problems, grade, _breakdown)
