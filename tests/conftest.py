@@ -15,7 +15,8 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _own_settings(monkeypatch):
     """A developer's own key and model must not reach a test."""
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    for name in ("OPENAI_API_KEY", "DELIBERATE_SERVER_KEY", "DELIBERATE_JUDGE_KEY"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.delenv("DELIBERATE_MODEL", raising=False)
 
 

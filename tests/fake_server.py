@@ -2,6 +2,7 @@
 
 import json
 import re
+import select
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,12 +13,13 @@ class FakeServer:
 
     It may also give a dict with `content`, and any of `reasoning`, `tool_calls` and `finish_reason`,
     or an `error` with which the stream ends.
+    Or it gives a function, which is passed the request's handler and writes the whole reply.
     Reasoning is paid for from the request's limit, as on every real server.
     """
 
     def __init__(self):
         self.reply = lambda body: "A plain answer."
-        self.models = [{"id": "fake", "owned_by": "someone"}]  # or the status with which listing fails
+        self.models = [{"id": "fake", "owned_by": "someone"}]  # or a status, or a function as for `reply`
         self.routes = {}  # for GET, beside the list of models
         self.template = None  # gives the prompt for a body, as llama.cpp's own route does
         self.echoes = False
@@ -30,6 +32,7 @@ class FakeServer:
         self.last_event = None  # sent in place of the ending
         self.requests = []
         self.headers = []
+        self.targets = []  # the path and query of every request, of any method
         self.stopping = threading.Event()
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.fake = self
@@ -60,10 +63,18 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def parse_request(self):
+        if parsed := super().parse_request():
+            self.server.fake.targets.append(self.path)
+            self.path = self.path.partition("?")[0]
+        return parsed
+
     def do_GET(self):
         fake = self.server.fake
         if self.path != "/v1/models":
             self._send_json(200 if self.path in fake.routes else 404, fake.routes.get(self.path))
+        elif callable(fake.models):
+            fake.models(self)
         elif isinstance(fake.models, int):
             self._send_json(fake.models, {"error": {"message": "no list"}})
         else:
@@ -79,7 +90,9 @@ class _Handler(BaseHTTPRequestHandler):
         fake.headers.append(self.headers)
         said, is_ollama = fake.reply(body), self.path == "/api/chat"
         with suppress(ConnectionError):  # the client may abandon a reply
-            if isinstance(said, tuple):
+            if callable(said):
+                said(self)
+            elif isinstance(said, tuple):
                 self._send_json(said[0], {"error": said[1] if is_ollama else {"message": said[1]}})
             else:
                 reply = _Reply(fake, body, said if isinstance(said, dict) else {"content": said})
@@ -163,6 +176,38 @@ class _Reply:
         if fake.echoes and body["messages"][-1]["role"] == "assistant":
             words = [body["messages"][-1]["content"], *words]
         self.words = ["".join(words)] if fake.one_chunk else words
+
+
+def sending(text="", content_type="text/html", status=200, **headers):
+    """A whole reply, for `reply` to give or for `models`."""
+
+    def send(handler):
+        handler.send_response(status)
+        for name, value in {"content-type": content_type, **headers}.items():
+            handler.send_header(name.replace("_", "-"), value)
+        handler.end_headers()
+        handler.wfile.write(text.encode())
+
+    return send
+
+
+class Idling:
+    """A reply that sends `opening`, and then only `beat`, until the client hangs up."""
+
+    def __init__(self, beat="", content_type="text/event-stream", opening=""):
+        self.beat, self.content_type, self.opening = beat, content_type, opening
+        self.reached, self.hung_up = threading.Event(), threading.Event()
+
+    def __call__(self, handler):
+        self.reached.set()
+        with suppress(ConnectionError):
+            if self.content_type:
+                sending(self.opening, self.content_type)(handler)
+            while not select.select([handler.connection], [], [], 0.02)[0]:
+                if handler.server.fake.stopping.is_set():
+                    return
+                handler.wfile.write(self.beat.encode())
+        self.hung_up.set()
 
 
 def limit_of(body):

@@ -25,7 +25,7 @@ LAYERS = [
     {"core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}
-HEAVY = {"torch", "transformers", "openai", "llama_cpp"}
+HEAVY = {"torch", "transformers", "httpx2", "llama_cpp"}
 
 
 def imports():

@@ -137,7 +137,10 @@ class DeliberateDecoder:
         extra_headers: Mapping[str, str] | None = None,
         **options: Unpack[DecoderOptions],
     ) -> Self:
-        """Use an OpenAI-compatible server. Without a name, its only model is used."""
+        """Use an OpenAI-compatible server. Without a name, its only model is used.
+
+        Without `api_key`, OpenAI gets `$OPENAI_API_KEY`, and any other server gets no key.
+        """
         from deliberate_decoding.backends.openai_server import ServerBackend
 
         backend = ServerBackend(

@@ -14,7 +14,6 @@ from deliberate_decoding import (
     ServerError,
 )
 from deliberate_decoding.backends.openai_server import concessions
-from deliberate_decoding.backends.openai_server.connection import Connection
 from deliberate_decoding.core.requests import Choose, Sampling
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.runtime.questions import ARROW
@@ -208,26 +207,6 @@ def test_a_passing_failure_is_retried_and_a_lasting_one_reported(server, status)
     assert raised.value.status == status
 
 
-def test_the_key_is_sent_and_never_quoted(server, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "made-up\n")
-    server.reply = lambda body: (401, "Wrong key: made-up")
-    with pytest.raises(ServerError, match="refused the API key") as refused:
-        connect(server).run("Hi")
-    with pytest.raises(InvalidInputError, match="API key") as unsendable:
-        connect(server, api_key="made-up\nkey")
-    assert server.keys == ["Bearer made-up"]
-    assert "made-up" not in f"{refused.value} {unsendable.value}"
-
-
-def test_a_password_in_the_address_is_never_quoted(server):
-    server.reply = lambda body: (403, "made-up/word is wrong")
-    url = server.url.replace("//", "//me:made-up%2Fword@")
-    with pytest.raises(ServerError, match=r": \*\*\* is wrong"):
-        DeliberateDecoder.from_server(url, api_key="made-up").run("Hi")
-    with pytest.raises(InvalidInputError, match=r"'htp://\*\*\*@127"):
-        DeliberateDecoder.from_server(url.replace("http", "htp"))
-
-
 @pytest.mark.parametrize("events", [0, 2])
 def test_a_stalled_server_times_out(server, events):
     server.stalls_after = events
@@ -335,17 +314,6 @@ def test_a_refusal_is_not_believed_if_giving_way_does_not_help(server):
     server.reply = lambda body: "Fine."
     write(backend, "Hi", sampling=sampling)
     assert server.requests[-1]["seed"] == 1
-
-
-def test_a_request_that_waits_behind_our_others_does_not_time_out(server, monkeypatch):
-    monkeypatch.setattr(Connection, "is_busy", True)
-
-    def queued(body):
-        server.stalls_after = 0 if len(server.requests) == 1 else None
-        return "Fine."
-
-    server.reply = queued
-    assert connect(server, timeout=0.3, max_retries=0).generate_basic("Hi") == "Fine."
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ sys.stdin.read()
 # Each worker says who it is, so that the test can kill one of its own cluster's and no other process.
 SIGNING = """
 import os
-os.environ["OPENAI_API_KEY"] = str(os.getpid())
+os.environ["DELIBERATE_SERVER_KEY"] = str(os.getpid())
 """
 
 

@@ -4,6 +4,7 @@ import json
 import logging
 
 import pytest
+from fake_server import sending
 
 from deliberate_decoding.cli.measuring import Models
 from deliberate_decoding.cli.options import ModelChoice
@@ -57,3 +58,57 @@ def test_wrong_use_is_named(deliberate, flags):
     assert run.code == 2
     assert flags[0] in run.err
     assert SECRET not in run.err
+
+
+def test_each_server_gets_only_its_own_key(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "openais")
+    models = Models(ModelChoice(None, f"{server.url}/", "auto", 9, 3, 200, 100, 1))
+    models.judge(None, server.url).load().generate_basic("Hi")
+    monkeypatch.setenv("DELIBERATE_SERVER_KEY", "mains")
+    models.main.load().generate_basic("Hi")
+    models.judge("fake", f"{server.url}/").load().generate_basic("Hi")
+    models.judge(None, server.url).load().generate_basic("Hi")
+    monkeypatch.setenv("DELIBERATE_JUDGE_KEY", "judges")
+    models.judge("fake", server.url).load().generate_basic("Hi")
+    assert server.keys == [None, "Bearer mains", "Bearer mains", None, "Bearer judges"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "batch rows.jsonl -o out.jsonl --plain",
+        "judge rows.jsonl --log out.jsonl --json",
+        "bench rows.jsonl -o out.json --method baseline --timed 0 --judge-base-url {url}&judge=1",
+    ],
+)
+def test_the_secrets_in_an_address_are_neither_stored_nor_shown(
+    deliberate, server, tmp_path, monkeypatch, command
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rows.jsonl").write_text('{"prompt": "Hi", "response": "Hello."}\n')
+    server.reply = lambda body: "Yes"
+    url = f"{server.url.replace('//', f'//me:{SECRET}@')}?key={SECRET}"
+    run = deliberate(*command.format(url=url).split(), "--base-url", url)
+    stored = "".join(path.read_text() for path in tmp_path.iterdir())
+    assert server.requests
+    assert server.url.removeprefix("http://") in stored
+    assert SECRET not in stored + run.out + run.err + repr(ModelChoice(None, url, "auto", 9, 3, 200, 100, 1))
+
+
+@pytest.mark.parametrize("lists_models", [True, False])
+@pytest.mark.parametrize("page", [sending("<html>Back soon</html>"), sending("{}", "application/json")])
+def test_a_batch_waits_out_a_page_in_place_of_answers(
+    deliberate, server, tmp_path, monkeypatch, page, lists_models
+):
+    def mend(_seconds):
+        server.reply = lambda body: "Fine."
+        server.pose_as("someone")
+
+    server.reply, server.models = lambda body: page, server.models if lists_models else page
+    (prompts := tmp_path / "prompts.txt").write_text("One\nTwo\nThree\n")
+    command = ["batch", str(prompts), "-o", str(out := tmp_path / "out.jsonl"), "--base-url", server.url]
+    run = deliberate(*command, "--plain", "--patience", "0")
+    assert (run.code, "with no" in run.err, out.read_text()) == (1, True, "")
+    monkeypatch.setattr("deliberate_decoding.cli.batch.sleep", mend)
+    assert deliberate(*command, "--plain").code == 0
+    assert [json.loads(line)["answer"] for line in out.read_text().splitlines()] == ["Fine."] * 3

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import click
 
-from deliberate_decoding.cli.options import COUNT, Command, ModelChoice
+from deliberate_decoding.cli.options import COUNT, JUDGE_KEY, Command, ModelChoice
+from deliberate_decoding.core.addresses import Address
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.saving import digest
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, default_model
@@ -29,7 +30,10 @@ log_option = click.option(
 def judge_options(command: Command) -> Command:
     """Adds `judge_model` and `judge_base_url`."""
     model = click.option("--judge-model", help="The judge.  [default: the model that answers]")
-    return model(click.option("--judge-base-url", help="The judge's OpenAI-compatible server.")(command))
+    server = click.option(
+        "--judge-base-url", help=f"The judge's OpenAI-compatible server. Its key goes in {JUDGE_KEY}."
+    )
+    return model(server(command))
 
 
 @dataclass
@@ -49,8 +53,7 @@ class Models:
         return self._model(self.choice.elsewhere(name, base_url))
 
     def _model(self, choice: ModelChoice) -> Model:
-        # An address can hold a password, and results are made to be published.
-        server = choice.base_url and choice.base_url.rpartition("@")[2]
+        server = choice.base_url and Address.parse(choice.base_url).label
         name = choice.model or server or default_model()
         settings = {
             "model": name,

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 Command = Callable[..., Any]
 Headers = tuple[tuple[str, str], ...]
+SERVER_KEY, JUDGE_KEY = "DELIBERATE_SERVER_KEY", "DELIBERATE_JUDGE_KEY"
 COUNT = click.IntRange(min=1)
 _SECONDS = click.FloatRange(min=0, min_open=True)
 
@@ -38,7 +39,7 @@ class ModelChoice:
     """The model that the flags name. It is loaded only once the rest of the input has proved good."""
 
     model: str | None
-    base_url: str | None
+    base_url: str | None = field(repr=False)  # it may hold a secret, as may the headers
     precision: str
     timeout: float
     rounds: int
@@ -46,12 +47,15 @@ class ModelChoice:
     step_max_tokens: int
     batch_size: int
     extra_body: str | None = None  # as JSON text
-    headers: Headers = field(default=(), repr=False)  # they may hold secrets
+    headers: Headers = field(default=(), repr=False)
+    key_variable: str = SERVER_KEY  # read where the model is loaded, which may be on another machine
 
     def elsewhere(self, model: str | None, base_url: str | None) -> Self:
         """Another model, such as a judge. What was meant for one server is not sent to another."""
         other = replace(self, model=model, base_url=base_url, precision="auto")
-        return other if base_url == self.base_url else replace(other, extra_body=None, headers=())
+        if base_url == self.base_url:
+            return other
+        return replace(other, extra_body=None, headers=(), key_variable=JUDGE_KEY)
 
     def load(self) -> DeliberateDecoder:
         options: dict[str, Any] = {
@@ -62,6 +66,7 @@ class ModelChoice:
         }
         if self.base_url:
             options |= {
+                "api_key": os.environ.get(self.key_variable) or None,
                 "extra_body": json.loads(self.extra_body or "{}"),
                 "extra_headers": dict(self.headers),
             }
@@ -110,7 +115,10 @@ _MODEL_FLAGS = (
         envvar="DELIBERATE_MODEL",
         help=f"A name on the Hub, a folder or a GGUF file.  [default: {DEFAULT_MODEL}]",
     ),
-    _flag("--base-url", help="Use this OpenAI-compatible server, with the key in OPENAI_API_KEY."),
+    _flag(
+        "--base-url",
+        help=f"An OpenAI-compatible server, with the key in {SERVER_KEY}. OpenAI gets OPENAI_API_KEY.",
+    ),
     _flag(
         "--extra-body", metavar="JSON", callback=_json_object, help="Fields for every request to the server."
     ),
@@ -168,7 +176,9 @@ def model_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def gathered(**flags: Any) -> Any:
-        choice = ModelChoice(**{name: flags.pop(name) for name in ModelChoice.__annotations__})
+        choice = ModelChoice(
+            **{name: flags.pop(name) for name in ModelChoice.__annotations__ if name in flags}
+        )
         if choice.extra_body and not choice.base_url:
             raise click.UsageError("--extra-body needs --base-url")
         return command(choice=choice, **flags)

@@ -1,6 +1,7 @@
 """Answers a request's body with one decoder, under the operator's defaults."""
 
 import json
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import aclosing
@@ -69,9 +70,17 @@ def _uses_tools(body: Json) -> bool:
     return bool(body.get("tools") or body.get("functions") or in_history)
 
 
-async def _pass_on(relay: Callable[[Json], Iterator[bytes]], body: Json, reply: Reply) -> None:
+async def _pass_on(
+    relay: Callable[[Json, Callable[[], bool]], Iterator[bytes]], body: Json, reply: Reply
+) -> None:
     """An agent's request that we cannot deliberate, such as one with images, is the upstream's to answer."""
     # A thread of its own, or slow upstream replies would use up the pool that other requests need.
-    pieces, thread = relay(body), anyio.CapacityLimiter(1)
-    while piece := await anyio.to_thread.run_sync(next, pieces, b"", limiter=thread):
-        await reply.write(piece, EVENTS if body.get("stream") else JSON)
+    thread, left = anyio.CapacityLimiter(1), threading.Event()
+    pieces = relay(body, left.is_set)
+    try:
+        while piece := await anyio.to_thread.run_sync(
+            next, pieces, b"", abandon_on_cancel=True, limiter=thread
+        ):
+            await reply.write(piece, EVENTS if body.get("stream") else JSON)
+    finally:
+        left.set()

@@ -1,14 +1,17 @@
 """Any OpenAI-compatible server. Each request runs on a thread of its own, so they overlap."""
 
+import json
 import queue
 import threading
 from collections.abc import Generator, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
+from deliberate_decoding.backends.openai_server.background import Abandoned, never
 from deliberate_decoding.backends.openai_server.bodies import checked_extra, merged
-from deliberate_decoding.backends.openai_server.connection import Body, Connection, CrowdedError
+from deliberate_decoding.backends.openai_server.connection import Body, Connection
 from deliberate_decoding.backends.openai_server.dialects import CHAT
+from deliberate_decoding.backends.openai_server.failures import CrowdedError
 from deliberate_decoding.backends.openai_server.listing import look_up
 from deliberate_decoding.backends.openai_server.model import ServedModel
 from deliberate_decoding.backends.openai_server.probing import abilities_of
@@ -103,13 +106,18 @@ class ServerBackend:
             return False
         return True
 
-    def relay(self, body: Body) -> Generator[bytes, None, None]:
-        """Pass a client's own request on, with our model and extra fields, and its reply back untouched."""
-        yield from self._server.raw(CHAT, merged(body, self._extra_body) | {"model": self.model_name})
+    def relay(self, body: Body, abandoned: Abandoned = never) -> Generator[bytes, None, None]:
+        """Pass a client's own request on, with our model and extra fields, and its reply's objects back."""
+        body = merged(body, self._extra_body) | {"model": self.model_name}
+        form, end = (b"data: %b\n\n", [b"data: [DONE]\n\n"]) if body.get("stream") else (b"%b", [])
+        with closing(self._server.events(CHAT, body, abandoned)) as events:
+            yield from (form % json.dumps(event).encode() for event in events)
+        yield from end
 
     def _serve(self, key: int, turn: Turn) -> None:
         try:
             for reply in self._served().replies(turn):
                 self._replies.put((key, reply))
         except Exception as error:  # nothing may die with the thread, or its deliberation would hang
-            self._replies.put((key, self._server.explain(error)))
+            if not turn.cancelled:
+                self._replies.put((key, self._server.failures.explain(error)))

@@ -1,185 +1,164 @@
-"""HTTP to one server. Every failure leaves here as one of our errors, with no secret in it."""
+"""HTTP to one server, and to no other. Every failure leaves here as one of our errors."""
 
+import asyncio
 import json
 import math
-import os
-import re
-import time
-from collections.abc import Generator, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+import weakref
+from collections.abc import Awaitable, Callable, Generator, Mapping
+from contextlib import aclosing
+from functools import partial
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
-import openai
+import httpx2
 
-from deliberate_decoding.core.errors import (
-    DeliberateError,
-    InvalidInputError,
-    PromptTooLongError,
-    ServerError,
-    first_line,
-)
+from deliberate_decoding.backends.openai_server import background
+from deliberate_decoding.backends.openai_server.background import Abandoned
+from deliberate_decoding.backends.openai_server.credentials import Credentials
+from deliberate_decoding.backends.openai_server.failures import Failures
+from deliberate_decoding.backends.openai_server.framing import adds_to_completion, objects_in
+from deliberate_decoding.backends.openai_server.retrying import PassingError, passing_or_final, tries
+from deliberate_decoding.backends.openai_server.silence import Silence, Watch
+from deliberate_decoding.core.addresses import Address
+from deliberate_decoding.core.errors import DeliberateError, InvalidInputError, ServerError
 
 Body = dict[str, Any]
+_Deliver = Callable[[Body], None]
+_Read = Callable[[httpx2.Response, Watch, _Deliver], Awaitable[None]]
 
-_TOO_LONG = re.compile(r"(?i)context[ _](?:length|size|window)")
-_CROWDED = (
-    "Context size has been exceeded"  # llama.cpp's words to every slot, when the cache they share is full
-)
-_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_LONGEST_QUOTE = 300
-_SHORTEST_SECRET = 6  # a shorter value, such as a version, would be blotted out of unrelated words
-
-
-class SilenceError(ServerError):
-    """Nothing came within the timeout."""
-
-
-class CrowdedError(ServerError):
-    """The requests under way did not fit the server's cache together, though each may fit alone."""
+_HEADERS = {
+    "Accept": "application/json",
+    "Content-Type": "application/json",
+    "User-Agent": "deliberate-decoding",
+}
+_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=100)  # the batch's size is the limit
+_MOST_REDIRECTS = 5
 
 
 class Connection:
+    """A route is a path under the base URL, or a URL under `root`."""
+
     def __init__(
         self, base_url: str, api_key: str | None, timeout: float, max_retries: int, headers: Mapping[str, str]
     ) -> None:
-        if not _is_web_address(base_url):
-            shown = re.sub(r"(?s)^(\w+://)?.*@", r"\1***@", base_url)
-            raise InvalidInputError(f"the server's address must be an http:// or https:// URL, not {shown!r}")
+        self._address = Address.parse(base_url)
         if not 0 < timeout < math.inf or max_retries < 0:
             raise InvalidInputError("timeout must be above 0 seconds, and max_retries 0 or more")
-        key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
-        if not _can_be_sent(key):  # the HTTP client's own error would quote it
-            raise InvalidInputError("the API key holds a character that cannot be sent")
-        headers = _checked_headers(headers)
-        self._client = openai.OpenAI(
-            base_url=base_url,
-            api_key=key or "none",
-            timeout=timeout,
-            max_retries=max_retries,
-            default_headers=headers,
-        )
-        self.name = f"the server at {urlsplit(base_url).netloc.rpartition('@')[2]}"
-        # Where a server's own routes are, beside OpenAI's.
-        self.root = str(self._client.base_url).rstrip("/").removesuffix("/v1")
-        # A server may quote a token without its "Bearer".
-        words = " ".join([key, unquote(urlsplit(base_url).password or ""), *headers.values()]).split()
-        secrets = [word for word in words if len(word) >= _SHORTEST_SECRET]
-        self._secrets = sorted(secrets, key=len, reverse=True)  # one may be a part of another
-        self._timeout, self._last_heard = timeout, -math.inf
+        credentials = Credentials(self._address, api_key, headers)
+        self.name = f"the server at {self._address.host}"
+        self.root = self._address.base.removesuffix("/v1")  # where a server's own routes are, beside OpenAI's
+        self.failures = Failures(self.name, credentials)
+        self._headers, self._max_retries = _HEADERS | credentials.headers, max_retries
+        self._silence = Silence(timeout)
+        self._clients: dict[asyncio.AbstractEventLoop, httpx2.AsyncClient] = {}
+        weakref.finalize(self, _close, self._clients).atexit = False
 
-    @property
-    def is_busy(self) -> bool:
-        """Whether the server is writing for us, so that a silent request is only waiting in its queue."""
-        return time.monotonic() - self._last_heard < self._timeout / 2
+    def fetch(self, route: str, body: Body | None = None) -> Body:
+        """The one JSON object that a route gives. With a body, that is posted."""
+        [value] = background.delivered_by(partial(self._exchange, route, body, self._read_object))
+        return value
 
-    def get(self, path: str) -> Body:
-        """Empty where the reply is no JSON object."""
-        with self._explained():
-            text = self._client.get(path, cast_to=str)
-        try:
-            value = json.loads(text)
-        except ValueError:
-            return {}
-        return value if isinstance(value, dict) else {}
+    def events(self, route: str, body: Body, abandoned: Abandoned) -> Generator[Body, None, None]:
+        """A completion's objects as they come. Once it is abandoned, we hang up and try no more."""
+        return background.delivered_by(partial(self._exchange, route, body, self._read_completion), abandoned)
 
-    def events(self, path: str, body: Body) -> Generator[Body, None, None]:
-        """A reply's objects as they come: server-sent events, lines of JSON, or a single one."""
-        with self._explained(), closing(self._post(path, body)) as stream:
-            kind = stream.response.headers.get("content-type", "")
-            events: Iterable[Any] = stream
-            if "ndjson" in kind:
-                events = map(json.loads, _lines(stream.response.iter_bytes()))
-            elif "application/json" in kind:
-                events = [json.loads(stream.response.read())]
-            for event in events:
+    async def _read_object(self, response: httpx2.Response, _watch: Watch, deliver: _Deliver) -> None:
+        value = _json_or_text(await response.aread())
+        if isinstance(value, list) and value:  # some servers list their models bare
+            value = {"data": value}
+        if not isinstance(value, dict):
+            raise self.failures.stray(response, "JSON object")
+        deliver(value)
+
+    async def _read_completion(self, response: httpx2.Response, watch: Watch, deliver: _Deliver) -> None:
+        held: list[Body] = []  # until the reply proves to be a completion, it can still be asked for again
+        async with aclosing(objects_in(response)) as events:
+            async for event in events:
                 if event.get("error"):
-                    raise self._failure(event["error"], None)
-                self._last_heard = time.monotonic()
-                yield event
+                    raise self.failures.complaint(event["error"], None)
+                held.append(event)
+                if adds_to_completion(event):
+                    self._silence.heard(watch)
+                while held and watch.began is not None:
+                    deliver(held.pop(0))
+        if watch.began is None:
+            raise self.failures.stray(response, "completion")
 
-    def raw(self, path: str, body: Body) -> Generator[bytes, None, None]:
-        with self._explained(), closing(self._post(path, body)) as stream:
-            yield from stream.response.iter_bytes()
-
-    def _post(self, path: str, body: Body) -> openai.Stream[object]:
-        return self._client.post(
-            path, body=body, cast_to=object, stream=True, stream_cls=openai.Stream[object]
-        )
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
+    async def _exchange(self, route: str, body: Body | None, read: _Read, deliver: _Deliver) -> None:
         try:
-            yield
-        except DeliberateError:
-            raise
-        except Exception as error:  # the HTTP client's own errors share no base class with openai's
-            raise self.explain(error) from None  # a traceback would show the server's words unblotted
+            await tries(self._max_retries)(self._try, route, body, read, deliver)
+        except Exception as error:
+            failure = error.error if isinstance(error, PassingError) else self.failures.explain(error)
+        else:
+            return
+        raise failure from None  # a traceback would show the server's words unblotted
 
-    def explain(self, error: Exception) -> DeliberateError:
-        if isinstance(error, DeliberateError):
-            return error
-        if "Timeout" in type(error).__name__:
-            return SilenceError(f"{self.name} did not answer in {self._timeout} seconds")
-        if isinstance(error, openai.APIConnectionError):
-            return ServerError(f"cannot reach {self.name}: {first_line(error.__cause__ or error)}")
-        if isinstance(error, openai.APIError):
-            return self._failure(error.body or error.message, getattr(error, "status_code", None))
-        return ServerError(f"{self.name} sent a reply that cannot be read: {self._quote(first_line(error))}")
+    async def _try(self, route: str, body: Body | None, read: _Read, deliver: _Deliver) -> None:
+        async def send_and_read() -> None:
+            async with aclosing(await self._send(route, body)) as response:
+                if not response.is_success:
+                    raise await self._refusal(response)
+                await read(response, watch, deliver)
 
-    def _failure(self, complaint: object, status: int | None) -> DeliberateError:
-        if status == 401:  # its own words may quote a part of the key
-            return ServerError(f"{self.name} refused the API key; set OPENAI_API_KEY", status)
-        fields = complaint if isinstance(complaint, dict) else {}
-        said, field = self._quote(str(fields.get("message") or complaint)), fields.get("param")
-        if _CROWDED in str(complaint):
-            return CrowdedError(f"{self.name} has no room in its cache: {said}", 500)
-        if status in (400, 413, None) and _TOO_LONG.search(str(complaint)):
-            return PromptTooLongError(f"the prompt is too long for {self.name}: {said}")
-        if field and str(field) not in said:
-            said += f" ({self._quote(str(field))})"
-        what = f"answered {status}" if status else "failed during its reply"
-        return ServerError(f"{self.name} {what}: {said}", status or _status_in(fields))
+        failure: DeliberateError
+        with self._silence.watching() as watch:
+            reading = asyncio.create_task(send_and_read())
+            try:
+                while (seconds := self._silence.seconds_left(watch)) > 0:
+                    await asyncio.wait([reading], timeout=seconds)
+                    if reading.done():
+                        return reading.result()
+                failure = ServerError(f"{self.name} did not answer in {self._silence.timeout} seconds")
+            except httpx2.TransportError as error:
+                failure = self.failures.explain(error)
+            finally:
+                reading.cancel()
+        raise PassingError(failure) if watch.began is None else failure
 
-    def _quote(self, words: str) -> str:
-        for secret in self._secrets:
-            words = words.replace(secret, "***")
-        return " ".join(words.split())[:_LONGEST_QUOTE]
+    async def _send(self, route: str, body: Body | None) -> httpx2.Response:
+        """A redirect is followed only within the server, and only if it keeps the request as it is."""
+        client, base, query = self._client(), self._address.base, self._address.query
+        url = (base + route if route.startswith("/") else route) + f"?{query}" * bool(query)
+        # Half a character, which UTF-8 cannot hold, goes as JSON's escape for it.
+        content = body and json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
+        request = client.build_request("POST" if body else "GET", url, content=content or None)
+        for _ in range(1 + _MOST_REDIRECTS):
+            request.url = _UnloggedQuery(request.url)
+            response = await client.send(request, stream=True)
+            if (onward := response.next_request) is None:
+                return response
+            await response.aclose()
+            if (onward.url.origin, onward.method) != (request.url.origin, request.method):
+                break
+            request = onward
+        raise self.failures.redirect(response.status_code, onward.url)
 
+    async def _refusal(self, response: httpx2.Response) -> Exception:
+        said = _json_or_text(await response.aread())
+        complaint = (said.get("error") or said) if isinstance(said, dict) else said
+        error = self.failures.complaint(complaint or response.reason_phrase, response.status_code)
+        return passing_or_final(error, response)
 
-def _status_in(complaint: Body) -> int | None:
-    """vLLM and SGLang check some fields only once their stream has begun, and give the status in it."""
-    code = complaint.get("code")
-    return code if isinstance(code, int) and 400 <= code < 600 else None
-
-
-def _lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
-    """The HTTP client's own lines also end at characters that JSON strings may hold."""
-    rest = b""
-    for piece in pieces:
-        *lines, rest = (rest + piece).split(b"\n")
-        yield from filter(bytes.strip, lines)
-    yield from filter(bytes.strip, [rest])
-
-
-def _checked_headers(headers: object) -> dict[str, str]:
-    """An error quotes neither name nor value, since a slip can put the secret in either."""
-    if not isinstance(headers, Mapping) or not all(
-        isinstance(name, str) and _HEADER_NAME.fullmatch(name) and _can_be_sent(value)
-        for name, value in headers.items()
-    ):
-        raise InvalidInputError("each extra header needs a name of one word, and a value in printable ASCII")
-    # The client replaces its own `Authorization` only by that spelling.
-    return {name.title(): value.strip() for name, value in headers.items()}
+    def _client(self) -> httpx2.AsyncClient:
+        loop = asyncio.get_running_loop()
+        if loop not in self._clients:
+            self._clients[loop] = httpx2.AsyncClient(headers=self._headers, timeout=None, limits=_LIMITS)
+        return self._clients[loop]
 
 
-def _can_be_sent(value: object) -> bool:
-    return isinstance(value, str) and value.isascii() and value.strip().isprintable()
+class _UnloggedQuery(httpx2.URL):
+    """The HTTP client logs each URL as text, and sends it from its parts."""
+
+    def __str__(self) -> str:
+        return super().__str__().partition("?")[0]
 
 
-def _is_web_address(url: str) -> bool:
+def _json_or_text(content: bytes) -> object:
     try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+        return json.loads(content)
     except ValueError:
-        return False
+        return content.decode(errors="replace")
+
+
+def _close(clients: Mapping[asyncio.AbstractEventLoop, httpx2.AsyncClient]) -> None:
+    for loop, client in clients.items():
+        asyncio.run_coroutine_threadsafe(client.aclose(), loop)

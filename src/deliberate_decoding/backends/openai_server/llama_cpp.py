@@ -1,7 +1,6 @@
 """llama.cpp's spelling of a request, and of a turn that is continued."""
 
 import json
-from contextlib import closing
 from dataclasses import dataclass
 
 from deliberate_decoding.backends.openai_server.connection import Body, Connection
@@ -30,8 +29,7 @@ def padding_of(server: Connection, model_name: str) -> Padding | None:
     def rendered(*begun: Body) -> str:
         messages = [{"role": "user", "content": "Hi"}, *begun]
         body = {"model": model_name, "messages": messages, "chat_template_kwargs": {"enable_thinking": False}}
-        with closing(server.events(f"{server.root}/apply-template", body)) as events:
-            return str(next(events, {}).get("prompt", ""))
+        return str(server.fetch(f"{server.root}/apply-template", body).get("prompt", ""))
 
     try:
         new_turn, continued = rendered(), rendered({"role": "assistant", "content": _MARK})

@@ -12,7 +12,7 @@ from deliberate_decoding.backends.openai_server.concessions import (
     concession_to,
     with_concessions,
 )
-from deliberate_decoding.backends.openai_server.connection import Body, Connection, SilenceError
+from deliberate_decoding.backends.openai_server.connection import Body, Connection
 from deliberate_decoding.backends.openai_server.deltas import Delta, without_echo, without_think_block
 from deliberate_decoding.backends.openai_server.dialects import CHAT
 from deliberate_decoding.backends.openai_server.listing import Listing
@@ -43,7 +43,7 @@ class ServedModel:
         self._concessions, self._thinking = Concessions(server.name), Thinking()
 
     def replies(self, turn: Turn) -> Iterator[Reply]:
-        """Once the turn is cancelled, its connection is closed at the server's next event."""
+        """Once the turn is cancelled, its connection is closed."""
         request = turn.request
         if isinstance(request, Choose):
             yield self._odds(turn, request)
@@ -98,13 +98,10 @@ class ServedModel:
         new: list[Concession] = []
         while not turn.cancelled:
             body = with_concessions(wanted, standing + new)
-            with closing(self._server.events(route, dialect.spell(merged(body, self._extra_body)))) as events:
+            spelled = dialect.spell(merged(body, self._extra_body))
+            with closing(self._server.events(route, spelled, lambda: turn.cancelled)) as events:
                 try:
                     first = list(islice(events, 1))
-                except SilenceError:
-                    if not self._server.is_busy:
-                        raise
-                    continue
                 except DeliberateError as error:
                     if not (concession := concession_to(error, body)) or concession in new:
                         raise

@@ -54,6 +54,6 @@ def _text(deltas: Iterable[Delta]) -> str:
 
 def _loaded_window(server: Connection, model_name: str) -> int | None:
     try:
-        return ollama.window_in(server.get(server.root + ollama.RUNNING), model_name)
+        return ollama.window_in(server.fetch(server.root + ollama.RUNNING), model_name)
     except ServerError:  # a prompt that is too long is refused all the same
         return None
