@@ -75,6 +75,7 @@ class Generate:
     markers: tuple[str, ...] = ()
     tools: Toolbox | None = None  # for a server; a local model has them in its template's variables
     effort: str | None = None  # of text for the answer: how long a model that always reasons may do so
+    ends_anywhere: bool = False  # the prefix is a caller's, and may stop within a word
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,8 @@ def unfolded(request: Generate, abilities: Abilities, *, may_call: bool = False)
     begun = "".join(said.begun for said in folded)
     if begun and not abilities.continues:
         turns, begun = (*turns, Message("assistant", begun), Message("user", _GO_ON)), ""
-    request = replace(request, messages=turns, prefix=begun + request.prefix)
+    ends_anywhere = bool(begun) and not request.prefix
+    request = replace(request, messages=turns, prefix=begun + request.prefix, ends_anywhere=ends_anywhere)
     tools = next((said.tools for said in folded if said.tools), None)
     if abilities.tools and (tools or any(turn.calls for turn in turns)):
         return _for_a_template(request, tools, abilities.tools)

@@ -27,8 +27,10 @@ Variables = Mapping[str, Any]
 
 
 class ChatFormat:
-    def __init__(self, tokenizer: Tokenizer, window: int = sys.maxsize) -> None:
-        self._tokenizer, self._window = tokenizer, window
+    def __init__(
+        self, tokenizer: Tokenizer, window: int = sys.maxsize, first_token: int | None = None
+    ) -> None:
+        self._tokenizer, self._window, self._first_token = tokenizer, window, first_token
         self._spellings = Spellings(tokenizer.spellings)
 
     @cached_property
@@ -53,6 +55,8 @@ class ChatFormat:
         context = self._context(messages, prefix, thought, variables or {}, markers)
         if not context:
             raise InvalidInputError("the prompt is empty")
+        if self._first_token is not None and context[0] != self._first_token:
+            context.insert(0, self._first_token)
         if len(context) >= self._window:
             raise self._too_long(str(len(context)))
         return context

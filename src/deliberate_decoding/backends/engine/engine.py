@@ -178,10 +178,10 @@ def _absorb(job: Job, feed: Feed[Any], rows: Logits) -> list[Reply]:
     if not feed.keep:
         return [beat] if (beat := job.heartbeat()) else []
     known, guess = len(job.context), feed.tokens[len(feed.tokens) - feed.keep + 1 :]
-    replies = [job.accept(rows[0])]
+    replies = [job.advance(rows[0])]
     for count, row in enumerate(rows[1:], 1):
         if job.done or job.context[known:] != guess[:count]:
             break
-        replies.append(job.accept(row))
+        replies.append(job.advance(row))
     feed.memory.truncate(known + len(replies) - 1)
     return replies

@@ -7,10 +7,12 @@ from typing import Any, Literal
 import numpy as np
 
 from deliberate_decoding.backends.engine.detokeniser import Detokeniser
+from deliberate_decoding.backends.engine.healing import Healing, Way
 from deliberate_decoding.backends.engine.lookup import look_up
 from deliberate_decoding.backends.engine.runner import Logits, Memory
 from deliberate_decoding.backends.engine.sampler import Sampler, log_total
 from deliberate_decoding.core.errors import ModelError
+from deliberate_decoding.core.prefixes import shared_length
 from deliberate_decoding.core.requests import Chunk, Odds, Reply
 from deliberate_decoding.core.results import Usage
 
@@ -43,7 +45,12 @@ class Job:
         """Tokens that may follow the context, to be checked in the same pass."""
         return []
 
+    def advance(self, logits: Logits) -> Reply:
+        """Go on from the logits that follow the context."""
+        return self.accept(logits)
+
     def accept(self, logits: Logits) -> Reply:
+        """Take the next token of the reply."""
         raise NotImplementedError
 
     def _report(self, usage: Usage) -> Usage:
@@ -71,19 +78,53 @@ class Choosing(Job):
 
 class Writing(Job):
     def __init__(
-        self, context: list[int], max_tokens: int, sampler: Sampler, text: Detokeniser, endings: Set[int]
+        self,
+        context: list[int],
+        max_tokens: int,
+        sampler: Sampler,
+        text: Detokeniser,
+        endings: Set[int],
+        healing: Healing | None,
     ) -> None:
         super().__init__(context)
         self._left = max_tokens
         self._sampler = sampler
         self._text = text
         self._endings = endings
+        self._healing, self._start = healing, len(context)
 
     def guess(self) -> list[int]:
-        return look_up(self.context)[: self._left - 1]
+        return [] if self._healing else look_up(self.context)[: self._left - 1]
 
     def heartbeat(self) -> Chunk:
         return Chunk(usage=self._report(Usage()))
+
+    def advance(self, logits: Logits) -> Chunk:
+        if not (healing := self._healing):
+            return self.accept(logits)
+        if way := healing.weigh(logits):
+            self._turn_to(way, unread=1)
+            return self.heartbeat()
+        self._healing = None
+        way, onward = healing.choose(self._sampler)
+        if not self._may_follow(way, onward):
+            way, onward = healing.loose, None
+        self.unreported += Usage(len(healing.loose))
+        self._text.skip(healing.loose)
+        for token in way:
+            self._text.add(token)
+        self._turn_to(way, unread=onward is None)
+        return self.heartbeat() if onward is None else self.accept(onward)
+
+    def _may_follow(self, way: Way, onward: Logits | None) -> bool:
+        return True
+
+    def _turn_to(self, way: Way, unread: int) -> None:
+        self.context[self._start :] = way
+        if self.memory:
+            self.memory.truncate(
+                min(shared_length(self.memory.tokens, self.context), len(self.context) - unread)
+            )
 
     def accept(self, logits: Logits) -> Chunk:
         token, logprob = self._pick(logits)

@@ -40,3 +40,4 @@ class Model:
     pass_tokens: int
     spare_rows: int  # a pass of up to this many tokens costs little more than one; at 0, none is guessed
     causal: bool = True  # or else an encoder-decoder
+    first_token: int | None = None  # starts every context, whether or not the chat template writes it

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import regex
 
+from deliberate_decoding.backends.engine.healing import Way
 from deliberate_decoding.backends.engine.jobs import ONE_TOKEN
 from deliberate_decoding.backends.engine.masking import Mask, MaskedWriting, likeliest
 from deliberate_decoding.backends.engine.runner import Logits
@@ -72,6 +73,15 @@ class WordWriting(MaskedWriting):
         if self.done or not _ENDS_IN_A_WORD.search(mask.text_of(*mask.tokens[-len(self._word) :])):
             chunk += self._release()
         return replace(chunk, finish="length" if self.done else None)
+
+    def _may_follow(self, way: Way, onward: Logits | None) -> bool:
+        mask = self._mask.result()
+        if mask.matcher.try_consume_tokens(list(way)) == len(way) and (
+            onward is None or mask.apply(onward).max() > -np.inf
+        ):
+            return True
+        mask.matcher.reset()  # the prefix need not keep the rule, which then holds from its end on
+        return False
 
     def _take_back_word(self, mask: Mask) -> None:
         count = len(self._word)
