@@ -50,7 +50,7 @@ _SETTINGS = {
 }
 
 
-def write_gguf(path, architecture="llama", template=TEMPLATE, **writing):
+def write_gguf(path, architecture="llama", template=TEMPLATE, add_bos=True, **writing):
     writer, random = gguf.GGUFWriter(path, architecture, **writing), np.random.default_rng(0)
     shape = {"context_length": 2048, "embedding_length": WIDTH, "feed_forward_length": WIDTH}
     shape |= {"block_count": 2, "attention.head_count": 2, **_SETTINGS.get(architecture, {})}
@@ -61,6 +61,7 @@ def write_gguf(path, architecture="llama", template=TEMPLATE, **writing):
     writer.add_token_list(TOKENS)
     writer.add_token_types([kind for kind, tokens in _KINDS.items() for _ in tokens])
     writer.add_add_space_prefix(False)
+    writer.add_add_bos_token(add_bos)
     if template:
         writer.add_chat_template(template)
     shapes = {"token_embd": (len(TOKENS), WIDTH), "output_norm": _ROW}

@@ -5,7 +5,6 @@ import os
 import random
 import subprocess
 import sys
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +20,7 @@ from deliberate_decoding.core.requests import Choose, Generate, Sampling, Though
 
 llama_cpp = pytest.importorskip("llama_cpp")
 
-from tiny_gguf import TOKENS, write_gguf  # noqa: E402
+from tiny_gguf import TEMPLATE, TOKENS, write_gguf  # noqa: E402
 
 REAL = os.environ.get("LLAMA_TEST_MODEL", "")
 pytestmark = pytest.mark.filterwarnings("ignore:llama_token_get_attr")  # llguidance calls it
@@ -207,14 +206,42 @@ def test_a_real_file_keeps_a_schema_and_bars_a_word(real):
     assert "Paris" not in barred.text
 
 
-def test_passes_keep_to_a_thread_that_nothing_else_computes_on(tiny, monkeypatch):
-    threads, process = set(), llama_cpp.llama_process
+@needs_real
+@pytest.mark.parametrize(
+    "begun", ["The capital of Italy is ", "The capital of Italy is Ro", "The capital of Ital"]
+)
+def test_a_real_file_goes_on_from_within_a_token(real, begun):
+    reply = write(real, "What is the capital of Italy?", prefix=begun, ends_anywhere=True)
+    assert begun + reply.text == "The capital of Italy is Rome."
 
-    def noting(*arguments):
-        threads.add(threading.get_ident())
-        return process(*arguments)
 
-    monkeypatch.setattr(llama_cpp, "llama_process", noting)
-    write(load_gguf(str(tiny)), "abc", 4)
-    assert len(threads) == 1
-    assert threading.get_ident() not in threads
+@pytest.mark.parametrize(
+    ("asks", "template", "count"),
+    [
+        (True, TEMPLATE.removeprefix("{{ bos_token }}"), 1),
+        (True, TEMPLATE, 1),
+        (True, None, 1),
+        (False, TEMPLATE.removeprefix("{{ bos_token }}"), 0),
+    ],
+)
+def test_a_text_has_one_first_token_if_the_file_asks_for_it(tmp_path, asks, template, count):
+    context = load_gguf(write_gguf(tmp_path / "m.gguf", template=template, add_bos=asks)).chat.encode(
+        user("Hi")
+    )
+    assert context.count(TOKENS.index("<s>")) == context[:1].count(TOKENS.index("<s>")) == count
+
+
+@pytest.mark.parametrize(
+    ("features", "repacks"), [(b"AVX512 = 1 | AMX_INT8 = 1 | ", False), (b"AVX2 = 1 | ", True)]
+)
+def test_no_weight_goes_to_the_amx_kernels(tiny, monkeypatch, features, repacks):
+    asked, load = [], llama_cpp.llama_model_load_from_file
+
+    def noting(path, settings):
+        asked.append(settings.use_extra_bufts)
+        return load(path, settings)
+
+    monkeypatch.setattr(llama_cpp, "llama_print_system_info", lambda: b"CPU : " + features)
+    monkeypatch.setattr(llama_cpp, "llama_model_load_from_file", noting)
+    assert write(load_gguf(tiny), "Hi").text
+    assert asked == [repacks]

@@ -45,6 +45,32 @@ def test_a_name_on_the_hub_downloads_one_model_whole(downloads, tmp_path, name, 
     assert downloads == [("own/m", file) for file in files]
 
 
+@pytest.mark.parametrize("repository", ["own/model", "own/model-MTP-GGUF"])
+@pytest.mark.parametrize(
+    "companion",
+    [
+        "mtp-m-Q8_0",
+        "MTP/m-Q8_0",
+        "eagle3-m-Q8_0",
+        "dflash-m-Q8_0",
+        "dspark-Q8_0",
+        "m-DRAFT-Q8_0",
+        "m.mmproj-Q8_0",
+    ],
+)
+def test_a_file_that_only_goes_with_a_model_is_never_picked(downloads, monkeypatch, repository, companion):
+    files = [f"{companion}.gguf", "a-model-with-a-long-name-Q8_0.gguf"]
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda repository: files)
+    assert locate(f"{repository}:Q8_0").name == files.pop()
+    with pytest.raises(ModelError, match=f"no Q8_0 file of a whole model.*{companion}"):
+        locate(f"{repository}:Q8_0")
+
+
+def test_a_whole_model_may_have_a_draft_files_word_in_its_name(downloads, monkeypatch):
+    monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda repository: ["m-MTP-Q8_0.gguf"])
+    assert locate("own/m-MTP-GGUF:Q8_0").name == "m-MTP-Q8_0.gguf"
+
+
 def test_a_kind_that_is_not_there_lists_those_that_are(downloads):
     with pytest.raises(ModelError, match=r"no F16 file.*m-BF16\.gguf"):
         locate("own/m:F16")

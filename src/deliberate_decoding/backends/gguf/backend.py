@@ -47,6 +47,7 @@ class GgufBackend(Engine):
                 endings=tokenizer.endings,
                 pass_tokens=pass_tokens,
                 spare_rows=SPARE_ROWS,
+                first_token=tokenizer.first_token,
             )
         )
 
@@ -54,6 +55,9 @@ class GgufBackend(Engine):
 def _load_weights(path: Path, gpu_layers: int | None) -> Owned:
     settings = llama_cpp.llama_model_default_params()
     settings.n_gpu_layers = -1 if gpu_layers is None else gpu_layers
+    # llama.cpp's AMX kernels crash in a build by GCC 12, which optimises the unit's settings away, and a
+    # build does not tell its compiler. They run only on weights in an "extra" buffer.
+    settings.use_extra_bufts = b"AMX_INT8" not in llama_cpp.llama_print_system_info()
     model = checked(
         lambda: llama_cpp.llama_model_load_from_file(bytes(path), settings), "the file is damaged"
     )

@@ -9,6 +9,8 @@ from deliberate_decoding.core.errors import ModelError
 
 _ON_THE_HUB = re.compile(r"(?i)(?P<repository>\w[\w.-]*/[\w.-]+)(?:/(?P<file>.+\.gguf)|:(?P<kind>[\w.-]+))")
 _PART = re.compile(r"-\d{5}-of-(\d{5})\.gguf$")
+# What llama.cpp loads beside a model: its image encoder, and the kinds of model that guess ahead for it.
+_COMPANIONS = {"mmproj", "mtp", "dflash", "dspark", "eagle3", "draft"}
 _MAGIC = b"GGUF"
 
 
@@ -50,10 +52,22 @@ def _download(repository: str, file: str) -> Path:
 def _file_of_kind(repository: str, kind: str) -> str:
     from huggingface_hub import list_repo_files
 
-    # An `mmproj` file holds the image encoder that goes with a model.
-    models = {_parts(file)[0] for file in list_repo_files(repository) if "mmproj" not in file}
-    models = {file for file in models if file.endswith(".gguf")}
+    files = {_parts(file)[0] for file in list_repo_files(repository) if file.endswith(".gguf")}
+    models = {file for file in files if not _is_companion(file, repository)}
     named = re.compile(rf"(?i)(?:^|[-_./]){re.escape(kind)}$")
     if fitting := [file for file in models if named.search(_PART.sub("", file).removesuffix(".gguf"))]:
         return min(fitting, key=lambda file: (len(file), file))
-    raise ModelError(f"it has no {kind} file; its GGUF files are: {', '.join(sorted(models)) or 'none'}")
+    raise ModelError(
+        f"it has no {kind} file of a whole model; its GGUF files are: {', '.join(sorted(files)) or 'none'}"
+    )
+
+
+def _is_companion(file: str, repository: str) -> bool:
+    """A word of the repository's own name marks none, unless it leads: `m-MTP-Q8_0` may be a whole model."""
+    folder, _, name = file.rpartition("/")
+    first, *others = _words(name)
+    return bool(_COMPANIONS & {first, *_words(folder), *set(others).difference(_words(repository))})
+
+
+def _words(name: str) -> list[str]:
+    return re.split(r"[-_./]", name.lower())

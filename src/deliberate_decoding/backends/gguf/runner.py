@@ -2,7 +2,6 @@
 
 import ctypes
 from collections.abc import Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import accumulate
 from typing import Any
@@ -109,18 +108,14 @@ class LlamaRunner:
         with cells.context.use() as context:
             batch = llama_cpp.llama_batch_ext_init(context)
         self._batch = Owned(batch, llama_cpp.llama_batch_ext_free, cells.context)
-        # llama.cpp sets a CPU's AMX unit up once for each thread, and crashes if torch has since reset it.
-        self._own_thread = ThreadPoolExecutor(1, "llama.cpp")
 
     def new_memory(self) -> CellSequence:
         return CellSequence(self._cells)
 
     def forward(self, feeds: Sequence[Feed[CellSequence]]) -> list[Logits]:
-        passing = self._own_thread.submit(self._process, feeds)
         try:
-            logits = passing.result()
+            logits = self._process(feeds)
         except BaseException:  # Ctrl-C too, which cannot stop the cells being written
-            wait([passing])
             for feed in feeds:
                 feed.memory.drop_uncounted_cells()
             raise

@@ -38,6 +38,8 @@ class GgufTokenizer:
         }
         named = {"bos_token": llama_cpp.llama_vocab_bos(vocab), "eos_token": llama_cpp.llama_vocab_eos(vocab)}
         self.named = {name: self._spelling(token) for name, token in named.items() if token in tokens}
+        starts_texts = llama_cpp.llama_vocab_get_add_bos(vocab) and "bos_token" in self.named
+        self.first_token: int | None = named["bos_token"] if starts_texts else None
         count = ctypes.c_int32()
         barred = llama_cpp.llama_vocab_get_suppress_tokens(vocab, ctypes.byref(count))
         self.suppressed = [barred[index] for index in range(count.value)]  # the file says never to write them
