@@ -105,7 +105,11 @@ def _placement() -> dict[str, Any]:
     """Fills one GPU before the next. transformers' "auto" would spread even a model that fits on one."""
     if not torch.accelerator.is_available():
         return {}
-    room = {device: int(free * _WEIGHTS_SHARE) for device, free in get_max_memory().items()}
+    memory = get_max_memory()
+    if "mps" in memory:
+        # A Mac makes room when asked to. Held to what is free now, a busy one would leave weights on disk.
+        return {"device_map": {"": "mps"}}
+    room = {device: int(free * _WEIGHTS_SHARE) for device, free in memory.items()}
     return {"device_map": "sequential", "max_memory": room}
 
 
@@ -124,6 +128,10 @@ def _load_floats(name: str, config: Any, dtype: str, **placement: Any) -> Any:
     for key, weight in model.named_parameters():
         if key in report["missing_keys"] and id(weight) in used:  # transformers has made it up
             raise ValueError(f"its files lack the weight {key}")
+    if slow := sorted({"cpu", "disk"}.intersection(getattr(model, "hf_device_map", {}).values())):
+        logger.warning(
+            "%s does not fit the GPU, and will be slow: a part stays on %s.", name, " and ".join(slow)
+        )
     return model
 
 

@@ -20,6 +20,7 @@ from transformers import AttentionInterface, DynamicCache
 from deliberate_decoding.backends.engine.runner import Feed
 from deliberate_decoding.backends.local import long_rope
 from deliberate_decoding.backends.local.attention import Attend, Span, Weighing, plan_attention
+from deliberate_decoding.backends.local.attention_kernels import without_cudnn
 from deliberate_decoding.backends.local.key_values import KeyValues, Pool
 from deliberate_decoding.backends.local.process_memory import return_freed_pages
 from deliberate_decoding.backends.local.recurrent import KeyValuesAndStates, is_recurrent
@@ -89,6 +90,12 @@ def _sequence_by_sequence(mixer: Callable[..., Tensor], hidden_states: Tensor, *
     return torch.cat(outputs, 1)
 
 
+def _keep_wanted(decoder: Any, inputs: Any, output: Any) -> None:
+    """Does the work of `logits_to_keep`, which accelerate would move to the first of a model's devices."""
+    hidden = output["last_hidden_state"]
+    output["last_hidden_state"] = hidden[:, _running.get().work.wanted.to(hidden.device)]
+
+
 def weight_sharing_copy(model: Any) -> Any:
     """A model that we may reconfigure, on the caller's own weights."""
     shared = {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())}
@@ -104,6 +111,9 @@ class PackedRunner:
         self.pool = Pool()
         self._model = weight_sharing_copy(model)
         self._model.config._attn_implementation = "deliberate_packed"
+        self._spans_devices = len({weight.device for weight in model.parameters()}) > 1
+        if self._spans_devices:
+            self._model.get_decoder().register_forward_hook(_keep_wanted)
         recurrent = list(filter(is_recurrent, self._model.get_decoder().modules()))
         for mixer in recurrent:
             mixer.forward = partial(_sequence_by_sequence, mixer.forward)
@@ -187,6 +197,7 @@ class PackedRunner:
     def run_pass(self, work: Pass, spans: Sequence[Span]) -> Tensor:
         return self.run_model(work)
 
+    @without_cudnn()
     def run_model(self, work: Pass) -> Tensor:
         """The logits of the wanted rows. The output layer skips all the others."""
         previous = _running.set(_Running(work, self.pool))
@@ -195,7 +206,7 @@ class PackedRunner:
                 input_ids=work.tokens[None],
                 position_ids=work.positions[None],
                 use_cache=False,
-                logits_to_keep=work.wanted,
+                logits_to_keep=0 if self._spans_devices else work.wanted,
             )
         finally:
             _running.reset(previous)

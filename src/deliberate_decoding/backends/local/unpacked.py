@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from deliberate_decoding.backends.engine.runner import END_OF_SOURCE, Feed
+from deliberate_decoding.backends.local.attention_kernels import without_cudnn
 from deliberate_decoding.backends.local.long_rope import longest_short
 from deliberate_decoding.backends.local.packed import weight_sharing_copy
 from deliberate_decoding.backends.local.recurrent import is_recurrent
@@ -51,6 +52,7 @@ class UnpackedRunner:
     def new_memory(self) -> OwnCache:
         return OwnCache()
 
+    @without_cudnn()
     def forward(self, feeds: Sequence[Feed[OwnCache]]) -> list[Tensor]:
         return [self._extend(feed) for feed in feeds]
 
