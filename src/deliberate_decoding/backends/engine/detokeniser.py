@@ -1,6 +1,5 @@
 """Tokens in, text out, as soon as it is sure."""
 
-import copy
 from collections.abc import Iterable
 
 from deliberate_decoding.backends.engine.model import Tokenizer
@@ -20,13 +19,15 @@ class Detokeniser:
         self._restart(next((tail for tail in tails if _UNFINISHED not in self._decode(tail)), []))
 
     def skip(self, tokens: Iterable[int]) -> None:
-        """Leave out the text of these next tokens, by whichever tokens it then comes."""
-        self._skipped = len("".join(map(copy.copy(self).add, tokens)))
+        """Leave out the text of these first tokens, by whichever tokens it then comes."""
+        before = self._before
+        self._skipped = len("".join(map(self.add, tokens)))
+        self._restart(before)
 
     def add(self, token: int) -> str:
         if token in self._shown:
             return self._shown[token]
-        self._recent = [*self._recent, token]
+        self._recent.append(token)
         text = self._decode(self._before + self._recent)
         fresh = text.rstrip(_UNFINISHED)[self._given :]
         self._given += len(fresh)
