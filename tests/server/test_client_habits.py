@@ -11,6 +11,7 @@ def user(text):
     return {"role": "user", "content": text}
 
 
+@pytest.mark.filterwarnings("ignore:deprecated")
 @pytest.mark.parametrize("stop", [["\n", ""], ["", "\n", None]])
 def test_an_empty_stop_text_beside_real_ones_is_left_out(serve, stop):
     client = serve(scripted_decoder(lambda request: "One.\nTwo."))

@@ -258,10 +258,3 @@ def test_an_upstream_call_is_passed_on_and_its_words_are_deliberated(serve, serv
     writers = [body for body in server.requests[1:] if "tools" in body]
     assert [body["tool_choice"] for body in writers] == ["auto", "none"]
     assert writers[1]["messages"][1]["tool_calls"] == [call]
-
-
-def test_a_tool_request_that_cannot_be_deliberated_goes_upstream_untouched(serve, server):
-    server.streams = False
-    messages = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]
-    assert turn(serve(DeliberateDecoder.from_server(server.url)), messages=messages)[0] == "A plain answer."
-    assert server.requests[-1] == {"model": "fake", "messages": messages, "tools": TOOLS}

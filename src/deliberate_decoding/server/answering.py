@@ -1,12 +1,10 @@
 """Answers a request's body with one decoder, under the operator's defaults."""
 
 import json
-import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import aclosing
 
-import anyio
 from starlette.concurrency import run_in_threadpool
 
 from deliberate_decoding.core.errors import InvalidInputError
@@ -17,25 +15,29 @@ from deliberate_decoding.server.apis.chat import Chat
 from deliberate_decoding.server.apis.exchange import Exchange
 from deliberate_decoding.server.endpoint import EVENTS, JSON, Reply
 from deliberate_decoding.server.errors import Json
+from deliberate_decoding.server.formats import Formats
+from deliberate_decoding.server.passing_on import PassingOn
 from deliberate_decoding.server.requests.works import Prepared
 
-Ready = tuple[Exchange, list[Work[Result]], float]
+Api = Callable[[Json, str], Exchange]  # given a body and the model's name
+Ready = tuple[Exchange, list[Work[Result]], Prepared]
 
 
 class Answering:
     def __init__(self, decoder: DeliberateDecoder, model: str, defaults: RunOptions) -> None:
         self._decoder, self._model, self._defaults = decoder, model, defaults
+        self._upstream = PassingOn.of(decoder, defaults)
 
-    async def answer(self, api: type[Exchange], body: Json, reply: Reply) -> None:
+    async def answer(self, api: Api, body: Json, reply: Reply) -> None:
         try:
-            exchange, works, due = await run_in_threadpool(self._prepare, api, body, time.monotonic())
+            exchange, works, prepared = await run_in_threadpool(self._prepare, api, body, time.monotonic())
         except InvalidInputError:
-            relay = getattr(self._decoder.scheduler.backend, "relay", None)
-            if api is Chat and relay and _uses_tools(body) and not body.get("deliberate"):
-                return await _pass_on(relay, body, reply)
+            if api is Chat and self._upstream and await run_in_threadpool(self._upstream.takes, body):
+                return await self._upstream.answer(body, reply)
             raise
         reply.error_line = exchange.error_line
-        async with aclosing(self._decoder.pump.follow_all(works, start_by=due)) as events:
+        async with aclosing(self._decoder.pump.follow_all(works, start_by=prepared.due)) as unchecked:
+            events = Formats(prepared.formats, exchange.is_valid_call).kept(unchecked)
             if exchange.requests[0].stream:
                 async for line in exchange.lines(events):
                     await reply.write(line.encode(), EVENTS)
@@ -55,32 +57,9 @@ class Answering:
         listed = [{"text": rule.text, "source": rule.source} for rule in rules]
         await reply.write(json.dumps({"rules": listed}).encode(), JSON)
 
-    def _prepare(self, api: type[Exchange], body: Json, came: float) -> Ready:
+    def _prepare(self, api: Api, body: Json, came: float) -> Ready:
         exchange = api(body, self._model)
         first, *others = exchange.requests
         prepared = Prepared.of(first, self._decoder, self._defaults, came)
         alike = [prepared, *(prepared.with_messages(other) for other in others)]
-        return exchange, [work for one in alike for work in one.works(first.n)], prepared.due
-
-
-def _uses_tools(body: Json) -> bool:
-    messages = body.get("messages")
-    turns = [turn for turn in messages if isinstance(turn, dict)] if isinstance(messages, list) else []
-    in_history = any(turn.get("role") in ("tool", "function") or turn.get("tool_calls") for turn in turns)
-    return bool(body.get("tools") or body.get("functions") or in_history)
-
-
-async def _pass_on(
-    relay: Callable[[Json, Callable[[], bool]], Iterator[bytes]], body: Json, reply: Reply
-) -> None:
-    """An agent's request that we cannot deliberate, such as one with images, is the upstream's to answer."""
-    # A thread of its own, or slow upstream replies would use up the pool that other requests need.
-    thread, left = anyio.CapacityLimiter(1), threading.Event()
-    pieces = relay(body, left.is_set)
-    try:
-        while piece := await anyio.to_thread.run_sync(
-            next, pieces, b"", abandon_on_cancel=True, limiter=thread
-        ):
-            await reply.write(piece, EVENTS if body.get("stream") else JSON)
-    finally:
-        left.set()
+        return exchange, [work for one in alike for work in one.works(first.n)], prepared

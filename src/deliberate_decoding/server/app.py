@@ -11,22 +11,17 @@ from starlette.routing import Route
 
 from deliberate_decoding.core.errors import DeliberateError
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
-from deliberate_decoding.server.answering import Answering
+from deliberate_decoding.server.answering import Answering, Api
 from deliberate_decoding.server.apis.chat import Chat
 from deliberate_decoding.server.apis.completions import Completions
-from deliberate_decoding.server.apis.exchange import Exchange
 from deliberate_decoding.server.apis.responses import Responses
 from deliberate_decoding.server.endpoint import Endpoint, Places
 from deliberate_decoding.server.errors import Json, error_reply, refusal
 from deliberate_decoding.server.guards import HostCheck, KeyCheck, WholeBody
+from deliberate_decoding.server.items import RecentItems
 from deliberate_decoding.server.memory import trimming
 from deliberate_decoding.server.page.routes import OPEN_PATHS, page_routes
 
-_APIS: dict[str, type[Exchange]] = {
-    "chat/completions": Chat,
-    "completions": Completions,
-    "responses": Responses,
-}
 _LARGER_BODIES = {"/page/card": 20_000_000}  # a card may come inside a picture
 STUCK_SECONDS = 120.0
 
@@ -45,7 +40,12 @@ def create_app(
     app = FastAPI(lifespan=trimming, openapi_url=None)
     defaults = defaults or RunOptions()
     answering, places = Answering(decoder, model, defaults), Places(max_requests)
-    for path, api in _APIS.items():
+    apis: dict[str, Api] = {
+        "chat/completions": Chat,
+        "completions": Completions,
+        "responses": partial(Responses, recent=RecentItems()),
+    }
+    for path, api in apis.items():
         app.router.routes.append(
             Route(f"/v1/{path}", Endpoint(partial(answering.answer, api), places), methods=["POST"])
         )

@@ -19,12 +19,22 @@ Json = dict[str, Any]
 _UNANSWERABLE, _BAD_GATEWAY = 422, 502
 # An upstream 401 or 404 is about this server's own settings, and no fault of the client's.
 _PASSED_ON = (400, 413, 422, 429)
+_QUOTED = 300  # characters
 
 
 class RefusedError(DeliberateError):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+class BrokenFormatError(RefusedError):
+    def __init__(self, subject: str, rule: str, written: str) -> None:
+        quoted = f"({rule[:_QUOTED]}). It wrote: {written[:_QUOTED]}"
+        super().__init__(_UNANSWERABLE, f"the model's {subject} breaks its format {quoted}")
+
+
+_CODES = {PromptTooLongError: "context_length_exceeded", BrokenFormatError: "format_not_met"}
 
 
 def refusal(status: int, message: str) -> JSONResponse:
@@ -45,7 +55,7 @@ def error_reply(error: Exception) -> tuple[int, Json]:
         logger.error("A request failed", exc_info=error)
         message = "the server failed"
     kind = {401: "authentication_error", 429: "rate_limit_error"}.get(status, "invalid_request_error")
-    code = "context_length_exceeded" if isinstance(error, PromptTooLongError) else None
+    code = next((code for cause, code in _CODES.items() if isinstance(error, cause)), None)
     return status, {
         "error": {
             "message": message,

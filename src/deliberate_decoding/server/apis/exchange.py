@@ -5,10 +5,14 @@ import time
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 
+from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.events import Event, Planned, Reviewed
 from deliberate_decoding.core.results import Result, Usage
+from deliberate_decoding.core.tools import ToolCall
+from deliberate_decoding.requirements.formats import JsonSchema
 from deliberate_decoding.server.errors import Json
 from deliberate_decoding.server.requests.chat import ChatRequest
 
@@ -34,6 +38,14 @@ class Exchange(ABC):
 
     def error_line(self, error: Json) -> str:
         return data_line(error)
+
+    def is_valid_call(self, call: ToolCall) -> bool:
+        """Only a strict tool promises valid arguments. It compiles the tool's schema."""
+        for function in (tool.function for tool in self.requests[0].tools):
+            if function.name == call.name and getattr(function, "strict", False):
+                with suppress(InvalidInputError):  # an upstream may keep a schema that we cannot read
+                    return JsonSchema(function.parameters).is_met(call.arguments)
+        return True
 
 
 def data_line(value: Json) -> str:

@@ -9,6 +9,8 @@ from deliberate_decoding.core.results import Usage
 from deliberate_decoding.core.tools import ToolCall
 from deliberate_decoding.server.apis.exchange import Events, Exchange, data_line, reasoning, record
 from deliberate_decoding.server.errors import Json
+from deliberate_decoding.server.items import RecentItems
+from deliberate_decoding.server.requests.response_tools import custom_input
 from deliberate_decoding.server.requests.responses import ResponsesRequest
 from deliberate_decoding.strategies.tools.turn import Called
 
@@ -16,10 +18,11 @@ Update = tuple[str, Json]  # a streamed event's type after "response.", and its 
 
 
 class Responses(Exchange):
-    def __init__(self, body: Json, model: str) -> None:
+    def __init__(self, body: Json, model: str, recent: RecentItems) -> None:
         super().__init__(body, model)
         self._asked = ResponsesRequest.read(meant(body))
-        self.requests = [self._asked.as_chat()]
+        self.requests = [self._asked.as_chat(recent)]
+        self._recent = None if body.get("store") is False else recent
         self._metadata = body.get("metadata") or {}
         self._items: list[Json] = []  # those that are done
         self._text: str | None = None  # of the message that is open
@@ -49,6 +52,10 @@ class Responses(Exchange):
         """OpenAI's own client raises only on `error`, and the others read the fields beside it."""
         return self._line("error", error["error"] | error)
 
+    def is_valid_call(self, call: ToolCall) -> bool:
+        tool = self._asked.tool(call.name)
+        return tool.takes(call.arguments) if tool.type == "custom" else super().is_valid_call(call)
+
     def _line(self, kind: str, fields: Json) -> str:
         return f"event: {kind}\n" + data_line(fields | {"type": kind, "sequence_number": next(self._numbers)})
 
@@ -71,6 +78,8 @@ class Responses(Exchange):
 
     def _done(self, item: Json) -> Update:
         self._items.append(item)
+        if self._recent:
+            self._recent.keep(item)
         return "output_item.done", {"output_index": len(self._items) - 1, "item": item}
 
     def _summary(self, text: str) -> Iterator[Update]:
@@ -106,12 +115,18 @@ class Responses(Exchange):
         yield "output_text.delta", where | {"delta": text, "logprobs": []}
 
     def _call(self, call: ToolCall, status: str) -> Iterator[Update]:
-        where = self._where("fc")
-        item = {"id": where["item_id"], "type": "function_call", "call_id": call.id, "name": call.name}
-        yield self._added(item | {"arguments": "", "status": "in_progress"})
-        yield "function_call_arguments.delta", where | {"delta": call.arguments}
-        yield "function_call_arguments.done", where | {"name": call.name, "arguments": call.arguments}
-        yield self._done(item | {"arguments": call.arguments, "status": status})
+        tool = self._asked.tool(call.name)
+        if tool.type == "custom":
+            prefix, kind, field, text = "ctc", "custom_tool_call", "input", custom_input(call.arguments) or ""
+        else:
+            prefix, kind, field, text = "fc", "function_call", "arguments", call.arguments
+        where = self._where(prefix)
+        item = {"id": where["item_id"], "type": kind, "call_id": call.id, "name": tool.name}
+        item |= {"namespace": tool.namespace} if tool.namespace else {}
+        yield self._added(item | {field: "", "status": "in_progress"})
+        yield f"{kind}_{field}.delta", where | {"delta": text}
+        yield f"{kind}_{field}.done", where | {"name": tool.name, field: text}
+        yield self._done(item | {field: text, "status": status})
 
     def _finish(self, event: Finished) -> Iterator[Update]:
         result, calls = event.result, event.calls if isinstance(event, Called) else ()

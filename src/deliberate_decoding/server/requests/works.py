@@ -13,6 +13,7 @@ from deliberate_decoding.core.messages import Messages, is_text
 from deliberate_decoding.core.requests import Abilities, Work
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.server.requests.chat import ChatRequest
@@ -31,17 +32,20 @@ class Prepared:
     messages: Messages
     options: RunOptions
     due: float  # by `time.monotonic`
+    formats: tuple[Requirement, ...]  # the rules that shape a whole answer
 
     @classmethod
     def of(
         cls, request: ChatRequest, decoder: DeliberateDecoder, defaults: RunOptions, came: float
     ) -> "Prepared":
         messages, options = _conversation(request, decoder), request.options(defaults)
-        if messages[-1].begun and Rules.of(options.get("requirements")).shape_the_whole:
+        given = Rules.of(options.get("requirements")).requirements
+        formats = tuple(rule for rule in given if rule.constraint and rule.constraint.whole)
+        if messages[-1].begun and formats:
             raise InvalidInputError(
                 "a format shapes a whole reply, so it cannot continue the assistant's turn"
             )
-        return cls(decoder, messages, options, came + (options.get("deadline") or math.inf))
+        return cls(decoder, messages, options, came + (options.get("deadline") or math.inf), formats)
 
     def with_messages(self, request: ChatRequest) -> "Prepared":
         """For another prompt under the same settings, which are not compiled again."""
