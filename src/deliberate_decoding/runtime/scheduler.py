@@ -163,7 +163,7 @@ class Scheduler:
     def _next_in_turn(self) -> Ticket[Any] | None:
         waiting, running = self._waiting.copy(), [ticket.caller for ticket in self._running]
         caller = take_turn((ticket.caller for ticket in waiting), running, self.batch_size)
-        return caller and next(ticket for ticket in waiting if ticket.caller is caller)
+        return next(ticket for ticket in waiting if ticket.caller is caller) if caller else None
 
     def _clear_the_queue(self) -> None:
         """Of tickets that are no longer worth their turn. Other threads may add to it meanwhile."""

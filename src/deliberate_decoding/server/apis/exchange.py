@@ -44,7 +44,7 @@ class Exchange(ABC):
         for function in (tool.function for tool in self.requests[0].tools):
             if function.name == call.name and getattr(function, "strict", False):
                 with suppress(InvalidInputError):  # an upstream may keep a schema that we cannot read
-                    return JsonSchema(function.parameters).is_met(call.arguments)
+                    return JsonSchema(function.parameters).is_met(call.arguments or "{}")
         return True
 
 
