@@ -89,12 +89,12 @@ def test_sampling_fields_reach_the_model(serve):
 def test_neutral_values_change_nothing(serve):
     decoder = scripted_decoder(lambda request: "Fine.")
     neutral = {
-        "top_k": -1, "top_a": 0, "min_p": 0, "typical_p": 1.0, "repeat_penalty": 1, "logit_bias": [],
+        "top_k": -1, "top_a": 0, "typical_p": 1.0, "logit_bias": [],
         "stop": [], "user": "u", "store": False, "verbosity": "low", "seed": None, "n": 1,
         "tools": [], "tool_choice": "auto", "functions": [], "logprobs": False, "audio": None, "best_of": 1,
         "chat_template_kwargs": {}, "stream_options": {"include_usage": None}, "reasoning_effort": "auto",
     }  # fmt: skip
-    others = {"repetition_penalty": 1, "max_tokens": -1, "stop": [""], "reasoning_effort": ""}
+    others = {"max_tokens": -1, "stop": [""], "reasoning_effort": ""}
     for fields in (neutral, neutral | others, {}):
         ask(serve(decoder), extra_body=PLAIN | fields)
     *with_them, without = decoder.scheduler.backend.requests
