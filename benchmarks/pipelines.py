@@ -21,6 +21,7 @@ import uvicorn
 from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.backends.protocol import Progress
 from deliberate_decoding.batch.answering import answer_rows
+from deliberate_decoding.batch.layout import Layout
 from deliberate_decoding.batch.run import run_batch
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, ModelRequest, Odds, Reply
@@ -119,7 +120,7 @@ async def batches() -> Row:
                 file.writelines(f"Explain fact {number}.\n" for number in range(rows))
             answer = partial(answer_rows, DeliberateDecoder.from_backend(InstantModel()), {})
             started = time.perf_counter()
-            written = enumerate(run_batch(source, Path(folder, "out.jsonl"), None, answer, {}))
+            written = enumerate(run_batch(source, Path(folder, "out.jsonl"), Layout(), answer, {}))
             peak = max(megabytes() for number, _ in written if number % 500 == 0)
             return {"rows": rows, "seconds": time.perf_counter() - started, "peak_megabytes": peak}
 

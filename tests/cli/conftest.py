@@ -1,4 +1,5 @@
 import io
+import json
 import sys
 from types import SimpleNamespace
 
@@ -36,3 +37,21 @@ def use_script(monkeypatch):
         return decoder.scheduler.backend
 
     return use
+
+
+@pytest.fixture
+def batch(deliberate, use_script, tmp_path, monkeypatch):
+    """Runs a batch on a model that echoes. Gives the run, with its `rows` and the prompts `asked`."""
+    monkeypatch.setattr("deliberate_decoding.cli.batch.sleep", lambda seconds: None)
+
+    def run(name, text, *flags, script=lambda request: f"{request.messages[-1].content}!"):
+        backend, out = use_script(script), tmp_path / "out.jsonl"
+        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        done = deliberate("batch", str(tmp_path / name), "-o", str(out), "--plain", *flags)
+        done.rows = [json.loads(line) for line in out.read_bytes().splitlines()] if out.exists() else []
+        done.asked = [request.messages[-1].content for request in backend.requests]
+        done.requests = backend.requests
+        done.heard = [[said.content for said in request.messages] for request in backend.requests]
+        return done
+
+    return run

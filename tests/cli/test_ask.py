@@ -124,10 +124,26 @@ def test_a_terminal_is_told_that_the_model_is_loading(deliberate, use_script, mo
     assert deliberate("ask", "Hi", "--plain", "-m", "a-model").err == "Loading a-model\n"
 
 
-def test_rules_are_listed_and_an_unmet_one_is_a_warning(deliberate, use_script):
+def test_rules_are_listed_and_a_broken_format_is_an_error(deliberate, use_script):
     use_script(lambda request: "Maybe")
     run = deliberate("ask", "Hi", "--plain", "--choice", 'No, "Yes, sir"', "--max-word-length", "5")
     assert run.err.splitlines() == [
         "Warning: not met: Reply with exactly one of: No, Yes, sir",
         "Met: Use only words of at most 5 letters",
+        "Error: the answer breaks its format: Reply with exactly one of: No, Yes, sir",
     ]
+    assert (run.code, run.out) == (1, "Maybe\n")
+
+
+def test_json_holds_the_error_and_the_text_of_a_broken_format(deliberate, use_script):
+    use_script(lambda request: "Maybe so")
+    run = deliberate("ask", "Hi", "--plain", "--json", "--regex", "[0-9]+", "--max-tokens", "1")
+    result = json.loads(run.out)
+    assert (run.code, result["answer"], result["finish_reason"]) == (1, "Maybe", "error")
+    assert "reached its limit, and breaks its format" in result["error"]
+
+
+def test_piped_text_is_the_same_with_any_line_end(deliberate, use_script):
+    backend = use_script(lambda request: "Done.")
+    deliberate("ask", "--plain", stdin=b"One\r\nTwo\rThree\r\n")
+    assert backend.requests[0].messages == user("One\nTwo\nThree")

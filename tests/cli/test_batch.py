@@ -7,24 +7,6 @@ from filelock import FileLock
 from deliberate_decoding import ServerError
 
 
-@pytest.fixture
-def batch(deliberate, use_script, tmp_path, monkeypatch):
-    """Runs a batch on a model that echoes. Gives the run, with its `rows` and the prompts `asked`."""
-    monkeypatch.setattr("deliberate_decoding.cli.batch.sleep", lambda seconds: None)
-
-    def run(name, text, *flags, script=lambda request: f"{request.messages[-1].content}!"):
-        backend, out = use_script(script), tmp_path / "out.jsonl"
-        (tmp_path / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-        done = deliberate("batch", str(tmp_path / name), "-o", str(out), "--plain", *flags)
-        done.rows = [json.loads(line) for line in out.read_bytes().splitlines()] if out.exists() else []
-        done.asked = [request.messages[-1].content for request in backend.requests]
-        done.requests = backend.requests
-        done.heard = [[said.content for said in request.messages] for request in backend.requests]
-        return done
-
-    return run
-
-
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -57,7 +39,7 @@ def test_a_bad_row_gets_its_error_and_no_field_is_lost(batch):
         "line 4",
         None,
     ]
-    assert (run.code, run.rows[0]["input_answer"], run.rows[1]["text"]) == (0, 4, "{oops")
+    assert (run.code, run.rows[0]["input_answer"], run.rows[1]["text"]) == (1, 4, "{oops")
     assert "Rows with an error: 3" in run.err
 
 
@@ -200,7 +182,7 @@ def test_what_cannot_be_read_is_refused_by_its_cause(batch, tmp_path):
 
 def test_a_schema_that_allows_anything_is_warned_of(batch, tmp_path):
     (tmp_path / "example.json").write_text('{"name": "Bo", "age": 3}')
-    run = batch("a.txt", "A", "--schema", str(tmp_path / "example.json"))
+    run = batch("a.txt", "A", "--schema", str(tmp_path / "example.json"), script=lambda _: "{}")
     assert (run.code, "no schema keyword" in run.err) == (0, True)
 
 

@@ -45,7 +45,7 @@ def test_a_30_second_outage_and_one_refused_row(batch, server, slept, outage, re
 
     run = batch(fault, *flags)
     assert [(row["row"], row["answer"] or "p9") for row in run.rows] == list(enumerate(PROMPTS, 1))
-    assert (run.code, run.failed, slept[:5]) == (0, [9], [1, 2, 4, 8, 16])
+    assert (run.code, run.failed, slept[:5]) == (1, [9], [1, 2, 4, 8, 16])
     assert (f"answered {refusal}" in run.rows[8]["error"], "error: 1 of 12" in run.err) == (True, True)
     assert [row["answer"] for row in batch(lambda prompt: None, "--retry-failed", *flags).rows] == PROMPTS
 

@@ -68,3 +68,10 @@ def test_two_chats_on_one_file_both_keep_their_turns(deliberate, use_script, tmp
     kept = [Conversation.load(file, None).exchanges for file in (path, tmp_path / "chat-2.json")]
     assert [[exchange.said for exchange in one] for one in kept] == [["Theirs", "Theirs"], ["One", "Two"]]
     assert (run.code, run.err.count("chat-2.json")) == (0, 1)
+
+
+def test_a_broken_format_ends_a_piped_chat_with_the_reply_saved(deliberate, use_script, tmp_path):
+    use_script(lambda request: "Maybe")
+    path = tmp_path / "chat.json"
+    run = deliberate("chat", "--plain", "--choice", "Yes,No", "--save", str(path), stdin=b"One\nTwo\n")
+    assert (run.code, [one.reply for one in Conversation.load(path, None).exchanges]) == (1, ["Maybe"])

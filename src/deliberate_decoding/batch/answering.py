@@ -13,8 +13,9 @@ from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
-from deliberate_decoding.options import Options
+from deliberate_decoding.requirements.breaches import failed_if_broken
 from deliberate_decoding.requirements.formats import JsonSchema
+from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.scheduler import BATCHES_AHEAD, Ticket
 
 Numbered = tuple[int, InputRow]
@@ -95,8 +96,10 @@ class _Answering:
     def _work(self, row: InputRow) -> Work[Result]:
         if row.problem:
             raise InvalidInputError(row.problem)
-        answer = self._decoder.answerer(**_merged(self._options, row)) if row.options else self._answer
-        return (yield from answer(row.prompt))
+        options = _merged(self._options, row) if row.options else self._options
+        answer = self._decoder.answerer(**options) if row.options else self._answer
+        result = failed_if_broken((yield from answer(row.prompt)), options.get("requirements"))
+        return replace(result, error=f"line {row.line}: {result.error}") if result.error else result
 
 
 def _merged(shared: RunOptions, row: InputRow) -> RunOptions:
@@ -107,7 +110,7 @@ def _merged(shared: RunOptions, row: InputRow) -> RunOptions:
             "\n\n".join(str(one[name]) for one in (dict(shared), row.options) if one.get(name)) or None
         )
     if (schema := merged.pop("schema", None)) is not None:
-        rules = Options(requirements=shared.get("requirements")).rules
+        rules = Rules.of(shared.get("requirements"))
         merged["requirements"] = [*rules.requirements, JsonSchema(schema)]
     return cast(RunOptions, merged)
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,9 +16,20 @@ from deliberate_decoding.core.saving import check_resumable, replacing, write_wh
 FORMAT = 1
 
 
+@dataclass
+class Written:
+    """The whole rows of an output."""
+
+    rows: int = 0
+    size: int = 0  # in bytes
+    last: Row = field(default_factory=dict)
+    failed: set[int] = field(default_factory=set)
+    first_error: str | None = None
+
+
 @contextmanager
-def resumed(path: Path, settings: Row) -> Iterator[tuple[int, set[int]]]:
-    """Holds the file for one run. Gives the number of rows that it has, and which of them failed."""
+def resumed(path: Path, settings: Row) -> Iterator[Written]:
+    """Holds the file for one run."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(f"{path.resolve()}.lock").acquire(blocking=False)
@@ -32,9 +44,9 @@ def resumed(path: Path, settings: Row) -> Iterator[tuple[int, set[int]]]:
             _retried(path).unlink(missing_ok=True)
             write_whole(_record(path), json.dumps(current, indent=1))
             path.touch()
-        done, failed, size = survey(path)
-        os.truncate(path, size)  # a kill may have cut the last line short
-        yield done, failed
+        written = survey(path)
+        os.truncate(path, written.size)  # a kill may have cut the last line short
+        yield written
 
 
 def reads_text_by_line(path: Path) -> bool:
@@ -42,18 +54,18 @@ def reads_text_by_line(path: Path) -> bool:
     return _is_begun(path) and not _saved(path).get("tables_in_text")
 
 
-def survey(path: Path) -> tuple[int, set[int], int]:
-    """The number of whole rows, those that hold an error, and their size in bytes."""
-    done, failed, size = 0, set(), 0
+def survey(path: Path) -> Written:
+    written = Written()
     for line in _whole_lines(path):
-        size += len(line)
+        written.size += len(line)
         if line.strip():
-            done, row = done + 1, _parsed(line)
-            if row.get("row") != done:
-                raise InvalidInputError(f"{path} lacks row {done}; only rows at its end may be removed")
+            written.rows, written.last = number, row = written.rows + 1, _parsed(line)
+            if row.get("row") != number:
+                raise InvalidInputError(f"{path} lacks row {number}; only rows at its end may be removed")
             if row.get("error"):
-                failed.add(done)
-    return done, failed, size
+                written.failed.add(number)
+                written.first_error = written.first_error or row["error"]
+    return written
 
 
 def append_rows(path: Path, rows: Iterable[Row]) -> Iterator[Row]:

@@ -1,15 +1,15 @@
 """`deliberate ask`: one answer."""
 
-import json
-
 import click
 
 from deliberate_decoding.cli import stdin
-from deliberate_decoding.cli.display import Display
+from deliberate_decoding.cli.display import INTERRUPTED, Display
 from deliberate_decoding.cli.options import ModelChoice, model_options, run_options
+from deliberate_decoding.core.files import to_json
 from deliberate_decoding.core.messages import read_prompt
 from deliberate_decoding.core.results import RequirementResult
 from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.requirements.breaches import failed_if_broken
 
 # With a PROMPT, a pipe that stays silent is taken for one that the caller merely left open.
 _PIPE_WAIT_SECONDS = 1.0
@@ -34,12 +34,15 @@ def ask(
         _show_rules(choice.load().preview_rules(messages, **options), as_json)
         return
     result = Display(show_text=not as_json, quiet=quiet).show(choice.load().stream(messages, **options))
+    result = failed_if_broken(result, options.get("requirements"))
     if as_json:
-        click.echo(json.dumps(result.to_dict(), ensure_ascii=False))
-    if result.error:
+        click.echo(to_json(result.to_dict()))
+    if result.error == INTERRUPTED:
         raise click.Abort
     if passed_over_pipe and not stdin.stays_silent(0) and stdin.read_line():
         click.echo("Standard input came too late to be read. To wait for it, pass - as the prompt.", err=True)
+    if result.error:
+        raise click.ClickException(result.error)
 
 
 def _with_piped_text(prompt: str | None) -> tuple[str, str, bool]:
@@ -55,9 +58,7 @@ def _with_piped_text(prompt: str | None) -> tuple[str, str, bool]:
 
 def _show_rules(rules: list[RequirementResult], as_json: bool) -> None:
     if as_json:
-        click.echo(
-            json.dumps([{"text": rule.text, "source": rule.source} for rule in rules], ensure_ascii=False)
-        )
+        click.echo(to_json([{"text": rule.text, "source": rule.source} for rule in rules]))
         return
     lines = (rule.text + f"\n    from: {rule.source}" * bool(rule.source) for rule in rules)
     click.echo("\n".join(lines) or "No rules.")

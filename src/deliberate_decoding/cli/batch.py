@@ -5,11 +5,13 @@ from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from time import sleep
+from typing import get_args
 
 import click
 
 from deliberate_decoding.batch.answering import Numbered, answer_rows
 from deliberate_decoding.batch.fields import PROMPT_FIELDS
+from deliberate_decoding.batch.layout import Layout, Quotes
 from deliberate_decoding.batch.outages import Patience
 from deliberate_decoding.cli.extras import needs_extra
 from deliberate_decoding.cli.measuring import OUTPUT_FILE, Models, refuse_overwriting
@@ -36,7 +38,17 @@ def _codec(_context: click.Context, _flag: click.Parameter, name: str) -> str:
 @click.command()
 @click.argument("source", metavar="FILE", type=FILE)
 @click.option("-o", "--output", type=OUTPUT_FILE, required=True, help="A JSON line for each row.")
-@click.option("--field", help=f"The field with the prompt.  [default: {', '.join(PROMPT_FIELDS)}]")
+@click.option(
+    "--field",
+    "fields",
+    multiple=True,
+    help=f"A field of the prompt. May be repeated.  [default: {', '.join(PROMPT_FIELDS)}, input]",
+)
+@click.option(
+    "--quotes",
+    type=click.Choice(get_args(Quotes)),
+    help="Whether a table's quotes enclose cells or are text.  [default: enclose, unless in doubt]",
+)
 @click.option("--encoding", default="utf-8", show_default=True, callback=_codec, help="Of FILE.")
 @click.option("--retry-failed", is_flag=True, help="Answer again the rows that hold an error.")
 @click.option(
@@ -56,7 +68,8 @@ def _codec(_context: click.Context, _flag: click.Parameter, name: str) -> str:
 def batch(
     source: Path,
     output: Path,
-    field: str | None,
+    fields: tuple[str, ...],
+    quotes: Quotes | None,
     encoding: str,
     retry_failed: bool,
     patience: int,
@@ -84,14 +97,14 @@ def batch(
         )
 
     settings = Models(choice).main.settings | _comparable(options)
-    rows = run_batch(source, output, field, answer, settings, encoding=encoding, retry_failed=retry_failed)
+    layout = Layout(fields, encoding, quotes)
+    rows = run_batch(source, output, layout, answer, settings, retry_failed=retry_failed)
     deque(rows, maxlen=0)
-    total, failed, _ = survey(output)  # with the failures of earlier runs
-    if failed:
-        click.echo(
-            f"Rows with an error: {len(failed)} of {total}. Each names its cause in {output}, "
-            "and --retry-failed answers them again.",
-            err=True,
+    written = survey(output)  # with the failures of earlier runs
+    if written.failed:
+        raise click.ClickException(
+            f"{written.first_error}\nRows with an error: {len(written.failed)} of {written.rows}. "
+            f"Each names its cause in {output}, and --retry-failed answers them again."
         )
 
 

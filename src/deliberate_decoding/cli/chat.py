@@ -1,5 +1,6 @@
 """`deliberate chat`: a conversation."""
 
+from collections.abc import Generator
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -7,11 +8,13 @@ from pathlib import Path
 import click
 
 from deliberate_decoding.cli import stdin
-from deliberate_decoding.cli.display import Display
+from deliberate_decoding.cli.display import INTERRUPTED, Display
 from deliberate_decoding.cli.options import ModelChoice, model_options, run_options
 from deliberate_decoding.conversation import ChangedFileError, Conversation
 from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.core.events import Event
 from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.requirements.breaches import failed_if_broken
 
 
 @click.command()
@@ -45,8 +48,9 @@ def chat(choice: ModelChoice, options: RunOptions, save: Path | None, quiet: boo
             if not stdin.is_terminal():
                 raise
             click.echo(f"Error: {error}", err=True)
-        if save and (before != (conversation.exchanges, conversation.pinned) or not save.exists()):
-            save = _keep(conversation, save)
+        finally:
+            if save and (before != (conversation.exchanges, conversation.pinned) or not save.exists()):
+                save = _keep(conversation, save)
 
 
 def _keep(conversation: Conversation, path: Path) -> Path:
@@ -79,14 +83,19 @@ class _Session:
             case ["/undo"]:
                 conversation.undo()
             case ["/retry"]:
-                Display(quiet=self._quiet).show(conversation.stream_again(**self._options | {"seed": None}))
+                self._show(conversation.stream_again(**self._options | {"seed": None}))
             case ["/pin", fact]:
                 conversation.pin(fact)
             case ["/context", facts]:
                 self._context = facts
             case _:
                 options, self._context = self._options | RunOptions(context=self._context), None
-                Display(quiet=self._quiet).show(conversation.stream(line, **options))
+                self._show(conversation.stream(line, **options))
+
+    def _show(self, events: Generator[Event, None, None]) -> None:
+        result = failed_if_broken(Display(quiet=self._quiet).show(events), self._options.get("requirements"))
+        if result.error not in (None, INTERRUPTED):
+            raise DeliberateError(result.error)
 
 
 def _next_line() -> str | None:

@@ -1,5 +1,6 @@
-"""Standard input, read as UTF-8 whatever the locale."""
+"""Standard input, read as UTF-8 whatever the locale, with every line ending as a line feed."""
 
+import io
 import select
 import sys
 
@@ -34,6 +35,6 @@ def _decoded(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise InvalidInputError(f"standard input has more than {MAX_BYTES:,} bytes")
     try:
-        return data.decode("utf-8-sig").strip()
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read().strip()
     except UnicodeDecodeError:
         raise InvalidInputError("standard input is not UTF-8 text") from None

@@ -8,8 +8,11 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
+
+import simplejson
 
 from deliberate_decoding.core.errors import InvalidInputError
 
@@ -19,6 +22,8 @@ SEPARATORS = "\t;,"
 
 Row = dict[str, Any]
 
+_JSON = json.JSONDecoder()
+_ENCODER = simplejson.JSONEncoder(ensure_ascii=False, ignore_nan=True, namedtuple_as_object=False)
 _BETWEEN_ROWS = re.compile(r"[\s,]*")
 _LIST_OPENING = re.compile(r"\s*\[")
 _NOT_TEXT = {
@@ -108,7 +113,17 @@ def read_records(path: Path, text_field: str | None = None) -> list[Record]:
     return records
 
 
-def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
+def _exact_number(text: str) -> Decimal:
+    try:
+        return Decimal(text)
+    except InvalidOperation:
+        raise ValueError("a number is too large") from None
+
+
+EXACT_JSON = json.JSONDecoder(parse_float=_exact_number)  # for values that are written out again
+
+
+def json_values(text: str, path: Path, decoder: json.JSONDecoder = _JSON) -> Iterator[tuple[int, Any]]:
     """Decoded one at a time, which keeps each one's line even inside a list."""
     position, counted, line = 0, 0, 1
     if opening := _LIST_OPENING.match(text):
@@ -119,7 +134,7 @@ def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
         line += text.count("\n", counted, gap.end())
         counted = gap.end()
         try:
-            value, position = json.JSONDecoder().raw_decode(text, counted)
+            value, position = decoder.raw_decode(text, counted)
         except (ValueError, RecursionError) as error:
             reason = getattr(error, "msg", "too large or too deep")
             raise InvalidInputError(f"{place(path, line)}: not valid JSON ({reason})") from None
@@ -128,7 +143,7 @@ def json_values(text: str, path: Path) -> Iterator[tuple[int, Any]]:
 
 def table_rows(text: str, separator: str, path: Path) -> Iterator[tuple[str, list[str]]]:
     """The place and the trimmed cells of each row that has any."""
-    reader = csv.reader(io.StringIO(text), delimiter=separator)
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     line = 1
     try:
         for row in reader:
@@ -143,5 +158,10 @@ def place(path: Path, line: int) -> str:
     return f"{path}, line {line}"
 
 
+def to_json(value: object) -> str:
+    """A `Decimal` keeps its digits. NaN and infinity, which JSON lacks, become null."""
+    return _ENCODER.encode(value)
+
+
 def to_line(row: Row) -> str:
-    return json.dumps(row, ensure_ascii=False) + "\n"
+    return to_json(row) + "\n"
