@@ -65,10 +65,10 @@ def test_a_reference_answer_never_reaches_the_model(batch, content):
     assert batch("a.csv", f'prompt,messages\n"What is 2+2? ","{messages}"').heard == [["What is 2+2?"]]
 
 
-def test_nor_does_it_when_the_prompt_is_a_conversation(batch):
-    assert batch("a.jsonl", json.dumps({"prompt": [SUM], "messages": [SUM, GOLD]})).heard == [
-        ["What is 2+2?"]
-    ]
+@pytest.mark.parametrize("saved", [list, str, json.dumps])
+def test_nor_does_it_when_the_prompt_is_a_conversation(batch, saved):
+    row = {"prompt": saved([SUM]), "messages": saved([SUM, GOLD])}
+    assert batch("a.jsonl", json.dumps(row)).heard == [["What is 2+2?"]]
 
 
 @pytest.mark.parametrize(

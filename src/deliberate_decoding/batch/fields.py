@@ -81,13 +81,18 @@ def _request(unread: _Unread, names: tuple[str, ...]) -> tuple[Any, Row]:
 def _part(name: str, cell: Any) -> str | list[Any]:
     """A text or a conversation. A prompt that merely quotes some messages stays a text."""
     if isinstance(cell, str):
-        has_roles = folded(name) not in PROMPT_FIELDS and '"role"' in cell.replace("'", '"')
-        return as_conversation(cell) if has_roles or folded(name) == "messages" else cell
+        if folded(name) == "messages":
+            return as_conversation(cell)
+        return cell if folded(name) in PROMPT_FIELDS else _conversation_if_any(cell)
     if isinstance(cell, list) and (
         folded(name) in PROMPT_FIELDS or any(isinstance(item, dict) and "role" in item for item in cell)
     ):
         return cell
     return _text(cell)
+
+
+def _conversation_if_any(cell: str) -> str | list[Any]:
+    return as_conversation(cell) if '"role"' in cell.replace("'", '"') else cell
 
 
 def _text(cell: Any) -> str:
@@ -97,6 +102,8 @@ def _text(cell: Any) -> str:
 
 
 def _prompt(parts: list[str | list[Any]], is_chosen: bool) -> Any:
+    if any(isinstance(part, list) for part in parts):  # a table's `prompt` may repeat it, in a cell
+        parts = [_conversation_if_any(part) if isinstance(part, str) else part for part in parts]
     texts = [part for part in parts if isinstance(part, str)]
     text = "\n\n".join(texts) if is_chosen else _joined(texts)
     match [part for part in parts if isinstance(part, list)]:
