@@ -54,8 +54,10 @@ class Connection:
 
     def fetch(self, route: str, body: Body | None = None) -> Body:
         """The one JSON object that a route gives. With a body, that is posted."""
-        [value] = background.delivered_by(partial(self._exchange, route, body, self._read_object))
-        return value
+        values: list[Body] = list(
+            background.delivered_by(partial(self._exchange, route, body, self._read_object))
+        )
+        return values[0]
 
     def events(self, route: str, body: Body, abandoned: Abandoned) -> Generator[Body, None, None]:
         """A completion's objects as they come. Once it is abandoned, we hang up and try no more."""
@@ -128,9 +130,9 @@ class Connection:
                 return response
             await response.aclose()
             if (onward.url.origin, onward.method) != (request.url.origin, request.method):
-                break
+                raise self.failures.redirect(response.status_code, onward.url)
             request = onward
-        raise self.failures.redirect(response.status_code, onward.url)
+        raise ServerError(f"{self.name} redirects more than {_MOST_REDIRECTS} times", response.status_code)
 
     async def _refusal(self, response: httpx2.Response) -> Exception:
         said = _json_or_text(await response.aread())
