@@ -9,8 +9,11 @@ from xml.etree.ElementTree import tostring
 import nh3
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+
+from deliberate_decoding.server.page.literal_marks import keep_literal_marks
 
 # Single dollars count only where they hug the formula and no digit follows, which leaves prices alone.
 _FORMULA = re.compile(
@@ -21,6 +24,7 @@ _FORMULA = re.compile(
 _DEFINES_A_MACRO = re.compile(r"\\(?:def|new|renew|provide|Declare)")  # macros can unfold without bound
 _MOST_CELLS = 10_000  # a table fills up its short rows, so a small text can make a huge one
 _MOST_LEVELS = 20
+_SCHEMES = {"http", "https", "mailto"}
 _TEXT_TAGS = "a blockquote br code em h1 h2 h3 h4 h5 h6 hr li ol p pre s strong table tbody td th thead tr ul"
 _MATH_TAGS = (
     "math mfrac mi mn mo mover mphantom mroot mrow mspace msqrt mstyle msub msubsup msup mtable mtd mtext "
@@ -29,6 +33,7 @@ _MATH_TAGS = (
 _ATTRIBUTES = {
     "a": {"href", "title"},
     "ol": {"start"},
+    "li": {"value"},
     "math": {"display"},
     "mfrac": {"linethickness"},
     "mi": {"mathvariant"},
@@ -61,12 +66,31 @@ def _write_formula(_renderer: Any, tokens: Any, index: int, *_: Any) -> str:
     return tostring(formula, encoding="unicode")
 
 
+def _keep_item_numbers(state: StateCore) -> None:
+    """A browser would count on from the first. That is meant only where an item repeats the one before it."""
+    last: dict[int, str] = {}
+    for token in state.tokens:
+        if token.type == "list_item_open" and token.info:
+            if token.info != last.get(token.level):
+                token.attrSet("value", token.info)
+            last[token.level] = token.info
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        """Code such as `handlers[0](event)` has the shape of a link too."""
+        scheme, colon, _ = url.partition(":")
+        return bool(colon) and scheme.lower() in _SCHEMES
+
+
 # A line such as "[Answer]: yes" would be taken for a link's definition, and never shown.
-_MARKDOWN = MarkdownIt("js-default", {"breaks": True, "maxNesting": _MOST_LEVELS}).disable(
-    ["image", "reference"]
+_MARKDOWN = _Parser("js-default", {"breaks": True, "maxNesting": _MOST_LEVELS}).disable(
+    ["entity", "image", "reference"]
 )
+_MARKDOWN.core.ruler.push("item_numbers", _keep_item_numbers)
 _MARKDOWN.inline.ruler.before("escape", "formula", _read_formula)
 _MARKDOWN.add_render_rule("formula", _write_formula)
+_MARKDOWN.use(keep_literal_marks)
 
 
 def as_html(text: str) -> str:
@@ -79,7 +103,7 @@ def as_html(text: str) -> str:
         _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {}),
         tags={*_TEXT_TAGS.split(), *_MATH_TAGS.split()},
         attributes=_ATTRIBUTES,
-        url_schemes={"http", "https", "mailto"},
+        url_schemes=_SCHEMES,
         set_tag_attribute_values={"a": {"target": "_blank"}},
     )
 
