@@ -11,7 +11,8 @@ from PIL import Image, PngImagePlugin
 from playwright.sync_api import expect, sync_playwright
 from scripted import Author, drafts, in_character, scripted_decoder
 
-from deliberate_decoding import PromptTooLongError, ServerError
+from deliberate_decoding import InvalidInputError, PromptTooLongError, ServerError
+from deliberate_decoding.core.requests import Chunk
 from deliberate_decoding.evaluation.methods import TOLD
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
@@ -41,7 +42,7 @@ def visit(browser, serve):
         contexts.append(browser.new_context(**device))
         page = contexts[-1].new_page()
         page.backend = decoder.scheduler.backend
-        page.on("pageerror", faults.append)
+        page.context.on("weberror", lambda fault: faults.append(fault.error))
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         page.on("request", lambda sent: sent.url.startswith(address) or faults.append(sent.url))
         page.goto(address)
@@ -80,6 +81,64 @@ def set_up(page, **fields):
 
 def answer(page, side="deliberate"):
     return page.locator(f".reply.{side} .prose").last
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def message(page):
+    return page.get_by_label("Message", exact=True)
+
+
+def last_sent(page):
+    return [message.content for message in drafts(page.backend)[-1].messages]
+
+
+def hold(page, text=None):
+    """Until the event that it gives is set, the model stalls: at once, or when it has written `text`."""
+    backend, released, replies = page.backend, threading.Event(), page.backend._replies
+
+    def stalling(request, said):
+        is_draft = request in drafts(backend)
+        if is_draft and text:
+            yield Chunk(text)
+        while is_draft and not released.wait(0.01):
+            yield Chunk()
+        yield from replies(request, said)
+
+    backend._replies = stalling
+    return released
+
+
+def alone(visit, script, **device):
+    """With no plain side and no budget, a draft's request holds only what the page sent."""
+    page = visit(script, **device)
+    set_up(page, compare=False, tokens="")
+    return page
+
+
+def second_tab(page):
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.get_by_role("button", name="Send")).to_be_visible()
+    return other
+
+
+def echo(request):
+    return Author(lambda asked: f"About {asked.messages[-1].content.splitlines()[0]}")(request)
+
+
+@pytest.fixture
+def stored(request):
+    return json.loads((request.config.rootpath / "tests/stored/page_conversation.json").read_bytes())
+
+
+def open_stored(page, conversation):
+    pair = [f"deliberate.conversation.{conversation['id']}", json.dumps(conversation)]
+    page.evaluate("pair => localStorage.setItem(...pair)", pair)
+    page.reload()
+    page.locator("#conversations .title").click()
 
 
 def test_markdown_is_rendered_and_markup_stays_text(visit):
@@ -123,18 +182,49 @@ def test_conversations_are_listed_saved_and_deleted(visit):
     expect(page.locator("#conversations .title")).to_have_text(["And the sea?"])
 
 
-def test_a_conversation_of_the_first_format_opens_whole(visit, request):
-    stored = (request.config.rootpath / "tests/stored/page_conversation.json").read_text(encoding="utf-8")
-    page, conversation = visit(Author(ANSWER)), json.loads(stored)
-    page.evaluate(
-        "pair => localStorage.setItem(...pair)", [f"deliberate.conversation.{conversation['id']}", stored]
-    )
-    page.reload()
-    page.locator("#conversations .title").click()
-    [turn] = conversation["turns"]
+def test_a_conversation_of_the_first_format_opens_whole(visit, stored):
+    page = visit(Author(ANSWER))
+    open_stored(page, stored)
+    [turn] = stored["turns"]
     expect(page.locator(".said")).to_have_text(turn["text"])
     expect(page.locator(".trace")).to_contain_text(turn["deliberate"]["plan"][-1])
     expect(page.locator(".cost")).to_have_count(2)
+    expect(page.locator(".verdict")).to_have_count(0)
+    say(page, "And at dusk?")
+    page.reload()
+    expect(page.locator(".said")).to_have_text([turn["text"], "And at dusk?"])
+    expect(page.locator(".turn").first.locator(".draft")).to_have_count(3)
+    expect(page.get_by_label("High")).to_be_checked()
+
+
+@pytest.mark.parametrize(
+    ("verified", "marks"), [(True, ["✓ Checked and passed"]), (False, ["! In doubt"]), (None, [])]
+)
+def test_the_verdict_and_its_evidence_are_shown_as_text_and_kept(visit, stored, verified, marks):
+    blank = dict.fromkeys(["claimed", "found", "passed", "source", "offsets"])
+    program = "total = 2*3*4\nprint('<i>')"
+    evidence = [
+        blank
+        | {"kind": "calculation", "claimed": "<b>24</b>", "found": "0", "passed": False, "source": program},
+        blank | {"kind": "<i>quote</i>", "passed": True, "offsets": [0, 12]},
+        blank | {"kind": "agreement"},
+    ]
+    for side in ("deliberate", "plain"):
+        stored["turns"][0][side]["result"] |= {"verified": verified, "evidence": evidence}
+    page = visit(Author(ANSWER))
+    open_stored(page, stored)
+    message(page).fill("This makes the page store it anew.")
+    page.reload()
+    page.get_by_text("Program", exact=True).click()
+    expect(page.get_by_role("region", name="Evidence").get_by_role("listitem")).to_have_text(
+        [
+            f"✕Calculation · FailedThe answer says: <b>24</b>The check found: 0Program{program}",
+            "✓<i>quote</i> · PassedQuote: characters 0 to 12",
+            "Agreement · Unknown",
+        ]
+    )
+    expect(page.locator(".deliberate .verdict:visible")).to_have_text(marks)
+    assert page.locator("main b, main i, .plain .verdict").count() == 0
 
 
 def test_the_plain_side_is_told_its_budget_as_the_benchmark_tells_it(visit):
@@ -226,7 +316,9 @@ def test_errors_say_what_happened_and_lose_no_text(visit):
     page.get_by_role("button", name="Edit the message").click()
     expect(page.get_by_label("Message", exact=True)).to_have_value(QUESTION)
     replies.clear()
-    say(page, QUESTION)
+    press(page, "Send")
+    expect(answer(page)).to_have_text(ANSWER)
+    expect(page.get_by_role("button", name="Send")).to_be_visible()
     page.context.set_offline(True)
     page.get_by_role("button", name="Answer again").click()
     expect(page.locator("#notice")).to_contain_text("The server cannot be reached")
@@ -261,6 +353,220 @@ def test_stopping_by_keyboard_keeps_the_text_and_frees_the_model(visit):
     assert freed.wait(30)
     page.reload()
     expect(answer(page)).to_contain_text("Step 1 follows.")
+
+
+@pytest.mark.parametrize("ending", ["stop", "reload"])
+def test_a_message_that_got_no_text_is_sent_with_later_ones(visit, ending):
+    page = alone(visit, echo)
+    released = hold(page)
+    begin(page, "My name is Ann.")
+    press(page, "Stop") if ending == "stop" else page.reload()
+    expect(page.locator(".deliberate footer")).to_have_text(re.compile("Stopped|broke off|cannot be reached"))
+    released.set()
+    say(page, "Who am I?")
+    assert last_sent(page) == ["My name is Ann.", "Who am I?"]
+
+
+@pytest.mark.parametrize("error", [ServerError, InvalidInputError])
+def test_a_message_that_failed_is_sent_with_later_ones(visit, error):
+    errors = [error("not now")]
+    page = alone(visit, lambda request: errors[0] if errors else echo(request))
+    say(page, "My name is Ann.")
+    errors.clear()
+    say(page, "Who am I?")
+    assert last_sent(page) == ["My name is Ann.", "Who am I?"]
+
+
+@pytest.mark.parametrize("error", [PromptTooLongError, InvalidInputError])
+def test_a_message_that_is_always_refused_costs_no_other_turn(visit, error):
+    page = alone(visit, lambda request: error("no") if "Huge" in repr(request.messages) else echo(request))
+    for text in ("One?", "Huge", "Two?"):
+        say(page, text)
+    assert last_sent(page) == ["One?", "About One?", "Two?"]
+    expect(page.locator(".deliberate footer").last).to_contain_text("without 1 message that the server had")
+
+
+def test_editing_deletes_nothing_and_can_be_cancelled(visit):
+    page = alone(visit, echo)
+    for text in ("One?", "Two?"):
+        say(page, text)
+    message(page).fill("Unsent")
+    page.get_by_role("button", name="Edit the message").dblclick()
+    press(page, "Edit the message")
+    page.reload()
+    expect(page.locator(".prose:visible")).to_have_text(["About One?", "About Two?"])
+    expect(message(page)).to_have_value("Two?")
+    press(page, "Cancel")
+    expect(message(page)).to_have_value("Unsent")
+    say(page, "Three?")
+
+
+def test_an_edited_message_is_a_version_beside_the_first(visit):
+    page = alone(visit, echo)
+    say(page, "One?")
+    press(page, "Edit the message")
+    begin(page, "Uno?")
+    expect(answer(page)).to_have_text("About Uno?")
+    assert last_sent(page) == ["Uno?"]
+    say(page, "Two?")
+    assert last_sent(page) == ["Uno?", "About Uno?", "Two?"]
+    press(page, "Earlier version")
+    page.reload()
+    say(page, "Three?")
+    assert last_sent(page) == ["One?", "About One?", "Two?", "About Two?", "Three?"]
+
+
+@pytest.mark.parametrize("ending", ["stop", "reload"])
+def test_a_fragment_never_takes_the_place_of_a_finished_answer(visit, ending):
+    page = visit(Author(ANSWER))
+    say(page, QUESTION)
+    hold(page, "It begins anew. And then it ")
+    press(page, "Answer again")
+    expect(answer(page)).to_contain_text("It begins anew.")
+    press(page, "Stop") if ending == "stop" else page.reload()
+    expect(page.locator(".reply .prose")).to_have_text([ANSWER, ANSWER])
+    press(page, "Later version")
+    expect(answer(page)).to_contain_text("It begins anew.")
+
+
+def test_an_answer_that_is_written_again_to_its_end_is_the_one_shown(visit):
+    texts = [ANSWER]
+    page = alone(visit, Author(lambda request: texts[-1]))
+    say(page, QUESTION)
+    texts.append("Blue is scattered most.")
+    page.get_by_role("button", name="Answer again").dblclick()
+    expect(page.locator("#announcer")).to_have_text("The answer is ready.")
+    page.reload()
+    expect(answer(page)).to_have_text(texts[-1])
+    expect(page.locator(".versions")).to_contain_text("2 of 2")
+
+
+def test_two_tabs_that_answer_at_once_keep_both_turns_and_both_settings(visit):
+    page = alone(visit, echo)
+    say(page, "One?")
+    other, released = second_tab(page), hold(page)
+    begin(page, "Two?")
+    expect(other.locator(".deliberate footer").last).to_contain_text("Another tab is writing it")
+    begin(other, "Three?")
+    set_up(other, system="Be brief.")
+    set_up(page, letters="9")
+    released.set()
+    for tab in (page, other):
+        expect(tab.locator(".cost")).to_have_count(3)
+    other.close()
+    page.reload()
+    expect(page.locator(".reply .prose")).to_have_text(["About One?", "About Two?", "About Three?"])
+    expect(page.locator("#chips button")).to_have_text(["System prompt", "Words of up to 9 letters"])
+
+
+def test_a_tab_that_missed_the_news_overwrites_nothing(visit):
+    page = alone(visit, echo)
+    say(page, "One?")
+    page.context.add_init_script("addEventListener('storage', event => event.stopImmediatePropagation())")
+    asleep = second_tab(page)
+    say(page, "Two?")
+    begin(asleep, "Three?")
+    expect(page.locator(".reply .prose")).to_have_text(["About One?", "About Two?", "About Three?"])
+
+
+def test_a_turn_that_another_tab_wrote_over_at_the_same_moment_is_stored_again(visit):
+    page = alone(visit, echo)
+    say(page, "One?")
+    other = page.context.new_page()
+    other.goto(page.url.partition("#")[0])
+    [[key, stale]] = other.evaluate("Object.entries(localStorage)")
+    say(page, "Two?")
+    other.evaluate("pair => localStorage.setItem(...pair)", [key, stale])
+    other.locator("#conversations .title").click()
+    expect(other.locator(".said")).to_have_text(["One?", "Two?"])
+
+
+def test_unsent_text_stays_in_its_tab_whatever_another_does(visit):
+    page = alone(visit, echo)
+    say(page, "One?")
+    other = second_tab(page)
+    message(page).fill("Unsent")
+    expect(message(other)).to_have_value("Unsent")
+    say(other, "Two?")
+    expect(answer(page)).to_have_text("About Two?")
+    page.reload()
+    expect(message(page)).to_have_value("Unsent")
+
+
+def test_a_conversation_that_another_tab_deletes_stays_deleted(visit):
+    page = alone(visit, echo)
+    hold(page)
+    begin(page, "One?")
+    other = second_tab(page)
+    message(page).fill("Unsent")
+    other.on("dialog", lambda dialog: dialog.accept())
+    press(other, "Delete: One?")
+    expect(page.locator(".turn")).to_have_count(0)
+    page.reload()
+    expect(page.locator("#conversations .title")).to_have_text(["Unsent"])
+
+
+def test_settings_are_kept_before_the_first_message(visit, tmp_path):
+    (tmp_path / "mira.json").write_text(json.dumps(CARD))
+    page, typed = (
+        visit(Author(ANSWER)),
+        {"system": "Be brief.", "form": "schema", "schema": '{"type": "object"}'},
+    )
+    set_up(page, **typed)
+    page.get_by_label("Your own card").set_input_files(tmp_path / "mira.json")
+    expect(page.locator("#greeting h1")).to_have_text(CARD["name"])
+    page.reload()
+    expect(page.locator("#greeting h1")).to_have_text(CARD["name"])
+    page.locator("#new").click()
+    page.locator("#conversations .title").click()
+    for name, value in typed.items():
+        expect(page.locator(f"#settings [name={name}]")).to_have_value(value)
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["mouse", "touch"])
+def test_a_double_click_on_send_does_not_stop_the_answer(visit, device):
+    page = alone(visit, Author(ANSWER), **device)
+    released = hold(page)
+    message(page).fill(QUESTION)
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 60)
+    box = page.get_by_role("button", name="Send").bounding_box()
+    middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    if device:
+        page.touchscreen.tap(*middle)
+        page.touchscreen.tap(*middle)
+    else:
+        page.mouse.click(*middle)
+        page.clock.run_for(900)  # people can set a double click to be that slow
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+    page.clock.resume()
+    released.set()
+    expect(answer(page)).to_have_text(ANSWER)
+
+
+def test_a_double_click_on_stop_sends_nothing(visit):
+    page = alone(visit, Author(ANSWER))
+    hold(page)
+    begin(page, QUESTION)
+    message(page).fill("Unsent")
+    page.get_by_role("button", name="Stop").dblclick(delay=100)
+    expect(page.locator(".deliberate footer")).to_have_text("Stopped.")
+    expect(message(page)).to_have_value("Unsent")
+
+
+def test_sums_and_names_are_shown_as_they_were_written(visit):
+    page = alone(visit, Author("**So** 2*3*4 goes in __init__.py."))
+    say(page, QUESTION)
+    expect(answer(page)).to_have_text("So 2*3*4 goes in __init__.py.")
+
+
+def test_a_sample_in_place_of_a_schema_is_refused(visit):
+    page = visit(Author('{"colour": "blue"}'))
+    set_up(page, form="schema", schema='{"name": "Ann", "age": 30}')
+    say(page, QUESTION)
+    expect(page.locator(".reply .error")).to_contain_text(["In place of a sample"] * 2)
+    assert page.backend.requests == []
 
 
 def test_a_key_is_asked_for_once(visit):

@@ -1,10 +1,11 @@
 """What the server does for the page, without a browser."""
 
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scripted import Author, scripted_decoder
 from starlette.testclient import TestClient
@@ -46,6 +47,17 @@ def client():
         (r"$$\def\a{\a\a}\a$$", r"$$\def\a{\a\a}\a$$"),
         ("![a cat](https://example.com/cat.png)", '<a href="https://example.com/cat.png"'),
         pytest.param("|a" * 200 + "\n" + "|-" * 200 + "\n<b>" * 200, "-\n&lt;b&gt;\n", id="a huge table"),
+        ("1990. Rome\n2004. Athens", '<li value="2004">Athens'),
+        ("1. a\n1. b", "<li>b</li>"),
+        ("**2*3*4** is *24*.", "<strong>2*3*4</strong> is <em>24</em>."),
+        ("**Note:** (*this*), *that*'s ***all***", "(<em>this</em>), <em>that</em>'s <em><strong>all"),
+        ("*...she nods.*\n*Yes*—go", "<em>...she nods.</em><br>\n<em>Yes</em>—go"),
+        ("**Yes**/**No**, **.NET**, **/etc**", "<strong>No</strong>, <strong>.NET</strong>, <strong>/etc<"),
+        ("**S**un", "<strong>S</strong>un"),
+        ("**__init__.py** and **`x`**", "<strong>__init__.py</strong> and <strong><code>"),
+        ("_in short_, __very much__ ~~not~~", "<em>in short</em>, <strong>very much</strong> <s>not</s>"),
+        ("这是**重点**内容，**서울**은", "<strong>重点</strong>内容，<strong>서울</strong>은"),
+        (r"\*not this\*, my\_own\_name, \$5", "*not this*, my_own_name, $5"),
         ("<b>x</b>", "&lt;b&gt;x&lt;/b&gt;"),
     ],
 )
@@ -68,6 +80,57 @@ def test_markdown_loses_no_text(text):
     assert "kept" in re.sub(r"<[^>]*>", "", as_html(text))
 
 
+def shown_text(text):
+    return unescape(re.sub(r"<[^>]*>", "", as_html(text))).strip()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("2*3*4", "2*3 = 6 and 4*5 = 20", "x**2 + y**2", "(a+b)*(c+d)*(e+f)", "长*宽*高", "2*-3*-4"),
+        *("__init__.py", "if __name__ == '__main__':", "obj.__dict__", "_private_", "__init__ or __del__"),
+        *("f(*args, **kwargs)", "int *p = a*b;", "/* a */ x /* b */", "handlers[0](event)", "a~~b~~c"),
+        *("*.*", "*.tar.*", "*.py and test*", "src/**/a/**/*.py", "**/*.py", "**/build/**", "^.*foo.*$"),
+        *(r"\\server\share", r"C:\_old\*.txt", r"C:\Users\.ssh", r"\d+\.\d+", "make \\\nall"),
+        "Write &amp; or &#60;",
+    ],
+)
+def test_sums_names_and_paths_keep_every_character(text):
+    assert shown_text(text) == text
+    assert shown_text(f"So **it** is {text} here.") == f"So it is {text} here."
+
+
+def operations(operands):
+    operators = st.sampled_from(["*", "**", " * ", " ** ", "+", " - ", "/", " = "])
+    joined = st.tuples(operands, operators, operands).map("".join)
+    return joined | joined.map("({})".format)
+
+
+@settings(derandomize=True, max_examples=300)
+@given(st.recursive(st.sampled_from(["2", "3.5", "-4", "x", "π", "a[0]", "f(y)", "__n__"]), operations))
+def test_any_expression_is_shown_as_it_was_written(expression):
+    assert shown_text(f"So {expression}.") == f"So {expression}."
+
+
+@pytest.mark.parametrize(
+    ("given", "status"),
+    [
+        ({"name": "Ann", "age": 30}, 400),
+        ({"title": "Dune", "description": "A novel"}, 400),
+        ({"file": "a.pdf", "format": "pdf", "maximum": 3}, 400),
+        ({"name": {"type": "string"}}, 400),
+        ({"schema": {"name": "Ann"}}, 400),
+        ([{"name": "Ann"}], 400),
+        (None, 400),
+        ({"type": "object"}, 200),
+        ({"enum": [1, 2]}, 200),
+        ({"name": "person", "schema": {"properties": {"age": {"type": "integer"}}}}, 200),
+    ],
+)
+def test_a_sample_is_told_from_a_schema(client, given, status):
+    assert client.post("/page/schema", json={"given": given}).status_code == status
+
+
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_markdown_can_run_or_fetch_anything(text):
     class Inspector(HTMLParser):
@@ -85,7 +148,9 @@ def test_only_the_files_are_served_without_the_key(client):
     for path in OPEN_PATHS:
         assert "unsafe" not in client.get(path).raise_for_status().headers["content-security-policy"]
     assert client.get("/page/setup").status_code == 401
-    assert {client.post(f"/page/{name}").status_code for name in ("markdown", "told", "card")} == {401}
+    assert {client.post(f"/page/{name}").status_code for name in ("markdown", "told", "schema", "card")} == {
+        401
+    }
 
 
 @pytest.mark.parametrize(

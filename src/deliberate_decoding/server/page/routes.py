@@ -16,11 +16,14 @@ from deliberate_decoding.core.baseline import with_budget
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
 from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.requirements.schema_wrappers import unwrapped
 from deliberate_decoding.server.errors import Json, RefusedError
 from deliberate_decoding.server.page.markdown import as_html
 
 MAX_MARKDOWN_CHARACTERS = 50_000
 _LONGEST_SUMMARY = 400
+# Any other keyword binds one kind of value only, and is a likely name for a field of a sample.
+_SHAPING_KEYWORDS = {"type", "properties", "enum", "const", "$ref", "allOf", "anyOf", "oneOf"}
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _FILES = {f"/page/{file.name}": file for file in _STATIC.iterdir() if file.suffix in _TYPES}
@@ -47,6 +50,10 @@ class _Markdown(BaseModel):
 class _Budget(BaseModel):
     text: str
     max_tokens: int = Field(ge=1, le=10**9)
+
+
+class _Form(BaseModel):
+    given: Any
 
 
 def page_routes(model: str, defaults: RunOptions) -> APIRouter:
@@ -76,6 +83,11 @@ def page_routes(model: str, defaults: RunOptions) -> APIRouter:
     async def told(request: Request) -> Json:
         asked = await _read(request, _Budget)
         return {"text": await in_thread(with_budget, asked.text, asked.max_tokens)}
+
+    @router.post("/page/schema")
+    async def schema(request: Request) -> Json:
+        _refuse_a_sample((await _read(request, _Form)).given)
+        return {}
 
     @router.post("/page/card")
     async def card(request: Request, name: str = "") -> Json:
@@ -107,6 +119,17 @@ async def _read(request: Request, shape: type[Body]) -> Body:
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInputError(": ".join([*map(str, first["loc"]), first["msg"]])) from None
+
+
+def _refuse_a_sample(given: Any) -> None:
+    """A sample of the answer is a valid schema too, but one that any answer would meet."""
+    schema = unwrapped(given)
+    if not (isinstance(schema, dict) and schema.keys() & _SHAPING_KEYWORDS):
+        raise InvalidInputError(
+            "the schema in Settings gives no type, so it would not hold the answer to a form. "
+            "In place of a sample of the answer, write a schema, such as "
+            '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}'
+        )
 
 
 def _read_card(data: bytes, name: str) -> Json:

@@ -3,20 +3,24 @@
 import {call, chatChunks} from "./api.js";
 import {characterOf, requestFields} from "./settings.js";
 
+const isOverflow = error => error.code === "context_length_exceeded";
+const isRefusal = error => isOverflow(error) || [400, 413].includes(error.status);
+
 /** The turn, and a function that answers it. Throws if the settings cannot be sent. */
 export function prepareTurn(text, earlier, given) {
   const settings = structuredClone(given), fields = requestFields(settings), character = characterOf(settings);
   const reply = () => ({state: "working", text: "", form: settings.form, plan: null, reviews: [], dropped: 0});
   const turn = {text, deliberate: reply(), plain: settings.compare ? reply() : null};
-  // Both sides get the same history, so that each turn compares like with like.
-  const exchanges = earlier.filter(({deliberate}) => deliberate.text).map(({text, deliberate}) =>
-    [{role: "user", content: text}, {role: "assistant", content: deliberate.text}]);
+  // Both sides get the same history, so that each turn compares like with like. It holds unanswered messages too.
+  const all = earlier.map(({text, deliberate}) => ({text, answer: deliberate.text, refused: deliberate.refused}));
+  const accepted = all.filter(({refused}) => !refused);
+  const exchanges = reply => (reply.skipped ? accepted : all).slice(reply.dropped);
 
   function body(reply, content) {
     const messages = [
       {role: "system", content: settings.system.trim()},
       {role: "assistant", content: reply.dropped ? "" : character?.greeting},
-      ...exchanges.slice(reply.dropped).flat(),
+      ...exchanges(reply).flatMap(({text, answer}) => [{role: "user", content: text}, {role: "assistant", content: answer}]),
       {role: "user", content},
     ].filter(message => message.content);
     const deliberate = {...fields.deliberate, plain: reply === turn.plain, events: true};
@@ -38,19 +42,24 @@ export function prepareTurn(text, earlier, given) {
         changed();
       }
     } catch (error) {
-      const left = exchanges.length - reply.dropped;
-      if (error.code !== "context_length_exceeded" || reply.text || !left) throw error;
-      Object.assign(reply, {dropped: reply.dropped + Math.ceil(left / 2), plan: null, reviews: []});
+      if (reply.text || !isRefusal(error)) throw error;
+      const left = exchanges(reply).length;
+      // A message that was refused before may be the cause again, and would then block the conversation for good.
+      if (!reply.skipped && accepted.length < all.length) reply.skipped = all.length - accepted.length;
+      else if (isOverflow(error) && left) reply.dropped += Math.ceil(left / 2);
+      else throw Object.assign(error, {refused: true});
+      Object.assign(reply, {plan: null, reviews: []});
       await follow(reply, content, signal, changed);
     }
   }
 
   async function write(reply, signal, changed) {
     try {
+      if (fields.response_format) await call("page/schema", {given: fields.response_format.json_schema.schema}, signal);
       await follow(reply, await wording(reply, signal), signal, changed);
       reply.state = "done";
     } catch (error) {
-      Object.assign(reply, signal.aborted ? {state: "stopped"} : {state: "failed", error: error.message});
+      Object.assign(reply, signal.aborted ? {state: "stopped"} : {state: "failed", error: error.message, refused: error.refused});
     }
     changed();
   }

@@ -1,6 +1,7 @@
 // The open conversation: showing it, adding to it and keeping it.
 
 import {prepareTurn} from "./answering.js";
+import {absorb, addTurn, changeSettings, newConversation, pickTurn, shownTurns, titleOf, versionsAt} from "./conversation.js";
 import {button, byId, element, fill, showError} from "./dom.js";
 import {Prose} from "./prose.js";
 import {characterOf, defaults, showSettings} from "./settings.js";
@@ -9,34 +10,108 @@ import {turnView} from "./turn.js";
 
 const NOT_KEPT = "This conversation cannot be kept: the browser's storage is full or switched off. " +
   "Save it as Markdown, or delete an older one.";
+const DOUBLE_TAP_MILLISECONDS = 500;
 export let conversation = null;
-// Answers go on while another conversation is open: each one's id leads to its data, its stop and its view.
+// Answers go on while another conversation is open: each one's id leads to its data, its turn, its stop and its view.
 const running = new Map();
+// Whether the unsent text was typed in this tab. No other tab's then takes its place.
+let ownsDraft = false;
 
-export const isRunning = () => running.has(conversation.id);
+const isRunning = () => running.has(conversation.id);
+const held = id => (id === conversation?.id ? conversation : running.get(id)?.conversation);
 export const stop = () => running.get(conversation.id)?.controller.abort();
-export const keepRunning = () => running.forEach(job => keep(job.conversation));
 
 export function open(id) {
-  conversation = running.get(id)?.conversation ?? store.load(id) ?? store.newConversation(defaults());
+  if (ownsDraft) keep();
+  ownsDraft = false;
+  conversation = running.get(id)?.conversation ?? store.load(id) ?? newConversation(defaults());
   conversation.settings = {...defaults(), ...conversation.settings};
   history.replaceState(null, "", `#${conversation.id}`);
-  byId("message").value = conversation.draft;
   showError("notice");
+  showDraft();
   showSettings(conversation.settings);
   showThread();
 }
 
-export function keep(kept = conversation) {
-  if (!kept.deleted && !store.save(kept)) showError("notice", NOT_KEPT);
+export function choose(id) {
+  open(id);
+  byId("sidebar").togglePopover(false);
+  byId("message").focus();
+}
+
+/** Brings in what other tabs have stored, and gives their copy. */
+function takeStored(own) {
+  const stored = store.load(own.id);
+  if (!stored) return null;
+  const isOpen = own === conversation, wasBehind = absorb(own, stored);
+  if (!(isOpen && ownsDraft)) Object.assign(own, {draft: stored.draft, editing: stored.editing});
+  if (isOpen) showDraft();
+  if (isOpen && wasBehind) {
+    showSettings(own.settings);
+    drawThread();
+  }
+  return stored;
+}
+
+function keep(own = conversation) {
+  if (own.deleted) return;
+  takeStored(own);
+  if (!store.save(own)) showError("notice", NOT_KEPT);
+  else if (!conversation.draft) ownsDraft = false;
+}
+
+/** Another tab has written. It may have done so at the same moment as this one, and over what this one wrote. */
+export function catchUp(id) {
+  const own = held(id), stored = own && takeStored(own);
+  if (stored && absorb(stored, own)) keep(own);
+  showList();
+}
+
+export function keepUnsaved() {
+  running.forEach(job => keep(job.conversation));
+  if (ownsDraft) keep();
+}
+
+/** The page is gone before a stopped answer could say so itself. */
+export function leave() {
+  for (const {turn} of running.values()) {
+    for (const reply of [turn.deliberate, turn.plain]) if (reply?.state === "working") reply.state = "stopped";
+    turn.revision++;
+  }
+  keepUnsaved();
+}
+
+export function keepSettings(settings) {
+  changeSettings(conversation, settings);
+  keep();
+}
+
+export function keepDraft(draft, editing = conversation.editing) {
+  Object.assign(conversation, {draft, editing});
+  ownsDraft = true;
+  showDraft();
+  keep();
+}
+
+function showDraft() {
+  if (byId("message").value !== conversation.draft) byId("message").value = conversation.draft;
+  byId("editing").hidden = !conversation.editing;
+}
+
+function drawThread() {
+  const job = running.get(conversation.id);
+  fill(byId("thread"), shownTurns(conversation).map(picked => {
+    const turn = picked.place === job?.turn.place ? job.turn : picked;
+    const view = turnView(turn, versionsAt(conversation, turn.place), {again, edit, pick});
+    if (turn === job?.turn) job.view = view;
+    return view.element;
+  }));
+  showFrame();
 }
 
 export function showThread() {
-  const views = conversation.turns.map(turn => turnView(turn, {again, edit}));
-  if (isRunning()) running.get(conversation.id).view = views.at(-1);
-  fill(byId("thread"), views.map(view => view.element));
-  showFrame();
-  byId("scroller").scrollTop = views.at(-1)?.element.offsetTop ?? 0;
+  drawThread();
+  byId("scroller").scrollTop = byId("thread").lastElementChild?.offsetTop ?? 0;
 }
 
 /** All that stands around the turns. */
@@ -56,78 +131,105 @@ export function showFrame() {
   showList();
 }
 
-export function showList() {
+function showList() {
   fill(byId("conversations"), store.loadAll().map(listed => element("li", {},
-    button(store.titleOf(listed), () => choose(listed.id), {
+    button(titleOf(listed), () => choose(listed.id), {
       className: "quiet title", ariaCurrent: listed.id === conversation.id ? "page" : null,
     }),
-    button("✕", () => remove(listed), {ariaLabel: `Delete: ${store.titleOf(listed)}`}))));
-}
-
-export function choose(id) {
-  open(id);
-  byId("sidebar").togglePopover(false);
-  byId("message").focus();
+    button("✕", () => remove(listed), {ariaLabel: `Delete: ${titleOf(listed)}`}))));
 }
 
 function remove(listed) {
-  if (!confirm(`Delete “${store.titleOf(listed)}”?`)) return;
-  const job = running.get(listed.id);
-  if (job) job.conversation.deleted = true;
-  job?.controller.abort();
-  store.remove(listed);
-  if (listed.id === conversation.id) choose(null);
-  else showList();
+  if (!confirm(`Delete “${titleOf(listed)}”?`)) return;
+  store.remove(listed.id);
+  if (listed.id === conversation.id) ownsDraft = false;
+  forget(listed.id);
 }
 
-function setDraft(text) {
-  byId("message").value = conversation.draft = text;
+/** The conversation was deleted. If that was in another tab, text that is being typed here moves to a new one. */
+export function forget(id) {
+  const own = held(id), typed = ownsDraft && conversation.draft;
+  if (own) own.deleted = true;
+  running.get(id)?.controller.abort();
+  if (own === conversation) {
+    choose(null);
+    if (typed) keepDraft(typed);
+  }
+  showList();
 }
 
-export function send(text) {
-  if (text.trim()) ask(text, conversation.turns, () => text === conversation.draft && setDraft(""));
-}
-
-/** An answer is never given up for one that failed to come. */
-async function again() {
-  const asked = conversation, last = asked.turns.at(-1);
-  const turn = await ask(last.text, asked.turns.slice(0, -1));
-  if (!turn || turn.deliberate.text || !last.deliberate.text) return;
-  asked.turns.splice(-1, 1, last);
-  keep(asked);
-  if (asked !== conversation) return;
-  showThread();
-  showError("notice", turn.deliberate.error);
-}
-
-function edit() {
-  setDraft([conversation.turns.pop().text, conversation.draft].filter(Boolean).join("\n\n"));
+function pick(turn) {
+  pickTurn(conversation, turn);
   keep();
-  showThread();
+  drawThread();
+}
+
+/** Text that was waiting to be sent steps aside until the edit is over. */
+function edit({text, place}) {
+  if (!conversation.editing) keepDraft(text, {place, unsent: conversation.draft});
   byId("message").focus();
 }
 
-async function ask(text, earlier, onSent = () => {}) {
+export function cancelEdit() {
+  keepDraft(conversation.editing.unsent, null);
+  byId("message").focus();
+}
+
+export function send(text) {
+  const asked = conversation, {draft, editing} = asked;
+  const job = text.trim() && begin(text, editing?.place);
+  if (!job) return;
+  pickTurn(asked, job.turn);
+  if (text === draft) keepDraft(editing?.unsent ?? "", null);
+  finish(job);
+}
+
+const progressOf = ({deliberate}) => (deliberate.state === "done" ? 2 : deliberate.text ? 1 : 0);
+
+/** The new answer is picked only once it has come as far as the old, so that no reload can put a fragment in its place. */
+function again(old) {
+  const job = begin(old.text, old.place);
+  if (!job) return;
+  finish(job, () => {
+    if (progressOf(job.turn) >= progressOf(old)) return pickTurn(job.conversation, job.turn);
+    if (job.conversation !== conversation) return;
+    drawThread();
+    showError("notice", job.turn.deliberate.error);
+  });
+}
+
+/** Adds a turn, at the end or at `place`. Gives null if it cannot be asked. */
+function begin(text, place) {
   if (isRunning()) return null;
-  let prepared;
+  takeStored(conversation);
+  const earlier = shownTurns(conversation).filter(turn => turn.place < (place ?? Infinity));
+  let job;
   try {
-    prepared = prepareTurn(text, earlier, conversation.settings);
+    job = {...prepareTurn(text, earlier, conversation.settings), conversation, controller: new AbortController()};
   } catch (error) {
     showError("notice", error.message);
     return null;
   }
-  const {turn, answer} = prepared, job = {conversation, controller: new AbortController()};
+  addTurn(conversation, job.turn, place);
   running.set(conversation.id, job);
-  Object.assign(conversation, {turns: [...earlier, turn], updated: Date.now()});
-  onSent();
   showError("notice");
+  return job;
+}
+
+async function finish(job, onEnded = () => {}) {
   keep();
   showThread();
+  // A second tap or key press, unlike a second click, does not say that it is one.
+  byId("stop").ariaDisabled = true;
+  setTimeout(() => (byId("stop").ariaDisabled = false), DOUBLE_TAP_MILLISECONDS);
   byId("announcer").textContent = "Answering.";
-  await answer(job.controller.signal, () => job.view.update());
+  await job.answer(job.controller.signal, () => {
+    job.turn.revision++;
+    job.view.update();
+  });
   running.delete(job.conversation.id);
+  onEnded();
   keep(job.conversation);
   showFrame();
-  byId("announcer").textContent = turn.deliberate.state === "done" ? "The answer is ready." : "";
-  return turn;
+  byId("announcer").textContent = job.turn.deliberate.state === "done" ? "The answer is ready." : "";
 }

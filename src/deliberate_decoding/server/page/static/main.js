@@ -2,10 +2,11 @@
 
 import {call, useKey} from "./api.js";
 import * as chat from "./chat.js";
+import {asMarkdown, isEmpty} from "./conversation.js";
 import {byId, element, fill, showError} from "./dom.js";
 import {EXAMPLES} from "./examples.js";
-import {defaults, knowServer, readField, showSettings} from "./settings.js";
-import {asMarkdown, isEmpty, isKeyOf} from "./store.js";
+import {defaults, explain, knowServer, showSettings} from "./settings.js";
+import {idIn} from "./store.js";
 
 const MAX_CARD_MEGABYTES = 20;
 const message = byId("message");
@@ -19,9 +20,8 @@ async function meetServer() {
 }
 
 function change(settings) {
-  Object.assign(chat.conversation.settings, settings);
+  chat.keepSettings(settings);
   showSettings(chat.conversation.settings);
-  chat.keep();
   chat.showFrame();
 }
 
@@ -30,17 +30,17 @@ function connectComposer() {
     event.preventDefault();
     chat.send(message.value);
   });
-  on(message, "input", () => {
-    chat.conversation.draft = message.value;
-    chat.keep();
-  });
+  on(message, "input", () => chat.keepDraft(message.value));
   on(message, "keydown", event => {
     // A phone has no Shift+Enter, so there Enter begins a line.
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches) return;
     event.preventDefault();
     chat.send(message.value);
   });
-  on("stop", "click", chat.stop);
+  // Send and Stop take each other's place, so the second click of a double click would land on the other.
+  on("send", "click", event => event.detail > 1 && event.preventDefault());
+  on("stop", "click", ({detail, target}) => detail > 1 || target.ariaDisabled === "true" || chat.stop());
+  on("cancel-edit", "click", ({detail}) => detail > 1 || chat.cancelEdit());
   on(document, "keydown", ({key}) => key === "Escape" && !document.querySelector("dialog[open], :popover-open") && chat.stop());
   fill(byId("examples"), EXAMPLES.map(({title, text, settings}) => element("button", {
     onclick() {
@@ -56,8 +56,8 @@ function connectSettings() {
   on("settings-panel", "close", chat.showFrame);
   on(document, "input", ({target}) => {
     if (target.form?.id !== "settings" || !target.name) return;
-    readField(chat.conversation.settings, target);
-    chat.keep();
+    chat.keepSettings({[target.name]: target.type === "checkbox" ? target.checked : target.value});
+    explain(chat.conversation.settings);
   });
   on("card", "change", async ({target}) => {
     const [file] = target.files;
@@ -82,9 +82,9 @@ function connectConversations() {
     URL.revokeObjectURL(href);
   });
   on(window, "hashchange", openFromAddress);
-  on(window, "pagehide", chat.keepRunning);
-  on(document, "visibilitychange", chat.keepRunning); // a phone may end a hidden page without a word
-  on(window, "storage", ({key}) => (isKeyOf(chat.conversation, key) && !chat.isRunning() ? openFromAddress() : chat.showList()));
+  on(window, "pagehide", chat.leave);
+  on(document, "visibilitychange", chat.keepUnsaved); // a phone may end a hidden page without a word
+  on(window, "storage", ({key, newValue}) => (newValue === null ? chat.forget(idIn(key)) : chat.catchUp(idIn(key))));
 }
 
 function connectKey() {
@@ -99,7 +99,8 @@ function connectKey() {
     }
     showError("key-error");
     byId("key-panel").close();
-    change(isEmpty(chat.conversation) ? defaults() : {});
+    if (isEmpty(chat.conversation)) chat.conversation.settings = defaults();
+    showSettings(chat.conversation.settings);
     chat.showThread();
   });
 }
@@ -108,7 +109,7 @@ connectKey();
 const problem = await meetServer().catch(error => error);
 const typedWhileLoading = message.value;
 openFromAddress();
-message.value = chat.conversation.draft ||= typedWhileLoading;
+if (typedWhileLoading && !chat.conversation.draft) chat.keepDraft(typedWhileLoading);
 connectComposer();
 connectSettings();
 connectConversations();

@@ -42,12 +42,7 @@ export function showSettings(settings) {
   explain(settings);
 }
 
-export function readField(settings, field) {
-  settings[field.name] = field.type === "checkbox" ? field.checked : field.value;
-  explain(settings);
-}
-
-function explain(settings) {
+export function explain(settings) {
   byId("effort-hint").textContent = EFFORTS[settings.effort];
   byId("character-about").textContent = characterOf(settings)?.about ?? "";
   for (const label of form.querySelectorAll("[data-form]")) label.hidden = label.dataset.form !== settings.form;

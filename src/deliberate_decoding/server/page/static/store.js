@@ -1,23 +1,19 @@
-// Conversations in the browser's storage. Each has a key of its own, so that tabs do not overwrite each other.
+// Conversations in the browser's storage, each under a key of its own.
+
+import {isEmpty} from "./conversation.js";
 
 const PREFIX = "deliberate.conversation.";
-const FORMAT = 1;
+const FORMAT = 2;
 
-export function newConversation(settings) {
-  const id = Date.now().toString(36) + Math.random().toString(36).slice(2, 6);
-  return {format: FORMAT, id, updated: Date.now(), settings, draft: "", turns: []};
-}
-
-export const titleOf = ({turns, draft}) => (turns[0]?.text ?? draft).trim().slice(0, 80) || "New conversation";
-export const isEmpty = ({turns, draft}) => !turns.length && !draft.trim();
-export const isKeyOf = (conversation, key) => key === PREFIX + conversation.id;
+export const idIn = key => (key?.startsWith(PREFIX) ? key.slice(PREFIX.length) : null);
 
 export function load(id) {
   try {
-    const conversation = JSON.parse(localStorage.getItem(PREFIX + id));
-    if (conversation.format !== FORMAT) return null;
+    const {format, ...stored} = JSON.parse(localStorage.getItem(PREFIX + id));
+    if (format !== 1 && format !== FORMAT) return null;
+    const conversation = format === 1 ? fromFirstFormat(stored) : stored;
     for (const reply of conversation.turns.flatMap(turn => [turn.deliberate, turn.plain])) {
-      if (reply?.state === "working") reply.state = "stopped";
+      if (reply?.state === "working") reply.state = format === 1 ? "stopped" : "unfinished";
     }
     return conversation;
   } catch {
@@ -25,10 +21,15 @@ export function load(id) {
   }
 }
 
+function fromFirstFormat(stored) {
+  const turns = stored.turns.map((turn, id) => ({...turn, id, place: id, picked: 0, revision: 0}));
+  return {...stored, changed: {}, editing: null, turns};
+}
+
 export function loadAll() {
   try {
-    const ids = Object.keys(localStorage).filter(key => key.startsWith(PREFIX)).map(key => key.slice(PREFIX.length));
-    return ids.map(load).filter(Boolean).sort((one, other) => other.updated - one.updated);
+    const all = Object.keys(localStorage).map(idIn).filter(Boolean).map(load);
+    return all.filter(one => one && !isEmpty(one)).sort((one, other) => other.updated - one.updated);
   } catch {
     return [];
   }
@@ -37,18 +38,13 @@ export function loadAll() {
 /** Whether it could be kept: the storage may be full, or switched off. */
 export function save(conversation) {
   try {
-    if (isEmpty(conversation)) remove(conversation);
-    else localStorage.setItem(PREFIX + conversation.id, JSON.stringify(conversation));
+    // One that has become empty keeps its key, since other tabs take a key's removal for a deletion.
+    if (isEmpty(conversation) && !load(conversation.id)) return true;
+    localStorage.setItem(PREFIX + conversation.id, JSON.stringify({format: FORMAT, ...conversation}));
     return true;
   } catch {
     return isEmpty(conversation);
   }
 }
 
-export const remove = conversation => localStorage.removeItem(PREFIX + conversation.id);
-
-export function asMarkdown({turns}) {
-  const part = (title, text) => (text ? [`## ${title}\n\n${text}\n`] : []);
-  return turns.flatMap(({text, deliberate, plain}) =>
-    [...part("You", text), ...part("Deliberate", deliberate.text), ...part("Plain", plain?.text)]).join("\n");
-}
+export const remove = id => localStorage.removeItem(PREFIX + id);

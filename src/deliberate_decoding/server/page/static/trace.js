@@ -1,26 +1,29 @@
-// The view of a deliberation: the plan, the reviews, the drafts and the rules.
+// The view of a deliberation: the plan, the reviews, the evidence, the drafts and the rules.
 
 import {element} from "./dom.js";
 
 const SIGNS = {yes: "✓", no: "✕", doubt: "!", none: ""};
 const RULE_MARKS = {true: ["yes", "Met"], false: ["no", "Not met"], null: ["none", "Not checked"]};
+const EVIDENCE_MARKS = {true: ["yes", "Passed"], false: ["no", "Failed"], null: ["none", "Unknown"]};
 const VERDICTS = {ok: "Nothing to change", revise: "Changed course", end: "Ended here"};
+const capitalised = text => text.charAt(0).toUpperCase() + text.slice(1);
 const percent = odds => `${Math.round(100 * odds)}%`;
 
 const section = (title, ...children) => element("section", {ariaLabel: title}, element("h3", {}, title), ...children);
 const hint = text => element("p", {className: "hint"}, text);
 
 export function marks(items) {
-  return element("ul", {className: "marks"}, items.map(({mark, label, text, detail}) => element("li", {},
+  return element("ul", {className: "marks"}, items.map(({mark, label, text, detail, more}) => element("li", {},
     element("span", {className: `mark ${mark}`, role: "img", ariaLabel: label, title: label}, SIGNS[mark]),
-    element("span", {dir: "auto"}, text, detail && element("small", {}, detail)))));
+    element("span", {dir: "auto"}, text, detail && element("small", {}, detail), more))));
 }
 
 export function traceOf(reply) {
-  const {drafts = [], requirements = []} = reply.result ?? {}, acts = actsOf(reply);
+  const {drafts = [], evidence = [], requirements = []} = reply.result ?? {}, acts = actsOf(reply);
   return [
     reply.plan && planOf(reply),
     acts.length && section("Reviews", marks(acts)),
+    evidence.length && section("Evidence", marks(evidence.map(evidenceOf))),
     drafts.length && section("Drafts weighed", drafts.map(draftOf)),
     requirements.length && section("Rules", marks(requirements.map(ruleOf))),
   ];
@@ -49,8 +52,20 @@ function actsOf({reviews, result}) {
     mark: verdict === "ok" ? "yes" : "doubt",
     label: VERDICTS[verdict] ?? "Done by code",
     text: `${VERDICTS[verdict] ?? "Done by code"}, after step ${after_step}`,
-    detail: reason && reason[0].toUpperCase() + reason.slice(1),
+    detail: reason && capitalised(reason),
   }));
+}
+
+function evidenceOf({kind, claimed, found, passed, source, offsets}) {
+  const [mark, label] = EVIDENCE_MARKS[passed ?? null];
+  const line = (name, text) => text && element("small", {className: "fact"}, `${name}: `, element("bdi", {}, text));
+  const more = [
+    line("The answer says", claimed),
+    line("The check found", found),
+    line("Quote", offsets && `characters ${offsets[0]} to ${offsets[1]}`),
+    source && element("details", {}, element("summary", {}, kind === "calculation" ? "Program" : "Source"), element("pre", {}, source)),
+  ];
+  return {mark, label, text: `${capitalised(kind)} · ${label}`, more};
 }
 
 function draftOf({way, text, score, kept, findings, thought}) {
