@@ -1,6 +1,8 @@
 """Puts a server's failures as our errors, with no secret in them."""
 
+import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +11,13 @@ import httpx2
 from deliberate_decoding.backends.openai_server.credentials import Credentials
 from deliberate_decoding.core.errors import DeliberateError, PromptTooLongError, ServerError, first_line
 
-_TOO_LONG = re.compile(r"(?i)context[ _](?:length|size|window)")
+_TOO_LONG = re.compile(
+    r"(?i)context[ _](?:length|size|window|limit)|max(?:imum)?[ _](?:model|prompt)[ _]len"
+    r"|\b(?:prompt|input)(?: is)? too long"
+    r"|\b(?:prompt|input) (?:length|tokens?)\b.{0,40}\b(?:exceed|too long)"
+    r"|reduce the length of the (?:messages|prompt|input)"
+    r"|max_tokens must be at least 1, got (?:-|0)"  # vLLM's own figure for the room that is left
+)
 _CROWDED = (
     "Context size has been exceeded"  # llama.cpp's words to every slot, when the cache they share is full
 )
@@ -41,10 +49,10 @@ class Failures:
         if status == 401:  # its own words may quote a part of the key
             return ServerError(f"{self.name} {self.credentials.complaint}", status)
         fields = complaint if isinstance(complaint, dict) else {}
-        said, field = self._quote(str(fields.get("message") or complaint)), fields.get("param")
+        said, field = self._quote(_words_of(complaint)), fields.get("param")
         if _CROWDED in str(complaint):
             return CrowdedError(f"{self.name} has no room in its cache: {said}", 500)
-        if status in (400, 413, None) and _TOO_LONG.search(str(complaint)):
+        if status in (400, 413, 422, None) and _TOO_LONG.search(str(complaint)):
             return PromptTooLongError(f"the prompt is too long for {self.name}: {said}")
         if field and str(field) not in said:
             said += f" ({self._quote(str(field))})"
@@ -64,6 +72,18 @@ class Failures:
 
     def _quote(self, words: str) -> str:
         return " ".join(self.credentials.blotted(words).split())[:_LONGEST_QUOTE]
+
+
+def _words_of(complaint: object) -> str:
+    """OpenRouter says only that its provider failed, and puts the provider's own reply in `metadata`."""
+    if not isinstance(complaint, dict):
+        return str(complaint)
+    said, metadata = str(complaint.get("message") or complaint), complaint.get("metadata")
+    if not isinstance(metadata, dict) or not (cause := metadata.get("raw") or metadata.get("reasons")):
+        return said
+    with suppress(ValueError, TypeError):
+        cause = json.loads(cause)
+    return f"{said}: {_words_of(cause.get('error') or cause if isinstance(cause, dict) else cause)}"
 
 
 def _status_in(complaint: dict[str, Any]) -> int | None:
