@@ -41,6 +41,12 @@ def test_a_turn_is_continued_from_the_servers_cache(decoder):
     assert rest.usage.cached_tokens > 0
 
 
+def test_a_begun_turn_that_ends_in_a_space_goes_on_with_a_word(decoder):
+    prefix = "The capital of Italy is "
+    reply = write(decoder.scheduler.backend, "What is the capital of Italy?", 3, prefix=prefix)
+    assert reply.text.startswith("Rome")
+
+
 def test_odds_come_from_real_logprobs(decoder):
     odds = reply_to(decoder.scheduler.backend, Choose(user("Is ice cold? Reply Yes or No."), ("Yes", "No")))
     assert 0.5 < odds.shares["Yes"] < 1

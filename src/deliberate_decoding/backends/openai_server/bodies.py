@@ -6,6 +6,8 @@ from dataclasses import fields
 
 from deliberate_decoding.backends.openai_server.connection import Body
 from deliberate_decoding.backends.openai_server.dialects import Dialect
+from deliberate_decoding.backends.openai_server.prefixes import as_sent
+from deliberate_decoding.backends.openai_server.schemas import strictly
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import as_dicts
@@ -22,8 +24,8 @@ def body_of(request: ModelRequest, dialect: Dialect) -> Body:
     body["stream_options"] = {"include_usage": True}
     if dialect.switches_thinking:
         body["chat_template_kwargs"] = {"enable_thinking": False}
-    if request.prefix:
-        body["messages"].append({"role": "assistant", "content": request.prefix})
+    if prefix := as_sent(request.prefix):
+        body["messages"].append({"role": "assistant", "content": prefix})
         body |= dialect.continuing or {}
     if isinstance(request, Choose):
         return body | {"temperature": 0, "logprobs": True, "top_logprobs": MOST_LOGPROBS}
@@ -47,6 +49,8 @@ def _sampling(sampling: Sampling) -> Body:
 def _constraining(constraint: Constraint | None, dialect: Dialect) -> Body:
     if constraint and constraint.schema:
         schema = {"name": "answer", "schema": json.loads(constraint.schema)}
+        if dialect.needs_strict and (closed := strictly(schema["schema"])):
+            schema |= {"schema": closed, "strict": True}
         return {"response_format": {"type": "json_schema", "json_schema": schema}}
     return dialect.constraining(constraint) if constraint and constraint.whole else {}
 
@@ -57,7 +61,11 @@ def _with_thought(body: Body, request: Generate, dialect: Dialect) -> Body:
     body = merged(body, {"chat_template_kwargs": {"enable_thinking": True}})
     if request.thought.open:
         return body
-    turn = {"role": "assistant", "content": request.prefix, "reasoning_content": request.thought.text}
+    turn = {
+        "role": "assistant",
+        "content": as_sent(request.prefix),
+        "reasoning_content": request.thought.text,
+    }
     body["messages"] = [*as_dicts(request.messages), turn]
     return body if dialect.resumes_thoughts else thought_as_notes(body)
 

@@ -8,13 +8,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from deliberate_decoding.backends.openai_server import changes
 from deliberate_decoding.backends.openai_server.bodies import MOST_LOGPROBS, thought_as_notes
-from deliberate_decoding.backends.openai_server.calls import calls_in
+from deliberate_decoding.backends.openai_server.calls import with_named_tool_alone
 from deliberate_decoding.backends.openai_server.connection import Body
-from deliberate_decoding.backends.openai_server.thinking import ROOM_TO_REASON
 from deliberate_decoding.core.errors import DeliberateError, PromptTooLongError, ServerError
-from deliberate_decoding.core.messages import Message, alternating, as_dicts
-from deliberate_decoding.core.tools import ToolCall
 
 logger = logging.getLogger(__name__)
 
@@ -23,17 +21,13 @@ REMEMBERED_SECONDS = 600
 _FEW_LOGPROBS = 5
 # A complaint of a value's range is for the caller to hear, and is not among these.
 _UNKNOWN = r"(?=.*(?:support|unknown|unrecogni[sz]ed|not allowed|not permitted))"
-_EFFORT = r"reasoning.effort|think value"
+_EFFORT = (
+    r"reasoning.effort|think value|(?:reasoning|thinking) (?:is mandatory|is required|cannot be disabled)"
+)
+_SCHEMA = "the schema as a constraint"
+_NO_OBJECT = r"(?:must|should) (?:be|have).{0,30}\bobject\b"
 _SAMPLING = ("temperature", "top_p", "seed", "top_k", "min_p", "logit_bias")
 _PENALTIES = ("frequency_penalty", "presence_penalty", "repetition_penalty")
-_NEUTRAL = {
-    "top_p": 1,
-    "top_k": 0,
-    "min_p": 0,
-    "frequency_penalty": 0,
-    "presence_penalty": 0,
-    "repetition_penalty": 1,
-}
 
 
 @dataclass(frozen=True)
@@ -44,90 +38,76 @@ class Concession:
     believed_after: float = 1  # refusals in a row, after which it is made without asking
 
 
-def _without(*names: str) -> Callable[[Body], Body]:
-    return lambda body: {name: value for name, value in body.items() if name not in names}
-
-
-def _instead(name: str, refused: object, value: object) -> Callable[[Body], Body]:
-    return lambda body: body | {name: value} if body.get(name) == refused else body
-
-
-def _without_neutral(name: str) -> Callable[[Body], Body]:
-    return lambda body: _without(name)(body) if body.get(name) == _NEUTRAL[name] else body
-
-
-def _limit_with_reasoning(body: Body) -> Body:
-    """OpenAI's reasoning models want this name. They show that they reasoned only at a reply's end."""
-    limit = {"max_completion_tokens": body["max_tokens"] + ROOM_TO_REASON} if "max_tokens" in body else {}
-    return _without("max_tokens")(body) | limit
-
-
-def _alternating(body: Body) -> Body:
-    body = thought_as_notes(body)
-    turns = tuple(Message(turn["role"], turn["content"], _calls(turn)) for turn in body["messages"])
-    return body | {"messages": as_dicts(alternating(turns))}
-
-
-def _calls(turn: Body) -> tuple[ToolCall, ...]:
-    return calls_in(turn.get("tool_calls", ()))
-
-
-def _without_earlier_thoughts(body: Body) -> Body:
-    *earlier, last = body["messages"]
-    return body | {"messages": [*map(_without("reasoning_content"), earlier), last]}
-
-
-def _with_earlier_thoughts(body: Body) -> Body:
-    """A blank stands in where the client kept none. Some servers take an empty text for a missing one."""
-    *earlier, last = body["messages"]
-    turns = [{"reasoning_content": " "} | turn if turn["role"] == "assistant" else turn for turn in earlier]
-    return body | {"messages": [*turns, last]}
-
-
-def _without_idle_tools(body: Body) -> Body:
-    return (
-        _without("tools", "tool_choice", "parallel_tool_calls")(body)
-        if body.get("tool_choice") == "none"
-        else body
-    )
-
-
 # In the order in which they are tried and made.
 _CONCESSIONS = (
-    Concession(rf"^{_UNKNOWN}.*max_completion_tokens", _limit_with_reasoning),
+    Concession(rf"^{_UNKNOWN}.*max_completion_tokens", changes.limit_with_reasoning),
     # vLLM and SGLang refuse a limit that the window has no room for. We keep the limit ourselves anyway.
     Concession(
         r"max_(?:completion_|new_)?tokens|(?:in|for) the completion|output tokens",
-        _without("max_tokens", "max_completion_tokens"),
+        changes.without("max_tokens", "max_completion_tokens"),
         believed_after=math.inf,
     ),
     # llama.cpp takes neither a grammar nor log-probabilities together with tools.
-    Concession(r"\btools\b", _without_idle_tools, believed_after=math.inf),
-    Concession(r"stream_options", _without("stream_options")),
-    Concession(r"prefill|continue_final_message", thought_as_notes),
-    Concession(r"alternate|system role|roles are supported", _alternating),
-    Concession(r"^(?=.*(?:missing|passed back|is required)).*reasoning_content", _with_earlier_thoughts),
-    Concession(r"^(?!.*(?:missing|passed back|is required)).*reasoning_content", _without_earlier_thoughts),
-    Concession(_EFFORT, _instead("reasoning_effort", "none", "minimal")),
-    Concession(_EFFORT, _instead("reasoning_effort", "minimal", "low")),
-    Concession(_EFFORT, _without("reasoning_effort")),
+    Concession(r"\btools\b", changes.without_idle_tools, believed_after=math.inf),
+    Concession(r"tool_choice", with_named_tool_alone),
     Concession(
-        r"top_logprobs|max.*logprobs|logprobs.*max", _instead("top_logprobs", MOST_LOGPROBS, _FEW_LOGPROBS)
+        r"^(?=.*\btools\b).*reasoning_effort", changes.no_reasoning_with_tools, "reasoning beside tools"
+    ),
+    Concession(rf"^(?=.*function).*{_NO_OBJECT}", changes.with_typed_parameters),
+    Concession(_NO_OBJECT, changes.of_the_schema(changes.with_an_object_at_the_root)),
+    # Strict mode takes only some keywords, and which ones changes.
+    Concession(
+        r"strict|schema|response_format",
+        changes.of_the_schema(changes.without("strict")),
+        believed_after=math.inf,
+    ),
+    # OpenAI has no way to ask for any object, or any array.
+    Concession(
+        r"schema missing (?:items|properties)",
+        changes.without("response_format"),
+        _SCHEMA,
+        believed_after=math.inf,
+    ),
+    Concession(r"stream_options", changes.without("stream_options")),
+    Concession(r"prefill|continue_final_message", thought_as_notes),
+    Concession(r"prefill.*thinking", changes.no_thinking_in_a_begun_turn),
+    Concession(r"prefill.*thinking", changes.no_switch_in_a_begun_turn),
+    Concession(r"alternate|system role|roles are supported", changes.in_alternating_turns),
+    Concession(
+        r"^(?=.*(?:missing|passed back|is required)).*reasoning_content", changes.with_earlier_thoughts
+    ),
+    Concession(
+        r"^(?!.*(?:missing|passed back|is required)).*reasoning_content", changes.without_earlier_thoughts
+    ),
+    Concession(_EFFORT, changes.instead("reasoning_effort", "none", "minimal")),
+    Concession(_EFFORT, changes.instead("reasoning_effort", "minimal", "low")),
+    Concession(_EFFORT, changes.without("reasoning_effort")),
+    Concession(
+        r"top_logprobs|max.*logprobs|logprobs.*max",
+        changes.instead("top_logprobs", MOST_LOGPROBS, _FEW_LOGPROBS),
     ),
     # A refusal of these two may be about the one request, and they are too useful to give up for that.
-    Concession(r"log.?prob", _without("logprobs", "top_logprobs"), "log-probabilities", believed_after=3),
+    Concession(
+        r"log.?prob", changes.without("logprobs", "top_logprobs"), "log-probabilities", believed_after=3
+    ),
     Concession(
         # A fault in a schema is for its caller to hear.
         r"^(?!.*(?:invalid (?:json.)?schema|schema (?:error|conversion|contains)|features not supp))"
         r".*(?:response_format|json_schema)",
-        _without("response_format"),
-        "the schema as a constraint",
+        changes.without("response_format"),
+        _SCHEMA,
         believed_after=3,
     ),
+    Concession(
+        r"regex|grammar|structured.output",
+        changes.without("regex", "structured_outputs"),
+        "the pattern as a constraint",
+        believed_after=math.inf,
+    ),
     # A value that asks for nothing is not worth a failure, whatever the server has against it.
-    *(Concession(name.replace("_", ".?"), _without_neutral(name)) for name in _NEUTRAL),
+    *(Concession(name.replace("_", ".?"), changes.without_neutral(name)) for name in changes.NEUTRAL),
     *(
-        Concession(rf"^{_UNKNOWN}.*\b{name}\b", _without(name), name)
+        Concession(rf"^{_UNKNOWN}.*\b{name}\b", changes.without(name), name)
         for name in (*_SAMPLING, *_PENALTIES, "chat_template_kwargs")
     ),
 )
@@ -166,13 +146,14 @@ def with_concessions(body: Body, made: Iterable[Concession]) -> Body:
     return body
 
 
-def concession_to(error: DeliberateError, body: Body) -> Concession | None:
-    """The first one that meets the complaint, and has not been made in `body` yet."""
+def concession_to(error: DeliberateError, body: Body, made: Sequence[Concession]) -> Concession | None:
+    """The first one that meets the complaint, changes `body`, and has not been made yet."""
     if isinstance(error, PromptTooLongError) or (
         isinstance(error, ServerError) and error.status in _REFUSING
     ):
         said = str(error).lower()
+        untried = (one for one in _CONCESSIONS if one not in made)
         return next(
-            (one for one in _CONCESSIONS if re.search(one.complaint, said) and one.change(body) != body), None
+            (one for one in untried if re.search(one.complaint, said) and one.change(body) != body), None
         )
     return None

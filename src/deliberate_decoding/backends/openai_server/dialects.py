@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from deliberate_decoding.backends.openai_server import llama_cpp, ollama
 from deliberate_decoding.backends.openai_server.connection import Body
 from deliberate_decoding.backends.openai_server.deltas import Delta, from_openai
+from deliberate_decoding.backends.openai_server.patterns import portable
 from deliberate_decoding.core.constraints import Constraint
 
 CHAT = "/chat/completions"
@@ -16,6 +17,9 @@ class Dialect:
     continuing: Body | None = None  # the fields that continue a turn, where one can be continued
     switches_thinking: bool = False  # by `enable_thinking` for the chat template
     resumes_thoughts: bool = False  # writes on after a thought that it is handed
+    finds_thoughts: bool = False  # knows from the template where one begins, with no flag
+    trims_prefix: bool = False  # a begun turn loses its last line breaks, under many templates
+    needs_strict: bool = False  # holds to a schema only in OpenAI's strict mode
     has_slots: bool = False  # a cached prompt serves one request at a time
     constraining: Callable[[Constraint], Body] = lambda constraint: {}  # for all but a schema
     spell: Callable[[Body], Body] = dict
@@ -24,7 +28,8 @@ class Dialect:
 
 
 def _regex(constraint: Constraint) -> Body:
-    return {"regex": constraint.patterns[0]} if len(constraint.patterns) == 1 else {}
+    pattern = portable(constraint.patterns[0]) if len(constraint.patterns) == 1 else None
+    return {"regex": pattern} if pattern else {}
 
 
 def _structured_outputs(constraint: Constraint) -> Body:
@@ -47,10 +52,11 @@ def _for_vllm(body: Body) -> Body:
 
 _CONTINUE = {"continue_final_message": True, "add_generation_prompt": False}
 
-OPENAI = Dialect()
+OPENAI = Dialect(needs_strict=True)
 OLLAMA = Dialect(
     continuing={},
     switches_thinking=True,
+    finds_thoughts=True,
     has_slots=True,
     spell=ollama.spell,
     read=ollama.read,
@@ -60,6 +66,7 @@ LLAMA_CPP = Dialect(
     continuing={},
     switches_thinking=True,
     resumes_thoughts=True,
+    finds_thoughts=True,
     has_slots=True,
     constraining=llama_cpp.grammar,
     spell=llama_cpp.spell,
@@ -68,7 +75,11 @@ LLAMA_CPP = Dialect(
 BY_OWNER = {
     "llamacpp": LLAMA_CPP,
     "vllm": Dialect(
-        continuing=_CONTINUE, switches_thinking=True, constraining=_structured_outputs, spell=_for_vllm
+        continuing=_CONTINUE,
+        switches_thinking=True,
+        trims_prefix=True,
+        constraining=_structured_outputs,
+        spell=_for_vllm,
     ),
     "sglang": Dialect(
         continuing={"continue_final_message": True},
@@ -76,5 +87,5 @@ BY_OWNER = {
         constraining=_regex,
         spell=_with_top_k_off,
     ),
-    "organization_owner": Dialect(has_slots=True, spell=llama_cpp.with_repeat_penalty),  # LM Studio
+    "organization_owner": Dialect(has_slots=True, spell=llama_cpp.spell_shared),  # LM Studio
 }

@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 
+from deliberate_decoding.backends.openai_server.calls import with_named_tool_alone
 from deliberate_decoding.backends.openai_server.connection import Body, Connection
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import ServerError
@@ -52,7 +53,9 @@ def grammar(constraint: Constraint) -> Body:
     return {"grammar": f"root ::= {choices}"} if choices else {}
 
 
-def with_repeat_penalty(body: Body) -> Body:
+def spell_shared(body: Body) -> Body:
+    """What LM Studio has in common with it. It refuses a named tool, which llama.cpp takes for `auto`."""
+    body = with_named_tool_alone(body)
     return {"repeat_penalty" if name == "repetition_penalty" else name: value for name, value in body.items()}
 
 
@@ -67,4 +70,4 @@ def spell(body: Body, padding: Padding | None = None) -> Body:
     elif last["role"] == "assistant" and padding:
         last = last | {"content": padding.after + last["content"]}
         last |= {"reasoning_content": padding.within} if padding.within else {}
-    return own | with_repeat_penalty(body) | {"messages": [*earlier, last]}
+    return own | spell_shared(body) | {"messages": [*earlier, last]}

@@ -1,5 +1,6 @@
 """One model on a server: puts a request to it, and gives its replies as they come."""
 
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -13,11 +14,18 @@ from deliberate_decoding.backends.openai_server.concessions import (
     with_concessions,
 )
 from deliberate_decoding.backends.openai_server.connection import Body, Connection
-from deliberate_decoding.backends.openai_server.deltas import Delta, without_echo, without_think_block
+from deliberate_decoding.backends.openai_server.deltas import (
+    Delta,
+    without_echo,
+    without_half_characters,
+    without_think_block,
+)
 from deliberate_decoding.backends.openai_server.dialects import CHAT
 from deliberate_decoding.backends.openai_server.listing import Listing
 from deliberate_decoding.backends.openai_server.odds import read_odds
+from deliberate_decoding.backends.openai_server.prefixes import as_sent, without_overlap
 from deliberate_decoding.backends.openai_server.replies import read_text, thought_as_text
+from deliberate_decoding.backends.openai_server.schemas import without_the_object
 from deliberate_decoding.backends.openai_server.thinking import (
     ROOM_TO_REASON,
     Allowance,
@@ -25,11 +33,13 @@ from deliberate_decoding.backends.openai_server.thinking import (
     Thinking,
 )
 from deliberate_decoding.backends.openai_server.turns import Turn
+from deliberate_decoding.backends.openai_server.unopened import UnopenedThoughts
 from deliberate_decoding.core.errors import DeliberateError, ServerError
-from deliberate_decoding.core.requests import UNLIMITED, Choose, Chunk, Generate, Odds, Reply
+from deliberate_decoding.core.requests import UNLIMITED, Choose, Chunk, Generate, ModelRequest, Odds, Reply
 from deliberate_decoding.core.results import Usage
 
 _TOKENS_FOR_A_WORD = 16
+_TOKENS_FOR_A_THOUGHT = 2048
 
 
 class ServedModel:
@@ -41,6 +51,8 @@ class ServedModel:
         self.may_echo = True  # until a trial has shown that a continued turn comes without its prefix
         self._server, self._extra_body = server, extra_body
         self._concessions, self._thinking = Concessions(server.name), Thinking()
+        self._unopened = {asked: UnopenedThoughts() for asked in (False, True)}  # by whether it is to think
+        self._is_first_question = True
 
     def replies(self, turn: Turn) -> Iterator[Reply]:
         """Once the turn is cancelled, its connection is closed."""
@@ -60,10 +72,29 @@ class ServedModel:
             with closing(self._deltas(turn, limit)) as deltas:
                 reading = read_odds(deltas, request)
             spent += reading.odds.usage
+            if self._strays_into_a_thought(turn, reading.strayed):
+                again = self._odds(turn, request)
+                return Odds(again.shares, spent + again.usage)
             if reading.odds.shares:
                 self.gives_logprobs = reading.from_logprobs
                 break
         return Odds(reading.odds.shares, spent)
+
+    def _strays_into_a_thought(self, turn: Turn, strayed: bool) -> bool:
+        """A first question that gets no answer is let run, to see whether a closing tag comes."""
+        if turn.request.prefix or self.dialect.finds_thoughts or not self._is_first_question:
+            return False
+        self._is_first_question = False
+        if not strayed:
+            return False
+        deque(self.send(turn, _TOKENS_FOR_A_THOUGHT, Allowance()), maxlen=0)
+        return self._unopened_in(turn.request).are_expected_in(turn.request)
+
+    def _unopened_in(self, request: ModelRequest) -> UnopenedThoughts:
+        asked = isinstance(request, Generate) and (
+            request.thought or request.template_variables.get("enable_thinking")
+        )
+        return self._unopened[bool(asked)]
 
     def _thought(self, turn: Turn, request: Generate) -> Iterator[Chunk]:
         try:
@@ -76,12 +107,16 @@ class ServedModel:
 
     def _deltas(self, turn: Turn, limit: int) -> Generator[Delta, None, None]:
         """A request that proves to need room for reasoning is made again."""
-        for has_to_reason in (False, True):
-            allowed = self._thinking.allowance(turn.request, self.dialect)
+        request = turn.request
+        for has_to_reason in (self._unopened_in(request).are_expected_in(request), True):
+            allowed = self._thinking.allowance(request, self.dialect)
             allowed = replace(allowed, has_room=allowed.has_room or has_to_reason)
             with suppress(NeedsRoomError), closing(self.send(turn, limit, allowed)) as deltas:
-                fresh = without_echo(deltas, turn.request.prefix) if self.may_echo else deltas
-                yield from self._thinking.watch(fresh, turn.request, allowed)
+                fresh = without_echo(deltas, as_sent(request.prefix)) if self.may_echo else deltas
+                fresh = without_overlap(fresh, request.prefix, trimmed=self.dialect.trims_prefix)
+                if isinstance(request, Generate) and request.constraint and request.constraint.schema:
+                    fresh = without_the_object(fresh)
+                yield from self._thinking.watch(fresh, request, allowed)
                 return
 
     def send(self, turn: Turn, limit: int, allowed: Allowance) -> Generator[Delta, None, None]:
@@ -90,7 +125,9 @@ class ServedModel:
         body |= {"reasoning_effort": allowed.level} if allowed.level else {}
         with closing(self._events(turn, body)) as events:
             wanted = map(self.dialect.read, takewhile(lambda _: not turn.cancelled, events))
-            yield from without_think_block(wanted)
+            whole = without_half_characters(wanted)
+            with closing(self._unopened_in(turn.request).opened(whole, turn.request)) as opened:
+                yield from without_think_block(opened)
 
     def _events(self, turn: Turn, wanted: Body) -> Generator[Body, None, None]:
         dialect, standing = self.dialect, self._concessions.standing()
@@ -103,7 +140,7 @@ class ServedModel:
                 try:
                     first = list(islice(events, 1))
                 except DeliberateError as error:
-                    if not (concession := concession_to(error, body)) or concession in new:
+                    if not (concession := concession_to(error, body, new)):
                         raise
                     new.append(concession)
                     continue

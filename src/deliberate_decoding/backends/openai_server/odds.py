@@ -20,6 +20,7 @@ _ENOUGH_CHARACTERS = 200  # of a reply that was left without a limit, to give it
 class Reading:
     odds: Odds
     from_logprobs: bool
+    strayed: bool  # it was still saying something else when it was cut off
 
 
 def read_odds(deltas: Iterable[Delta], request: Choose) -> Reading:
@@ -27,7 +28,7 @@ def read_odds(deltas: Iterable[Delta], request: Choose) -> Reading:
 
     After reasoning the model has made up its mind, so the word says all that there is to know.
     """
-    text, reasoned = "", False
+    text, reasoned, cut_off = "", False, False
     usage = Usage(prompt_estimate(request), completion_tokens=1)
     tokens: list[Body] = []
     for delta in deltas:
@@ -36,14 +37,17 @@ def read_odds(deltas: Iterable[Delta], request: Choose) -> Reading:
         reasoned |= delta.shows_reasoning or delta.inline
         if counted := delta.counted:
             usage = Usage(counted.prompt_tokens, counted.cached_tokens, counted.completion_tokens)
+        cut_off |= delta.finish == "length" or len(text) > _ENOUGH_CHARACTERS
         if len(text) > _ENOUGH_CHARACTERS:
             break
+    said = _option_named(text, request.options)
+    strayed = cut_off and not (said or reasoned)
     weights = {} if reasoned else _weights(tokens, request.options)
     if total := sum(weights.values()):
-        return Reading(Odds({option: weight / total for option, weight in weights.items()}, usage), True)
-    said = _option_named(text, request.options)
+        shares = {option: weight / total for option, weight in weights.items()}
+        return Reading(Odds(shares, usage), True, strayed)
     shares = {option: float(option == said) for option in request.options} if said else {}
-    return Reading(Odds(shares, usage), False)
+    return Reading(Odds(shares, usage), False, strayed)
 
 
 def _weights(tokens: Sequence[Body], options: Sequence[str]) -> dict[str, float]:

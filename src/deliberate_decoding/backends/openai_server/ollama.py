@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from deliberate_decoding.backends.openai_server.connection import Body
@@ -111,10 +111,7 @@ def read(event: Body) -> Delta:
         text=said.get("content") or "",
         thought=said.get("thinking") or "",
         tokens=event.get("logprobs") or (),
-        calls=[
-            _with_arguments(call, partial(json.dumps, ensure_ascii=False))
-            for call in said.get("tool_calls") or ()
-        ],
+        calls=[_with_arguments(call, dict) for call in said.get("tool_calls") or ()],
         finish=(event.get("done_reason") or "stop") if done else None,
         counted=counted if done else None,
     )
