@@ -61,6 +61,16 @@ class Stay(p.BaseModel):
 MASKED = [
     (Decimal, "19.90"),
     (Decimal, 19.9),
+    (Decimal, "1E+3"),
+    (p.condecimal(max_digits=5, decimal_places=2), 19.99),
+    (p.condecimal(gt=0, decimal_places=2), "19.90"),
+    (datetime, "2024-05-01T10:00:00"),
+    (datetime, "2024-05-01 10:00"),
+    (time, "09:30"),
+    (timedelta, "-PT1.5S"),
+    (p.HttpUrl, "https://köln.example/"),
+    (p.constr(pattern=r"^\w+$"), "Köln"),
+    (p.IPvAnyAddress, "::ffff:10.0.0.1"),
     (p.condecimal(max_digits=5, decimal_places=2), "-999.99"),
     (p.condecimal(max_digits=3), "1.25"),
     (p.condecimal(decimal_places=0), "12"),
@@ -106,6 +116,7 @@ MASKED = [
     (dict[Literal["a", "b"], int], {"a": 1, "b": 2}),
     (dict[Literal["a"], Decimal], {"a": "1.5"}),
     (dict[Colour, set[int]], {"blue": [1]}),
+    (Annotated[dict[Colour, int], p.Field(min_length=1)], {"blue": 2, "red": 1}),
     (dict[Level, str], {"2": "x"}),
     (dict[int, bool], {"-12": True}),
     (dict[bool, int], {"true": 1}),
@@ -126,7 +137,6 @@ CHECKED = [
     (re.Pattern, "a+", "(a"),
     (p.ByteSize, "3 MB", "3 cats"),
     (Annotated[str, p.Field(pattern=re.compile(r"^(?!x)\w+$"))], "ax", "xa"),
-    (Annotated[dict[Colour, int], p.Field(min_length=2)], {"red": 1, "blue": 2}, {"red": 1}),
     (dict[int | Colour, int], {"1": 1}, {"green": 1}),
     (Annotated[int, p.AfterValidator(lambda n: n if n % 2 else int("even"))], 3, 4),
 ]
@@ -156,6 +166,8 @@ def any_text_under(constraint, chance):
 def test_whatever_the_mask_allows_is_valid(kind, ordinary):
     rule, adapter, chance = JsonSchema(kind), p.TypeAdapter(kind), random.Random(0)
     assert matches(rule.constraint, as_json(ordinary))
+    assert matches(rule.constraint, json.dumps(ordinary, indent=2))
+    assert matches(rule.constraint, adapter.dump_json(rule.parse(as_json(ordinary)), by_alias=True).decode())
     assert rule.parse(as_json(ordinary)) == adapter.validate_json(as_json(ordinary))
     for _ in range(12):
         adapter.validate_json(any_text_under(rule.constraint, chance))

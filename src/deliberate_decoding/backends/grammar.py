@@ -2,24 +2,26 @@
 
 import json
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 
-from llguidance import LLMatcher, LLParserLimits, LLTokenizer, regex_to_lark
+from llguidance import LLMatcher, LLTokenizer, regex_to_lark
 
+from deliberate_decoding.backends.matchers import GENEROUS, byte_vocabulary
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
 
-_FUEL_FOR_WORD_LISTS = 10_000_000
 _BEFORE_A_WORD = r"(?s:.*\W\p{M}*)?"  # an emoji may end in a mark, which `\W` does not take
 
 
 @lru_cache(maxsize=32)
-def grammar_of(constraint: Constraint) -> str:
+def grammar_of(constraint: Constraint, closing: bool = False) -> str:
     if constraint.schema is not None:
-        # Free white space would let a model spend its whole budget on it.
-        layout = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
-        schema = json.loads(constraint.schema) | {"x-guidance": layout}
-        return LLMatcher.grammar_from_json_schema(schema)
+        from deliberate_decoding.backends.json_masks.compiler import lark_of
+
+        schema = json.loads(constraint.local_schema or constraint.schema)
+        return LLMatcher.grammar_from_lark(
+            lark_of(schema, of_pydantic=constraint.of_pydantic, closing=closing)
+        )
     terminals = [f"/{regex_to_lark(pattern, '')}/" for pattern in constraint.patterns or ("(?s:.*)",)]
     if constraint.barred:
         holding = rf"{_BEFORE_A_WORD}(?i:{'|'.join(map(escape, constraint.barred))})(?s:\W.*)?"
@@ -32,15 +34,14 @@ def escape(text: str) -> str:
     return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
 
 
-@cache
-def _bytes() -> LLTokenizer:
-    return LLTokenizer("byte")
-
-
-def matcher_for(constraint: Constraint, vocabulary: LLTokenizer | None = None) -> LLMatcher:
-    """Over a model's tokens, or else over bytes."""
-    limits = None if constraint.whole else LLParserLimits(initial_lexer_fuel=_FUEL_FOR_WORD_LISTS)
-    return LLMatcher(vocabulary or _bytes(), grammar_of(constraint), log_level=0, limits=limits)
+def matcher_for(
+    constraint: Constraint, vocabulary: LLTokenizer | None = None, *, closing: bool = False
+) -> LLMatcher:
+    """Over a model's tokens, or else over bytes. For `closing`, it also tells which keys are missing."""
+    limits = GENEROUS if constraint.schema or not constraint.whole else None
+    return LLMatcher(
+        vocabulary or byte_vocabulary(), grammar_of(constraint, closing), log_level=0, limits=limits
+    )
 
 
 def check_usable(constraint: Constraint, subject: str) -> None:
@@ -51,6 +52,13 @@ def check_usable(constraint: Constraint, subject: str) -> None:
     if not any(matcher.compute_logit_bias()[:256]):
         cause = "it is too costly" if "TooComplex" in matcher.stop_reason() else "no text satisfies it"
         raise InvalidInputError(f"{subject} cannot be used: {cause}")
+
+
+def servers_can_mask(pattern: str) -> bool:
+    """Judged by Rust's syntax, which is the strictest. llama.cpp also lacks Unicode's classes."""
+    unanchored = regex_to_lark(pattern.removeprefix("^").removesuffix("$"), "")
+    grammar = LLMatcher.grammar_from_lark(f"start: /{unanchored}/")
+    return r"\p" not in pattern.lower() and not LLMatcher.validate_grammar(grammar)
 
 
 def reason(matcher: LLMatcher) -> str:

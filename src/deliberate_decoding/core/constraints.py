@@ -13,3 +13,6 @@ class Constraint:
     # It shapes the whole answer. Otherwise it holds word by word, and an answer may be written in steps.
     whole: bool = True
     barred: tuple[str, ...] = ()  # words and phrases that the text does not hold, in any letter case
+    # What a local model is held to, where that says more than `schema`, which servers must be able to take.
+    local_schema: str | None = None
+    of_pydantic: bool = False  # its patterns are in Pydantic's dialect, and not in JavaScript's

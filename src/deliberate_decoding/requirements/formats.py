@@ -71,6 +71,7 @@ class JsonSchema(Requirement):
     """The answer is JSON that is valid under a schema, a Pydantic model, or any type that Pydantic reads."""
 
     constraint: Constraint
+    fully_masked = False  # the mask admits all that is valid, and the check has the last word
 
     def __init__(self, schema: Any) -> None:
         from deliberate_decoding.requirements import schema_check, schema_mask, schema_types
@@ -80,14 +81,13 @@ class JsonSchema(Requirement):
         self._json = _as_json(typed.schema if typed else schema)
         try:
             self._read = typed.read if typed else schema_check.reader_for(self._json)
-            self.constraint = schema_mask.mask_for(self._json, typed.narrowed() if typed else None)
+            masked = json.dumps(typed.narrowed(), ensure_ascii=False) if typed else self._json
+            self.constraint = schema_mask.mask_for(masked, of_pydantic=bool(typed))
         except InvalidInputError:
             raise
         except (TypeError, ValueError, AttributeError, RecursionError) as error:
             raise InvalidInputError(f"the schema cannot be used: {first_line(error)}") from None
-        # A type may have validators, of which its schema says nothing.
-        self.fully_masked = not typed and self.constraint.schema == self._json
-        self.may_be_slow = bool(typed)
+        self.may_be_slow = bool(typed) or '"pattern' in self._json  # validators, and patterns that backtrack
 
     @property
     def instruction(self) -> str:

@@ -1,6 +1,7 @@
-"""Checks JSON against a schema in the way that the mask reads that schema."""
+"""Checks JSON against a schema, with the keywords that no mask can keep."""
 
 import json
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,11 +11,10 @@ from typing import Any
 
 from jsonschema import Draft202012Validator, SchemaError, ValidationError, validators
 from referencing import Registry
+from referencing.exceptions import Unresolvable
 
-from deliberate_decoding.backends.grammar import matches
-from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.requirements.schema_mask import MASKED_FORMATS
+from deliberate_decoding.requirements.schema_patterns import PatternKeywords, check_patterns
 
 # The model is told of this many faults, each in this many characters.
 MOST_FAULTS, LONGEST_FAULT = 5, 300
@@ -31,30 +31,57 @@ class Reading:
 
 def reader_for(schema_json: str) -> Callable[[str], Reading]:
     schema = json.loads(schema_json)
-    if '"patternProperties": {' in schema_json:  # its check could take exponential time
-        raise InvalidInputError("the schema's keyword patternProperties is not supported")
     dialect = validators.validator_for(schema, Draft202012Validator)
     try:
-        dialect.check_schema(schema)
+        # Its format checker would read the patterns as Python does.
+        dialect.check_schema(schema, format_checker=None)  # type: ignore[call-arg]
     except SchemaError as error:
         raise InvalidInputError(f"the schema is not valid at {error.json_path}: {error.message}") from None
     schema = json.loads(schema_json, object_hook=_without_dialect)
-    ours = {name: partial(_by_the_mask, name) for name in ("pattern", "format")}
+    check_patterns(schema)
     references = {name: dialect.VALIDATORS[name] for name in _REFERENCES if name in dialect.VALIDATORS}
 
     def read(answer: str) -> Reading:
         once = {name: partial(_once, follow, {}) for name, follow in references.items()}
-        extended = validators.extend(dialect, ours | once | {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+        integers: set[int] = set()
+        ours = {"multipleOf": _multiple_of, "type": partial(_type, dialect.VALIDATORS["type"], integers)}
+        extended = validators.extend(dialect, PatternKeywords().by_name | once | ours)  # type: ignore[no-untyped-call]
         validator = extended(schema, registry=Registry())  # an empty registry fetches nothing from anywhere
         try:
-            value = json.loads(answer, parse_constant=int)  # NaN is not JSON
+            value = json.loads(answer, parse_constant=_finite, parse_float=_finite)
             errors = islice(validator.iter_errors(value), MOST_FAULTS)
-            faults = tuple(f"{error.json_path}: {error.message}"[:LONGEST_FAULT] for error in errors)
+            if faults := tuple(f"{error.json_path}: {error.message}"[:LONGEST_FAULT] for error in errors):
+                return Reading(faults=faults)
+            return Reading(_with_integers(value, integers) if integers else value)
         except (ValueError, RecursionError):
-            faults = ("it is not valid JSON",)
-        return Reading(faults=faults) if faults else Reading(value)
+            return Reading(faults=("it is not valid JSON",))
+        except TimeoutError as error:
+            return Reading(faults=(str(error)[:LONGEST_FAULT],))
+        except Unresolvable as error:
+            raise InvalidInputError(f"the schema cannot be used: it lacks {error.ref[:80]}") from None
 
     return read
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is no number of JSON")
+    return number
+
+
+def _type(check: Any, integers: set[int], validator: Any, types: Any, value: Any, schema: Any) -> Any:
+    """Notes each float that stands for an integer, as 1e3 may."""
+    if isinstance(value, float) and value.is_integer() and "integer" in types and "number" not in types:
+        integers.add(id(value))
+    return check(validator, types, value, schema)
+
+
+def _with_integers(value: Any, integers: set[int]) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_integers(one, integers) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_with_integers(one, integers) for one in value]
+    return int(Fraction(str(value))) if id(value) in integers else value
 
 
 def _without_dialect(part: dict[str, Any]) -> dict[str, Any]:
@@ -73,15 +100,6 @@ def _once(
         seen[key] = error and (error.message, tuple(error.path)), value
     if fault := seen[key][0]:
         yield ValidationError(fault[0], path=fault[1])
-
-
-def _by_the_mask(keyword: str, _validator: Any, rule: str, value: Any, _schema: Any) -> Iterator[Exception]:
-    """Its engine knows the formats, and no pattern takes it more than linear time."""
-    if keyword == "format" and rule not in MASKED_FORMATS:
-        return  # by the standard, an unknown format is only a remark
-    string = Constraint(schema=json.dumps({"type": "string", keyword: rule}))
-    if isinstance(value, str) and not matches(string, json.dumps(value, ensure_ascii=False)):
-        yield ValidationError(f"{value!r} does not have the {keyword} {rule}")
 
 
 def _multiple_of(validator: Any, step: float, value: Any, _schema: Any) -> Iterator[Exception]:

@@ -7,12 +7,11 @@ from pydantic import BaseModel, PydanticUndefinedAnnotation, PydanticUserError, 
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 
-from deliberate_decoding.backends.grammar import matcher_for
-from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.backends.json_masks.scalars import DIGITS_ONLY, QUOTED_TOO
 from deliberate_decoding.core.errors import InvalidInputError, first_line
 from deliberate_decoding.requirements import schema_formats as formats
 from deliberate_decoding.requirements.schema_check import LONGEST_FAULT, MOST_FAULTS, Reading
-from deliberate_decoding.requirements.schema_mask import Schema, parts_of, spell_out_format
+from deliberate_decoding.requirements.schema_parts import Schema, parts_of
 
 _BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
 _AS_KEY = {"integer": formats.INTEGER, "number": formats.NUMBER, "boolean": "true|false"}
@@ -31,17 +30,17 @@ class Typed:
         except (PydanticUserError, PydanticUndefinedAnnotation) as error:
             raise InvalidInputError(f"the type has no JSON schema: {first_line(error)}") from None
 
-    def narrowed(self) -> Schema | None:
+    def narrowed(self) -> Schema:
         """The schema says less than Pydantic demands: by it, any string is a Decimal.
 
-        None for a model that writes its schema in a way of its own.
+        A model that writes its schema in a way of its own is taken at its word.
         """
         if self.schema != self._adapter.json_schema():
-            return None
+            return self.schema
         schema = self._adapter.json_schema(schema_generator=_Narrowing)
         for part in parts_of(schema):
             if part.get("format") in formats.OF_FORMAT:
-                spell_out_format(part)
+                part.setdefault("pattern", formats.whole(formats.OF_FORMAT[part.pop("format")]))
         return schema
 
     def read(self, answer: str) -> Reading:
@@ -62,27 +61,34 @@ def _string(pattern: str) -> Schema:
     return {"type": "string", "pattern": formats.whole(pattern)}
 
 
+def _zone(demanded: object) -> str:
+    return f"{formats.ZONE}?" if demanded is None else "" if demanded == "naive" else formats.ZONE
+
+
+def _with_digits(before: int, after: int) -> Schema:
+    return {
+        "exclusiveMinimum": -(10**before),
+        "exclusiveMaximum": 10**before,
+        "multipleOf": float(f"1e-{after}"),
+    }
+
+
 class _Narrowing(GenerateJsonSchema):
-    def str_schema(self, schema: core_schema.StringSchema) -> Schema:
-        string = super().str_schema(schema)
-        if "pattern" in string and matcher_for(Constraint((string["pattern"].strip("^$"),))).is_error():
-            del string["pattern"]  # such as one with look-around
-        return string
+    def int_schema(self, schema: core_schema.IntSchema) -> Schema:
+        is_strict = schema.get("strict", self._config.strict)
+        return super().int_schema(schema) | ({DIGITS_ONLY: True} if is_strict else {})
 
     def decimal_schema(self, schema: core_schema.DecimalSchema) -> Schema:
         digits, places, given = schema.get("max_digits"), schema.get("decimal_places"), dict(schema)
         bounds = {word: float(str(given[name])) for name, word in _BOUNDS.items() if name in given}
-        if not bounds and "multiple_of" not in schema:
-            string = _string(formats.decimal(digits, places))
-            return {"anyOf": [{"type": "number"}, string]} if digits is None and places is None else string
-        # Only a number can be held within bounds.
-        number: Schema = {"type": "number"} | bounds
+        number: Schema = {"type": "number", QUOTED_TOO: True} | bounds
         if step := schema.get("multiple_of") or (places is not None and Decimal(10) ** -places):
             number["multipleOf"] = float(step)
         if digits is None:
             return number
-        limit = 10 ** (digits - (places or 0))
-        return {"allOf": [number, {"exclusiveMinimum": -limit, "exclusiveMaximum": limit}]}
+        # Each digit that is not before the point may be after it.
+        splits = range(digits + 1) if places is None else [places]
+        return number | {"anyOf": [_with_digits(digits - after, after) for after in splits]}
 
     def complex_schema(self, schema: Any) -> Schema:
         return _string(formats.COMPLEX)
@@ -94,12 +100,10 @@ class _Narrowing(GenerateJsonSchema):
         return _string(formats.url(schema.get("allowed_schemes")))
 
     def time_schema(self, schema: core_schema.TimeSchema) -> Schema:
-        is_naive = schema.get("tz_constraint") == "naive"
-        return _string(formats.NAIVE_TIME) if is_naive else super().time_schema(schema)
+        return _string(formats.NAIVE_TIME + _zone(schema.get("tz_constraint")))
 
     def datetime_schema(self, schema: core_schema.DatetimeSchema) -> Schema:
-        is_naive = schema.get("tz_constraint") == "naive"
-        return _string(formats.NAIVE_DATETIME) if is_naive else super().datetime_schema(schema)
+        return _string(formats.NAIVE_DATETIME + _zone(schema.get("tz_constraint")))
 
     def dict_schema(self, schema: core_schema.DictSchema) -> Schema:
         """A key is always a string in JSON, so a key of another type is that type's spelling."""
@@ -107,7 +111,7 @@ class _Narrowing(GenerateJsonSchema):
         keys = self.generate_inner(schema["keys_schema"]) if "keys_schema" in schema else {}
         if "patternProperties" in mapping:
             mapping["additionalProperties"] = False
-        elif "enum" in keys or "const" in keys:
+        elif keys.keys() & {"enum", "const", "pattern"}:
             mapping["propertyNames"] = keys
         elif isinstance(keys.get("type"), str) and keys["type"] in _AS_KEY:
             mapping["propertyNames"] = _string(_AS_KEY[keys["type"]])

@@ -8,15 +8,19 @@ from typing import Any
 from llguidance import LLMatcher
 
 from deliberate_decoding.backends.grammar import matcher_for
+from deliberate_decoding.backends.json_masks.shapes import NEEDED
 from deliberate_decoding.core.constraints import Constraint
 
 # Bytes that lead out of a JSON value come first, and those that lead deeper come last.
-_PRINTABLE = b'}]",:0@.' + bytes(range(126, 31, -1)).translate(None, b"{[\\") + b"\n{["
+_FIRST = b'}]",:0@.123456789'
+_PRINTABLE = _FIRST + bytes(range(126, 31, -1)).translate(None, _FIRST + b"{[\\") + b"\n{["
 _BY_PREFERENCE = bytes(dict.fromkeys(_PRINTABLE + bytes(range(256))))
 _LONGEST_CLOSING = 5_000
 _LONGEST_EXAMPLE = 200
 _MOST_SEARCHES = 500
-_SCHEMA_PATTERN = re.compile(r'"pattern": ("(?:[^"\\]|\\.)*")')
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_SCHEMA_PATTERN = re.compile(f'"pattern": ({_STRING})')
+_SCHEMA_REQUIRED = re.compile(rf'"required": (\[{_STRING}(?:, {_STRING})*\])')
 _ESCAPE = re.compile(rb"\\.")
 _OF_CATEGORY = {"CATEGORY_DIGIT": "0", "CATEGORY_SPACE": " ", "CATEGORY_NOT_WORD": " "}
 
@@ -25,53 +29,58 @@ def closing(constraint: Constraint, written: bytes) -> bytes | None:
     if constraint.choices:
         begun = [choice.encode() for choice in constraint.choices if choice.encode().startswith(written)]
         return min(begun, key=len).removeprefix(written)
-    matcher = matcher_for(constraint)
+    matcher = matcher_for(constraint, closing=True)
     matcher.consume_tokens(list(written))
     hints = sorted(_hints(constraint), key=len)
-    return _Walk(matcher, hints, written if constraint.schema else None).to_the_end()
+    if not constraint.schema:
+        return _Walk(matcher, hints).to_the_end()
+    return _JsonWalk(matcher, hints, written, _required_keys(constraint)).to_the_end()
 
 
 class _Walk:
     """Greedy: each move changes what may follow, and none is made twice in one JSON string or pattern."""
 
-    def __init__(self, matcher: LLMatcher, hints: list[bytes], json_so_far: bytes | None) -> None:
-        self._matcher, self._hints, self._json_so_far = matcher, hints, json_so_far
+    def __init__(self, matcher: LLMatcher, hints: list[bytes]) -> None:
+        self._matcher, self._hints = matcher, hints
+        self._path = b""
         self._made: set[tuple[bytes, bytes]] = set()
         self._searches = 0
 
     def to_the_end(self) -> bytes | None:
-        matcher, path, stalled_at = self._matcher, b"", b""
+        matcher, stalled_at = self._matcher, b""
         while not matcher.is_accepting():
             allowed = matcher.compute_logit_bias()
-            options = [bytes([byte]) for byte in _BY_PREFERENCE if allowed[byte]]
-            if not options or len(path) > _LONGEST_CLOSING or self._searches > _MOST_SEARCHES:
+            options = self._options(allowed)
+            if not options or len(self._path) > _LONGEST_CLOSING or self._searches > _MOST_SEARCHES:
                 return None
-            move = None if allowed == stalled_at else self._way_on(options, allowed, self._in_string(path))
+            move = self._plain_move(options)
+            if not move and allowed != stalled_at:
+                move = self._way_on(options, allowed)
             stalled_at = b"" if move else allowed
             move = move or next(filter(bytes.isalnum, options), options[0])  # fills up a minimum length
-            self._made = set() if move == b'"' else self._made | {(allowed, move)}
+            self._made = set() if move.endswith(b'"') else self._made | {(allowed, move)}
             matcher.consume_tokens(list(move))
-            path += move
-        return path
+            self._path += move
+        return self._path
 
-    def _in_string(self, path: bytes) -> bool:
-        if self._json_so_far is None:
-            return False
-        return _ESCAPE.sub(b"", self._json_so_far + path).count(b'"') % 2 == 1
+    def _options(self, allowed: bytes) -> list[bytes]:
+        return [bytes([byte]) for byte in _BY_PREFERENCE if allowed[byte]]
 
-    def _way_on(self, options: list[bytes], allowed: bytes, in_string: bool) -> bytes | None:
-        if in_string and allowed[ord('"')]:
-            return b'"'
-        if len(options) == 1 or (options[0] in b"}]" and not allowed[ord("x")]):  # a bracket outside a string
-            return options[0]
+    def _plain_move(self, options: list[bytes]) -> bytes | None:
+        """One that takes no search."""
+        return options[0] if len(options) == 1 else None
+
+    def _may_end(self) -> bool:
+        return self._matcher.is_accepting()
+
+    def _way_on(self, options: list[bytes], allowed: bytes) -> bytes | None:
         self._searches += 1
         moves = [move for move in options if move in _PRINTABLE] + self._hints
         onward = None
         for move in moves:
             taken = self._matcher.try_consume_tokens(list(move))
             whole = taken == len(move)
-            quotable = in_string and self._matcher.validate_tokens([ord('"')]) == 1
-            ends = whole and (quotable or self._matcher.is_accepting())
+            ends = whole and self._may_end()
             if whole and not onward and (allowed, move) not in self._made:
                 onward = move if self._matcher.compute_logit_bias() != allowed else None
             self._matcher.rollback(taken)
@@ -80,9 +89,48 @@ class _Walk:
         return onward
 
 
+class _JsonWalk(_Walk):
+    def __init__(self, matcher: LLMatcher, hints: list[bytes], written: bytes, keys: list[bytes]) -> None:
+        super().__init__(matcher, hints)
+        self._written, self._keys = written, keys
+        self._in_string = False
+
+    def to_the_end(self) -> bytes | None:
+        path = super().to_the_end()
+        return path and path.replace(NEEDED, b"")
+
+    def _options(self, allowed: bytes) -> list[bytes]:
+        """White space leads nowhere, and an escape is a long way to a character."""
+        self._in_string = _ESCAPE.sub(b"", self._written + self._path).count(b'"') % 2 == 1
+        options, idle = super()._options(allowed), b"\\" if self._in_string else b" \t\r\n"
+        return [option for option in options if option not in idle] or options
+
+    def _plain_move(self, options: list[bytes]) -> bytes | None:
+        if self._in_string:
+            return b'"' if b'"' in options else super()._plain_move(options)
+        if NEEDED in options:
+            # Of very many required keys the grammar knows only how many are missing, and not which.
+            keys = sorted(self._keys, key=(self._written + self._path).count)
+            return next(filter(self._allows, (NEEDED + key for key in keys)), NEEDED)
+        return options[0] if options[0] in b'}]",:' else super()._plain_move(options)
+
+    def _may_end(self) -> bool:
+        return (
+            any(map(self._allows, (b'"',) if self._in_string else (b",", b"}", b"]"))) or super()._may_end()
+        )
+
+    def _allows(self, move: bytes) -> bool:
+        return self._matcher.validate_tokens(list(move)) == len(move)
+
+
+def _required_keys(constraint: Constraint) -> list[bytes]:
+    lists = map(json.loads, _SCHEMA_REQUIRED.findall(constraint.local_schema or ""))
+    return list(dict.fromkeys(json.dumps(key, ensure_ascii=False).encode() for keys in lists for key in keys))
+
+
 def _hints(constraint: Constraint) -> set[bytes]:
     """The ends of each pattern's shortest match. In `.*END`, nothing else points the way to the E."""
-    in_schema = map(json.loads, _SCHEMA_PATTERN.findall(constraint.schema or ""))
+    in_schema = map(json.loads, _SCHEMA_PATTERN.findall(constraint.local_schema or ""))
     hints = set()
     for pattern in (*constraint.patterns, *in_schema):
         try:

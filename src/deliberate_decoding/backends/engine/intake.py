@@ -10,6 +10,7 @@ from deliberate_decoding.backends.engine.chat_format import ChatFormat, SourceFo
 from deliberate_decoding.backends.engine.detokeniser import Detokeniser
 from deliberate_decoding.backends.engine.healing import Healing, loose_end
 from deliberate_decoding.backends.engine.jobs import Choosing, Job, Writing
+from deliberate_decoding.backends.engine.json_writing import JsonWriting
 from deliberate_decoding.backends.engine.masking import Mask, MaskedWriting
 from deliberate_decoding.backends.engine.model import Model
 from deliberate_decoding.backends.engine.sampler import Sampler
@@ -81,6 +82,8 @@ class Intake:
             return Writing(*settings)
         mask = self._compiler.submit(self._mask, request.constraint, last_word)
         wait([mask], MASK_WAIT)
+        if request.constraint.schema:
+            return JsonWriting(mask, *settings, rewinds=model.runner.rewinds)
         if request.constraint.whole:
             return MaskedWriting(mask, *settings)
         return WordWriting(mask, *settings, rewinds=model.runner.rewinds)

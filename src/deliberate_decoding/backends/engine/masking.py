@@ -52,6 +52,10 @@ class Mask:
                     masked[token] = -np.inf
         return masked
 
+    def allows(self, text: str) -> bool:
+        tokens = self.tokens_of(text)
+        return self.matcher.validate_tokens(tokens) == len(tokens)
+
     def add(self, token: int) -> None:
         self.matcher.consume_token(token)
         self.tokens.append(token)
@@ -60,11 +64,16 @@ class Mask:
         self.matcher.rollback(count)
         del self.tokens[len(self.tokens) - count :]
 
+    def tokens_of(self, text: str) -> list[int]:
+        return self._vocabulary.greedy_tokenize(text)
+
     def text_of(self, *tokens: int) -> str:
         return self._vocabulary.decode_str(list(tokens))
 
     def closed_within(self, limit: int) -> str:
         """As much of the text as leaves room to make it whole."""
+        if self.matcher.is_accepting():
+            return self.text_of(*self.tokens)
         kept = len(self.tokens)
         while True:
             start = self._vocabulary.decode_bytes(self.tokens[:kept])
@@ -97,9 +106,23 @@ class MaskedWriting(Writing):
 
     def accept(self, logits: Logits) -> Chunk:
         mask = self._mask.result()
-        chunk = super().accept(mask.apply(logits))
+        chunk = super().accept(self._allowed(mask, logits))
         if chunk.finish != "stop":
             mask.add(self.context[-1])
-        finish = "stop" if mask.matcher.is_stopped() else chunk.finish
+        finish = "stop" if self._is_over(mask) else chunk.finish
         self.done = finish is not None
         return replace(chunk, text=mask.closed_within(self._limit) if self.done else "", finish=finish)
+
+    def _allowed(self, mask: Mask, logits: Logits) -> Logits:
+        return mask.apply(logits)
+
+    def _is_over(self, mask: Mask) -> bool:
+        return mask.matcher.is_stopped()
+
+    def _take_back(self, mask: Mask, count: int) -> None:
+        self._sampler.take_back(self.context[-count:])
+        mask.take_back(count)
+        del self.context[-count:]
+        if self.memory:
+            self.memory.truncate(len(self.context))
+        self._left += count

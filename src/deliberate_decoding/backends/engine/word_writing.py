@@ -84,13 +84,7 @@ class WordWriting(MaskedWriting):
         return False
 
     def _take_back_word(self, mask: Mask) -> None:
-        count = len(self._word)
-        self._sampler.take_back(self.context[-count:])
-        mask.take_back(count)
-        del self.context[-count:]
-        if self.memory:
-            self.memory.truncate(len(self.context))
-        self._left += count
+        self._take_back(mask, len(self._word))
         self._word = []
 
     def _release(self) -> Chunk:
