@@ -38,7 +38,7 @@ def plain(decoder: DeliberateDecoder, prompt: str) -> Work[Row]:
 
 
 async def through_the_server(decoder: DeliberateDecoder, prompts: list[str]) -> list[Row]:
-    with served(decoder) as client:
+    async with served(decoder) as client:
 
         async def ask(prompt: str) -> Row:
             settings = {"tools": TOOLS.tools, "max_tokens": MAX_TOKENS, "timeout": 3600}
