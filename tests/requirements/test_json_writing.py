@@ -65,6 +65,28 @@ def test_a_token_that_would_also_close_the_call_closes_the_arguments():
     assert job_for(mask, vocabulary, []).accept(logits).text == "}"
 
 
+@pytest.mark.parametrize(("wanted", "key"), [("properties", "town"), ("country", "country")])
+@pytest.mark.parametrize(
+    ("schema", "opening"),
+    [
+        ({"properties": {"town": {}}}, '{"'),
+        (
+            {"items": {"properties": {"a": {"properties": {"town": {}}, "required": ["town"]}}}},
+            '[{"a":{"b":1,"',
+        ),
+    ],
+)
+def test_an_unlisted_key_may_come_early_unless_it_begins_a_copy_of_the_schema(schema, opening, wanted, key):
+    tokenizer = tiny_tokenizer()
+    tokenizer.add_tokens(["properties", "town", "country"])
+    vocabulary, mask, context = from_tokenizer(tokenizer), Future(), []
+    mask.set_result(Mask(JsonSchema(schema).constraint, vocabulary, ""))
+    job = job_for(mask, vocabulary, context)
+    for token in tokenizer.convert_tokens_to_ids([*opening, wanted]):
+        job.accept(np.eye(1, vocabulary.vocab_size, token, np.float32)[0])
+    assert vocabulary.decode_str(context) == opening + key
+
+
 @pytest.mark.parametrize(
     ("number", "meant", "value"),
     [({"type": "integer"}, "2.5", 2), ({"type": "number", "minimum": 0, "maximum": 5}, "7.5", 4)],

@@ -138,3 +138,19 @@ def test_a_real_model_neither_says_a_barred_word_nor_spells_around_it(small_deco
     barred = write(backend, **asked, constraint=Constraint(barred=("paris", "the"), whole=False)).text
     assert barred.strip()
     assert not re.search(r"(?i)\bparis|\bthe\b", barred)
+
+
+@pytest.mark.parametrize(
+    ("document", "types"),
+    [
+        (r'{"town": "K\u00f6ln"}', {"town": "string"}),
+        ('{"min_price": 600, "max_price": 900}', {"max_price": "integer", "min_price": "integer"}),
+    ],
+)
+def test_a_real_model_copies_a_document_unchanged(small_decoder, document, types):
+    schema = {"type": "object", "properties": {key: {"type": kind} for key, kind in types.items()}}
+    rule = JsonSchema(schema | ({"required": ["town"]} if "town" in types else {}))
+    result = small_decoder.run(
+        f"Copy this JSON exactly: {document}", requirements=rule, plain=True, max_tokens=50
+    )
+    assert result.parsed == json.loads(document)

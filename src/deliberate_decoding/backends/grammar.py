@@ -14,14 +14,12 @@ _BEFORE_A_WORD = r"(?s:.*\W\p{M}*)?"  # an emoji may end in a mark, which `\W` d
 
 
 @lru_cache(maxsize=32)
-def grammar_of(constraint: Constraint, closing: bool = False) -> str:
+def grammar_of(constraint: Constraint, marked: bool = False) -> str:
     if constraint.schema is not None:
         from deliberate_decoding.backends.json_masks.compiler import lark_of
 
         schema = json.loads(constraint.local_schema or constraint.schema)
-        return LLMatcher.grammar_from_lark(
-            lark_of(schema, of_pydantic=constraint.of_pydantic, closing=closing)
-        )
+        return LLMatcher.grammar_from_lark(lark_of(schema, of_pydantic=constraint.of_pydantic, marked=marked))
     terminals = [f"/{regex_to_lark(pattern, '')}/" for pattern in constraint.patterns or ("(?s:.*)",)]
     if constraint.barred:
         holding = rf"{_BEFORE_A_WORD}(?i:{'|'.join(map(escape, constraint.barred))})(?s:\W.*)?"
@@ -35,12 +33,12 @@ def escape(text: str) -> str:
 
 
 def matcher_for(
-    constraint: Constraint, vocabulary: LLTokenizer | None = None, *, closing: bool = False
+    constraint: Constraint, vocabulary: LLTokenizer | None = None, *, marked: bool = False
 ) -> LLMatcher:
-    """Over a model's tokens, or else over bytes. For `closing`, it also tells which keys are missing."""
+    """Over a model's tokens, or else over bytes. If `marked`, it also tells which listed keys are missing."""
     limits = GENEROUS if constraint.schema or not constraint.whole else None
     return LLMatcher(
-        vocabulary or byte_vocabulary(), grammar_of(constraint, closing), log_level=0, limits=limits
+        vocabulary or byte_vocabulary(), grammar_of(constraint, marked), log_level=0, limits=limits
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from llguidance import LLMatcher
 
 from deliberate_decoding.backends.grammar import matcher_for
-from deliberate_decoding.backends.json_masks.shapes import NEEDED
+from deliberate_decoding.backends.json_masks.shapes import NEEDED, OPTIONAL
 from deliberate_decoding.core.constraints import Constraint
 
 # Bytes that lead out of a JSON value come first, and those that lead deeper come last.
@@ -29,7 +29,7 @@ def closing(constraint: Constraint, written: bytes) -> bytes | None:
     if constraint.choices:
         begun = [choice.encode() for choice in constraint.choices if choice.encode().startswith(written)]
         return min(begun, key=len).removeprefix(written)
-    matcher = matcher_for(constraint, closing=True)
+    matcher = matcher_for(constraint, marked=True)
     matcher.consume_tokens(list(written))
     hints = sorted(_hints(constraint), key=len)
     if not constraint.schema:
@@ -102,7 +102,7 @@ class _JsonWalk(_Walk):
     def _options(self, allowed: bytes) -> list[bytes]:
         """White space leads nowhere, and an escape is a long way to a character."""
         self._in_string = _ESCAPE.sub(b"", self._written + self._path).count(b'"') % 2 == 1
-        options, idle = super()._options(allowed), b"\\" if self._in_string else b" \t\r\n"
+        options, idle = super()._options(allowed), b"\\" if self._in_string else b" \t\r\n" + OPTIONAL
         return [option for option in options if option not in idle] or options
 
     def _plain_move(self, options: list[bytes]) -> bytes | None:

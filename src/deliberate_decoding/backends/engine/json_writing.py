@@ -1,8 +1,4 @@
-"""Writing JSON under a schema, where the mask allows an exponent but should not force one.
-
-If a whole number is due, the mask lets 2.5 by as the start of 2.5e1. A model that meant to end there would
-have to make 25 of it. So the token that called for an exponent is taken back, and the model picks another.
-"""
+"""Writing JSON under a mask that admits every spelling, some of which a model begins by mistake."""
 
 from concurrent.futures import Future
 from dataclasses import replace
@@ -12,6 +8,7 @@ import numpy as np
 
 from deliberate_decoding.backends.engine.masking import Mask, MaskedWriting
 from deliberate_decoding.backends.engine.runner import Logits
+from deliberate_decoding.backends.engine.schema_echo import starts_in_place_of_an_echo
 from deliberate_decoding.core.requests import Chunk
 
 # After this many other starts in one number, the mask has its way.
@@ -33,8 +30,18 @@ class JsonWriting(MaskedWriting):
 
     def _allowed(self, mask: Mask, logits: Logits) -> Logits:
         masked, wanted = mask.apply(logits), int(logits.argmax())
+        if starts := starts_in_place_of_an_echo(mask, int(masked.argmax())):
+            masked[np.setdiff1d(np.arange(len(masked)), starts)] = -np.inf
         if masked[wanted] == -np.inf and (start := _start_that_closes(mask, wanted)) is not None:
             masked[start] = logits[wanted]
+        return self._without_forced_exponent(mask, masked, wanted)
+
+    def _without_forced_exponent(self, mask: Mask, masked: Logits, wanted: int) -> Logits:
+        """If a whole number is due, the mask lets 2.5 by as the start of 2.5e1.
+
+        A model that meant to end there would have to make 25 of it. So the token that called for an exponent
+        is taken back, and the model picks another.
+        """
         if not _is_in_an_unfinished_number(mask):
             self._doubtful = self._restarts = 0
         elif masked[wanted] == -np.inf and mask.allows("e") and self._restarts < self._most_restarts:

@@ -17,8 +17,8 @@ _TYPES = frozenset({"null", "boolean", "integer", "number", "string", "array", "
 Shape = str | Array | Object  # a string is a terminal
 
 
-def lark_of(schema: Schema, *, of_pydantic: bool, closing: bool) -> str:
-    return _Compiler(schema, of_pydantic).grammar(closing)
+def lark_of(schema: Schema, *, of_pydantic: bool, marked: bool) -> str:
+    return _Compiler(schema, of_pydantic).grammar(marked)
 
 
 class _Compiler:
@@ -31,7 +31,7 @@ class _Compiler:
         self._values: list[tuple[str, list[Parts]]] = []
         self._alike: dict[str, Part] = {}
 
-    def grammar(self, closing: bool) -> str:
+    def grammar(self, marked: bool) -> str:
         root = self._value([self._document.root])
         shapes: list[tuple[str, Shape]] = []
         for name, alternatives in self._values:  # it grows as shapes name their own values
@@ -53,7 +53,7 @@ class _Compiler:
                 if isinstance(shape, Array):
                     rules += shape.rules(own, possible)
                 else:
-                    rules += shape.rules(own, possible, self._scalars.strings, closing)
+                    rules += shape.rules(own, possible, self._scalars.strings, marked)
         rules += [f"{name}: {' | '.join(dict.fromkeys(own))}" for name, own in ways.items()]
         return self._terminals.grammar("\n".join(rules)) + PUNCTUATION
 

@@ -7,8 +7,8 @@ from functools import reduce
 
 from deliberate_decoding.backends.json_masks.strings import Strings
 
-# In a grammar for closing, this may stand before a key that is still required, and before no other.
-NEEDED = b"\x01"
+# In a marked grammar, which no model writes under, these may stand before a listed key that is missing.
+NEEDED, OPTIONAL = b"\x01", b"\x02"
 # White space is bounded, or a model could spend its whole budget on it.
 PUNCTUATION = r"""
 SPACE: /[ \t]{0,20}(?:(?:\r?\n){1,2}[ \t]{0,100})?/
@@ -20,6 +20,7 @@ CLOSE_ARRAY: SPACE "]"
 COMMA: SPACE "," SPACE
 COLON: SPACE ":" SPACE
 NEEDED: /\x01/
+OPTIONAL: /\x02/
 """
 # A rule's parameter has 64 bits. Two counters take 16 each if they are used, and each other bit notes a key.
 _BITS, _COUNTER = 64, 16
@@ -65,7 +66,7 @@ class Object:
     def needs(self) -> set[str]:
         return {*self.required.values()}
 
-    def rules(self, name: str, possible: Set[str], strings: Strings, closing: bool) -> Iterator[str]:
+    def rules(self, name: str, possible: Set[str], strings: Strings, marked: bool) -> Iterator[str]:
         """The parameter notes which keys were written. Required keys that it has no room for are counted."""
 
         def members(keys: list[str]) -> str:
@@ -82,24 +83,31 @@ class Object:
         room = top - _COUNTER * (len(self.required) > top)
         keys = [*self.required, *(key for key, value in self.optional.items() if value in possible)]
         steps = [
-            _Step(members([key]), f"set_bit({bit})", f"bit_clear({bit})", key in self.required)
+            _Step(
+                members([key]),
+                f"set_bit({bit})",
+                f"bit_clear({bit})",
+                "NEEDED" if key in self.required else "OPTIONAL",
+            )
             for bit, key in enumerate(keys[:room])
         ]
         ends = [f"is_ones([0:{min(len(self.required), room)}])"] if self.required else []
         if counted := keys[room : len(self.required)]:
             steps.append(
-                _Step(members(counted), f"incr([{room}:{top}])", f"lt([{room}:{top}], {len(counted)})", True)
+                _Step(
+                    members(counted), f"incr([{room}:{top}])", f"lt([{room}:{top}], {len(counted)})", "NEEDED"
+                )
             )
             ends.append(f"ge([{room}:{top}], {len(counted)})")
         free = [members(unnoted)] if (unnoted := keys[room + len(counted) :]) else []
         if counts_others:
             counter, full = f"[{top}:{_BITS}]", 2**_COUNTER - 1
             has_room = "true" if self.most is None or self.most > full else f"lt({counter}, {self.most})"
-            steps.append(_Step(" | ".join(others), f"incr({counter})", has_room, False))
+            steps.append(_Step(" | ".join(others), f"incr({counter})", has_room))
             ends += [f"ge({counter}, {min(self.least, full)})"] * bool(self.least)
         else:
             free += others
-        yield from _in_any_order(name, steps, " | ".join(free), ends, closing)
+        yield from _in_any_order(name, steps, " | ".join(free), ends, marked)
 
 
 @dataclass(frozen=True)
@@ -109,10 +117,10 @@ class _Step:
     members: str
     change: str
     condition: str
-    is_needed: bool
+    mark: str | None = None
 
 
-def _in_any_order(name: str, steps: list[_Step], free: str, ends: list[str], closing: bool) -> Iterator[str]:
+def _in_any_order(name: str, steps: list[_Step], free: str, ends: list[str], marked: bool) -> Iterator[str]:
     """The object may close once all the `ends` hold. Its `free` members may come any number of times."""
     if free:
         yield f"{name}_free: {free}"
@@ -121,8 +129,8 @@ def _in_any_order(name: str, steps: list[_Step], free: str, ends: list[str], clo
         yield f"{name}: OPEN_OBJECT {f'({name}_free {more_free})? ' if free else ''}CLOSE_OBJECT"
         return
     for number, step in enumerate(steps):
-        needed = "NEEDED? " * (closing and step.is_needed)
-        yield f"{name}_{number}: {needed}({step.members}) {more_free}"
+        mark = f"{step.mark}? " if marked and step.mark else ""
+        yield f"{name}_{number}: {mark}({step.members}) {more_free}"
     ways = [f"{name}_{at} {name}_after::{step.change} %if {step.condition}" for at, step in enumerate(steps)]
     yield f"{name}_member::_: " + "\n  | ".join(ways)
     whole = reduce("and({}, {})".format, ends) if ends else "true"
