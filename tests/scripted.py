@@ -8,14 +8,17 @@ import re
 from deliberate_decoding import DeliberateDecoder, DeliberateError
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Odds
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.requirements.reading.brevity import BREVITY
+from deliberate_decoding.deliberation.plan_text import format_plan
+from deliberate_decoding.prompts.calculation import NEEDS_CALCULATION
+from deliberate_decoding.prompts.characters import BREVITY, STRANGE
+from deliberate_decoding.prompts.checking import DECLINES
+from deliberate_decoding.prompts.planning import OPEN, PLAINLY_WRITING
+from deliberate_decoding.prompts.reading import RULES
+from deliberate_decoding.prompts.teaching import ARROW
 from deliberate_decoding.requirements.reading.conditions import CONDITIONS
-from deliberate_decoding.requirements.reading.lessons import RULES
 from deliberate_decoding.requirements.reading.material import TASKS
-from deliberate_decoding.runtime.questions import ARROW, YES_OR_NO
-from deliberate_decoding.strategies.plan_text import OPEN, format_plan
-from deliberate_decoding.strategies.routing import CONTROL, Kind
-from deliberate_decoding.verify.setting import STRANGE
+from deliberate_decoding.runtime.questions import YES_OR_NO
+from deliberate_decoding.task import Kind
 
 LOCAL = Abilities(continues=True, scores=True)
 CONTINUING_SERVER = Abilities(continues=True)
@@ -31,7 +34,8 @@ class ScriptedBackend:
     """`script(request)` gives the text for a Generate, and an option or shares for a Choose.
 
     A token is a word, and each step gives one for every open request. Unless the script names `tests`, as a
-    `Reader` does, it finds no rule in any message, and that question is not recorded.
+    `Reader` does, it finds no rule in any message, and that question is not recorded. Neither are those
+    that its `calculates(line)` and `declines(line)` answer, if it has them.
     """
 
     def __init__(self, script, abilities=LOCAL):
@@ -45,6 +49,12 @@ class ScriptedBackend:
         if is_taught(request, RULES) and not hasattr(self.script, "tests"):
             self.open[key] = self._replies(request, no_rule(request))
             return
+        for examples, knack in ((NEEDS_CALCULATION, "calculates"), (DECLINES, "declines")):
+            if request.messages and request.messages[0].content.startswith(examples):
+                line = request.prefix or request.messages[-1].content.rpartition("\n")[2]
+                is_so = getattr(self.script, knack, lambda line: False)(line)
+                self.open[key] = self._replies(request, request.options[not is_so])
+                return
         self.requests.append(request)
         self.open[key] = self._replies(request, self.script(request))
         self.most_open = max(self.most_open, len(self.open))
@@ -126,11 +136,13 @@ def goes_on(request):
 class Author:
     """A script that plans `asks` and writes `text`. Asked to go on from an answer, it writes `more` in turn.
 
-    Either text may be a function of the request. It finds every ask answered, but for those in `missed`.
+    Either text may be a function of the request. It finds every ask answered, but for those in `missed`,
+    until it has gone on with a text that `covers` them.
     """
 
-    def __init__(self, text, asks=("Light", "Colour"), *, more=(), kind=Kind.WRITING, missed=()):
+    def __init__(self, text, asks=("Light", "Colour"), *, more=(), kind=Kind.WRITING, missed=(), covers="\0"):
         self.text, self.asks, self.more, self.kind, self.missed = text, asks, iter(more), kind, missed
+        self.covers = covers
 
     def __call__(self, request):
         if isinstance(request, Choose):
@@ -146,8 +158,11 @@ class Author:
 
     def _choose(self, request):
         if request.options == KINDS:
-            is_control = request.messages[0].content.startswith(CONTROL[0].content)
+            is_control = request.messages[0].content.startswith(PLAINLY_WRITING)
             return (Kind.WRITING if is_control else self.kind).value
         if request.options == YES_OR_NO:
-            return YES_OR_NO[any(ask in request.messages[-1].content for ask in self.missed)]
+            is_covered = any(self.covers in said.content for said in request.messages)
+            return YES_OR_NO[
+                not is_covered and any(ask in request.messages[-1].content for ask in self.missed)
+            ]
         return dict.fromkeys(request.options, 1 / len(request.options))

@@ -5,7 +5,7 @@ from itertools import cycle
 from scripted import Author, is_taught, no_rule
 
 from deliberate_decoding.core.requests import Choose
-from deliberate_decoding.requirements.reading import lessons
+from deliberate_decoding.prompts import reading as lessons
 from deliberate_decoding.requirements.reading.conditions import CONDITIONS, CONTROL
 from deliberate_decoding.requirements.reading.material import TASKS
 

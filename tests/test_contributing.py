@@ -1,13 +1,14 @@
 """The examples on the page for contributors."""
 
 import re
+from functools import partial
 from itertools import chain, repeat
 from pathlib import Path
 
 import pytest
 from scripted import Author, scripted_decoder
 
-from deliberate_decoding.strategies import answering, choosing
+from deliberate_decoding.deliberation import answering
 
 
 @pytest.fixture(scope="module")
@@ -19,9 +20,20 @@ def examples():
     return names
 
 
-def test_the_strategy_keeps_the_draft_that_the_verifier_prefers(examples, monkeypatch):
-    monkeypatch.setattr(choosing, "BY_CODE", (*choosing.BY_CODE, examples["fills_its_blanks"]))
-    monkeypatch.setattr(answering, "_strategy_for", lambda task, kind: examples["better_of_two"])
+@pytest.fixture
+def _with_the_verifier(examples, monkeypatch):
+    monkeypatch.setattr(answering, "of_the_answer", lambda *_: [examples["FillsItsBlanks"]()])
+
+
+@pytest.mark.usefixtures("_with_the_verifier")
+def test_the_verifier_has_the_rest_written_again():
+    author = Author("Air scatters. The sky is TODO.", more=["The sky is blue."])
+    assert scripted_decoder(author).decode("Explain the sky.") == "Air scatters.\n\nThe sky is blue."
+
+
+@pytest.mark.usefixtures("_with_the_verifier")
+def test_the_policys_better_draft_is_kept(examples, monkeypatch):
+    monkeypatch.setattr(answering, "Brief", partial(answering.Brief, whole=examples["TwoDrafts"]))
     said = chain(["The sky is TODO."], repeat("The sky is blue."))
     result = scripted_decoder(Author(lambda request: next(said))).run("Explain the sky.")
     assert (result.answer, result.drafts[0].findings) == ("The sky is blue.", ["it leaves a part undone"])

@@ -19,8 +19,14 @@ BLOCK = re.compile(r"(?s)(?:as `(?P<file>[\w.-]+)`:\n\n)?```(?P<language>\w+)\n(
 REPLIES = {
     "extraction": '{"supplier": "Brightwell", "total": "482.50", "due": "2027-03-14"}',
     "batch": "negative",
+    "own-verifier": "```python\nimport re\nslugify = lambda t: '-'.join(re.findall(r'\\w+', t.lower()))\n```",
 }
-PRINTED = {"extraction": "Decimal('482.50')", "batch": "2 negative None", "own-prompts": "mine.md"}
+PRINTED = {
+    "extraction": "Decimal('482.50')",
+    "batch": "2 negative None",
+    "own-prompts": "mine.md",
+    "own-verifier": '"verified": true',
+}
 REPLY = "It will come on Friday."
 
 

@@ -14,14 +14,16 @@ LAYERS = [
     {"evaluate", "evaluation", "batch", "conversation"},
     {"deliberate_decoder"},
     {"characters"},
-    {"strategies"},
-    {"verify"},
+    {"deliberation"},
+    {"verifiers"},
+    {"draft"},
     {"task"},
     {"budget"},
     {"options"},
     {"requirements"},
     {"runtime"},
     {"backends"},
+    {"prompts"},
     {"core"},
 ]
 DEPTH = {name: depth for depth, names in enumerate(LAYERS) for name in names}

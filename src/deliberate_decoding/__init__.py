@@ -11,7 +11,7 @@ from deliberate_decoding.core.errors import (
     ServerError,
 )
 from deliberate_decoding.core.events import Event, Finished, Planned, Reviewed, Text
-from deliberate_decoding.core.results import DraftResult, RequirementResult, Result, Revision, Usage
+from deliberate_decoding.core.results import DraftResult, Evidence, RequirementResult, Result, Revision, Usage
 from deliberate_decoding.deliberate_decoder import (
     DeliberateDecoder,
     generate_basic,
@@ -20,8 +20,9 @@ from deliberate_decoding.deliberate_decoder import (
     generate_with_plan,
     refined_step_plan,
 )
-from deliberate_decoding.requirements.base import Check, Criterion
+from deliberate_decoding.requirements.base import Criterion
 from deliberate_decoding.requirements.formats import Choice, JsonSchema, Regex
+from deliberate_decoding.requirements.own import Check, Score, Verdict
 from deliberate_decoding.requirements.word_rules import MaxWordLength, Vocabulary
 
 __all__ = [
@@ -35,6 +36,7 @@ __all__ = [
     "DraftResult",
     "EmptyReplyError",
     "Event",
+    "Evidence",
     "Finished",
     "InvalidInputError",
     "JsonSchema",
@@ -47,9 +49,11 @@ __all__ = [
     "Result",
     "Reviewed",
     "Revision",
+    "Score",
     "ServerError",
     "Text",
     "Usage",
+    "Verdict",
     "Vocabulary",
     "generate_basic",
     "generate_deliberate",

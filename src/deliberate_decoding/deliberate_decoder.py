@@ -1,7 +1,9 @@
 """The public class and functions."""
 
+import asyncio
 import os
 from collections.abc import AsyncGenerator, Callable, Generator, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from importlib.util import find_spec
@@ -19,6 +21,8 @@ from deliberate_decoding.core.events import Event
 from deliberate_decoding.core.messages import Messages, Prompt, is_text, read_prompt, with_system
 from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.core.results import RequirementResult, Result
+from deliberate_decoding.deliberation import answering
+from deliberate_decoding.deliberation.review import rest_of_plan
 from deliberate_decoding.options import Effort, Options, RuleReading, check_count
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.reading.reader import Known
@@ -26,8 +30,6 @@ from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.pump import Pump
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.scheduler import Scheduler, Ticket
-from deliberate_decoding.strategies import answering
-from deliberate_decoding.strategies.replanning import replan
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 DEFAULT_BATCH_SIZE = 16
@@ -174,11 +176,11 @@ class DeliberateDecoder:
 
     async def arun(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Result:
         """`run` for asyncio. Calls that wait together share batches, and cancelling one ends its work."""
-        return await self.pump.finish(self.answerer(**options)(prompt))
+        return await self.pump.finish(self._on_this_loop(prompt, options))
 
     def astream(self, prompt: Prompt, **options: Unpack[RunOptions]) -> AsyncGenerator[Event, None]:
         """`stream` for asyncio. Closing the iterator, or cancelling its task, ends the work."""
-        return self.pump.follow(self.answerer(**options)(prompt))
+        return self.pump.follow(self._on_this_loop(prompt, options))
 
     def run_many(self, prompts: Iterable[Prompt], **options: Unpack[RunOptions]) -> list[Result]:
         """Answer prompts in shared batches. One that fails gives a result with `error`, in its place."""
@@ -249,10 +251,20 @@ class DeliberateDecoder:
         if step_idx == len(plan):
             return plan
         ask, done = Questions(self.scheduler.backend.abilities, Clock()), plan[:step_idx]
-        return done + self._finish(replan(ask, context_so_far, done, plan[step_idx:], self.max_plan_tokens))
+        return done + self._finish(
+            rest_of_plan(ask, context_so_far, done, plan[step_idx:], self.max_plan_tokens)
+        )
 
     def generate_deliberate(self, prompt: Prompt) -> str:
         return self.decode(prompt)
+
+    def _on_this_loop(self, prompt: Prompt, options: RunOptions) -> Work[Result]:
+        """An async check may use a client that is bound to the caller's event loop."""
+        messages = read_prompt(prompt)
+        settings = self._settings_for(options)(messages)
+        with suppress(RuntimeError):  # a stream may be made before its loop runs
+            settings = replace(settings, event_loop=asyncio.get_running_loop())
+        return self._answer(messages, settings)
 
     def _settings_for(self, options: RunOptions) -> Callable[[Messages], Options]:
         character = options.pop("character", None)

@@ -1,6 +1,7 @@
 """The settings of one answer, checked once."""
 
 import sys
+from asyncio import AbstractEventLoop
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -22,6 +23,25 @@ REASONING_EFFORTS: dict[str, Effort] = {
     "high": "high", "xhigh": "high", "max": "high",
 }  # fmt: skip
 RuleReading = bool | Literal["system"]
+
+
+@dataclass(frozen=True)
+class Preset:
+    """What an effort may spend."""
+
+    asks: int  # the most things that a plan lists
+    ways: int  # whole drafts of a piece of writing, each made in another way
+    samples: int  # drafts that are sampled beside a repair, or for a Score to choose among
+    voters: int  # on a choice
+    lead: int  # in votes, at which the other voters are dropped
+    programs: int  # that restate a draft whose result is in doubt
+
+
+PRESETS: dict[Effort, Preset] = {
+    "low": Preset(asks=0, ways=1, samples=0, voters=1, lead=1, programs=1),
+    "medium": Preset(asks=8, ways=1, samples=2, voters=3, lead=2, programs=3),
+    "high": Preset(asks=8, ways=4, samples=4, voters=7, lead=3, programs=6),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +71,7 @@ class Options:
     requirements: Requirement | Sequence[Requirement] | None = None
     speaker: str | None = None  # the character who replies
     persona: str = ""  # the start of `system` that its card gave, which sets no rules
+    event_loop: AbstractEventLoop | None = None  # the caller's, on which its async checks run
 
     def __post_init__(self) -> None:
         for name in ("num_rounds", "max_plan_tokens", "step_max_tokens"):

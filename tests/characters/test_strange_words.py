@@ -72,7 +72,7 @@ def test_only_the_word_itself_is_hidden_and_in_earlier_turns_too():
 
 
 @pytest.mark.parametrize(
-    "limit", [{"character": Character("Ann", max_words=6)}, {"max_tokens": 8}, {"stop": "\n"}]
+    "limit", [{"character": Character("Ann", max_words=6)}, {"max_tokens": 8}, {"stop": "I never"}]
 )
 def test_a_reply_is_never_the_echo_alone(limit):
     result, _ = reply_to("What is a phone?", lambda _: "\nI never in all my days saw one.", **limit)

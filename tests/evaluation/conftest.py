@@ -61,7 +61,9 @@ class Lab:
     """Call it with a command's arguments. Tests swap `author` and `judge`."""
 
     def __init__(self, capsys):
-        self.author = Author(UNFINISHED, ["Light", "Blue"], more=repeat(ENDING), missed=["Blue"])
+        self.author = Author(
+            UNFINISHED, ["Light", "Blue"], more=repeat(ENDING), missed=["Blue"], covers=ENDING
+        )
         self.judge = fussy_judge
         self.backend = Backend(lambda request: (self.judge if is_judging(request) else self.author)(request))
         self.loaded = []

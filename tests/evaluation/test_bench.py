@@ -19,7 +19,7 @@ def test_a_row_holds_every_answer_with_its_trace_and_scores(lab):
     row = lab.results()[0]
     assert all(isinstance(row[name], str) for name in ("prompt", *METHODS))
     assert [row["runs"][name]["max_tokens"] for name in ("baseline", "deliberate_r3")] == [200, 300]
-    assert [len(row["runs"][f"deliberate_r{rounds}"]["reviews"]) for rounds in (1, 2, 3)] == [0, 1, 1]
+    assert [len(row["runs"][f"deliberate_r{rounds}"]["reviews"]) for rounds in (1, 2, 3)] == [0, 1, 2]
     scores = row["scores"]["scripted"]
     assert scores["deliberate_r3"]["coherence"] > scores["baseline"]["coherence"]
     assert row["comparisons"]["scripted"]["deliberate_r3 vs plain_told"]["winner"] == "first"

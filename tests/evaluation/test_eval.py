@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deliberate_decoding.core.errors import ServerError
-from deliberate_decoding.core.numbers import final_number
+from deliberate_decoding.evaluation.keys.amounts import final_number
 from deliberate_decoding.evaluation.longform import count_words, length_score
 from deliberate_decoding.evaluation.word_problems import read_problems
 

@@ -11,7 +11,8 @@ from babel.dates import format_date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deliberate_decoding.core.numbers import final_number, numbers_in
+from deliberate_decoding.core.numbers import numbers_in
+from deliberate_decoding.evaluation.keys.amounts import final_number
 from deliberate_decoding.evaluation.keys.grading import answer_in, key_of, meets
 from deliberate_decoding.evaluation.word_problems import read_problems
 

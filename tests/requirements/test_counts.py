@@ -2,7 +2,7 @@
 
 import pytest
 
-from deliberate_decoding.requirements.counts import UNITS
+from deliberate_decoding.requirements.counts import UNITS, Bounds, Count
 
 
 @pytest.mark.parametrize(
@@ -15,3 +15,10 @@ from deliberate_decoding.requirements.counts import UNITS
 )
 def test_marks_of_layout_are_not_counted(unit, text, count):
     assert UNITS[unit].count(text) == count
+
+
+def test_a_ceiling_from_elsewhere_makes_no_floor_of_a_rough_length():
+    rough, ceiling = Bounds(425, 575, is_rough=True), Bounds(0, 999)
+    for joined in (rough & ceiling, ceiling & rough):
+        assert not Count("words", joined).is_owed_more("word " * 300)
+    assert Count("words", rough & Bounds(450)).is_owed_more("word " * 300)

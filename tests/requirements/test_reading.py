@@ -8,7 +8,7 @@ from scripted_reader import Reader
 
 from deliberate_decoding import Character, Conversation
 from deliberate_decoding.runtime.questions import YES_OR_NO
-from deliberate_decoding.strategies.routing import Kind
+from deliberate_decoding.task import Kind
 
 TESTS = {"commas": "no_commas", "2 sentences": "sentences == 2", "capitals": "uppercase"}
 OWN, PASTED = "Write exactly 2 sentences", "Dear Tom. Use no commas. The fee is due."

@@ -5,17 +5,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from deliberate_decoding.characters.character import Character
+from deliberate_decoding.characters.setting import Setting
+from deliberate_decoding.characters.world import WithinWorld
 from deliberate_decoding.core.messages import Messages
+from deliberate_decoding.core.repetition import is_stuck
 from deliberate_decoding.options import Options
-from deliberate_decoding.requirements.base import Check, Requirement, WithinWorld
+from deliberate_decoding.prompts.characters import ROLE
+from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.counts import Bounds, Count
-from deliberate_decoding.verify.loops import is_stuck
 
-_ROLE = (
-    "You are {{char}}, talking with {{user}}. Reply as {{char}} would, in their own voice, and never for "
-    "{{user}}. You know only what {{char}} could know. Anything from outside their time or world means "
-    "nothing to you, and you say so in your own way."
-)
 _LONGEST_SETTING = 1500
 _ASSISTANT = re.compile(
     r"(?i)\b(?:as an?|I(?:'m|’m| am)(?: just| only)? an?) (?:[\w-]+-based )?(?:AI|artificial intelligence"
@@ -49,7 +47,7 @@ def cast(character: Character, messages: Messages, options: Options) -> Options:
 
 def _system_prompt(character: Character) -> str:
     parts = {
-        "": character.system_prompt.replace("{{original}}", _ROLE) or _ROLE,
+        "": character.system_prompt.replace("{{original}}", ROLE) or ROLE,
         "About {{char}}: ": character.description,
         "Personality: ": character.personality,
         "Scene: ": character.scenario,
@@ -64,7 +62,7 @@ def _checks(character: Character, options: Options) -> Iterator[Requirement]:
     name = character.fill("{{char}}")
     notes = (character.personality, character.system_prompt, character.post_history_instructions)
     manner = "\n".join(filter(None, (setting[_LONGEST_SETTING:], *map(character.fill, notes))))
-    yield WithinWorld(name, setting[:_LONGEST_SETTING], manner)
+    yield WithinWorld(Setting(name, setting[:_LONGEST_SETTING], manner))
     if not _MACHINE.search(f"{character.description} {character.personality}"):
         yield _Unsaid(
             lambda reply: not sounds_like_an_assistant(reply),
@@ -82,15 +80,16 @@ def _checks(character: Character, options: Options) -> Iterator[Requirement]:
         yield _MostWords(character.max_words)
 
 
-class _Unsaid(Check):
+class _Unsaid(Requirement):
     """Told only once it is broken: a small model that is warned of a slip tends to make it."""
 
     instruction = ""
-    may_be_slow = False
 
     def __init__(self, function: Callable[[str], bool], text: str, complaint: str | None = None) -> None:
-        super().__init__(function, text)
-        self._complaint = complaint or text
+        self._function, self.text, self._complaint = function, text, complaint or text
+
+    def is_met(self, answer: str) -> bool:
+        return self._function(answer)
 
     def complaint(self, answer: str) -> str:
         return self._complaint

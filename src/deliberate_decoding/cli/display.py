@@ -51,7 +51,18 @@ class Display:
                 click.echo(f"Warning: not met: {named}", err=True)
             else:
                 self._note(f"{'Met' if rule.met else 'Not checked'}: {named}")
+        self._show_evidence(result)
         return result
+
+    def _show_evidence(self, result: Result) -> None:
+        for one in result.evidence:
+            found = f"{one.kind}: {one_line(one.found or one.claimed or '')}"
+            if one.passed is False:
+                click.echo(f"Warning: not verified, by the {found}", err=True)
+            else:
+                self._note(f"{'Passed' if one.passed else 'No verdict from'} the {found}")
+        if result.verified:
+            self._note("Verified.")
 
     def _show(self, event: Event) -> None:
         match event:

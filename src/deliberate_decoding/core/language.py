@@ -53,6 +53,12 @@ class Language:
         return cls(locale.get_language_name("en"), script_of(locale.language_name or ""))
 
     @property
+    def code(self) -> str:
+        """Of ISO 639, by its script where its name is unsure."""
+        named = (code for code in _NAMED if Locale("en").languages[code] == self.name)
+        return next(named, "ru" if self.script == "CYRILLIC" else "en")
+
+    @property
     def tokens_per_word(self) -> float:
         return self._sizes[0]
 

@@ -1,10 +1,8 @@
-"""The numbers in a text, and the one that a solution gives as its answer."""
+"""The numbers in a text."""
 
 import re
 import unicodedata
 from decimal import Decimal
-
-from deliberate_decoding.core.conclusions import stated_answer
 
 _SIGN = r"(?P<sign>(?<![\d)%] )(?<![\w)%])[-−][$€£]?)?"
 # A comma or a space before exactly three digits groups thousands. Any other comma is a decimal one.
@@ -30,14 +28,6 @@ _TEX = (
     (re.compile(r"\\approx"), "≈"),
     (re.compile(r"(?<=\d) ?(?:\\times|\\cdot|[×·*]) ?10\^\{?(-?\d{1,2})\}?(?!\d)"), r"e\1"),
 )
-_CENTS = re.compile(
-    r"(?i)(?<![\d.,])(\d+(?:[ ,]\d{3})*)\** (?:руб\w*\.?|dollars?|euros?|pounds?) "
-    r"(?:and |и )?\**(\d\d?)\** (?:коп|cent|pence)"
-)
-_NO_AMOUNT = re.compile(
-    r"\b(?:\d\d?([/.])\d\d?\1\d{2,4}|\d{4}-\d\d-\d\d|\d\d?:\d\d)\b"  # a date or a time of day
-    r"|(?<=[mм])\^\{?[23]\}?|(?<=\bm)[23]\b"  # the power of a unit
-)
 
 
 def numbers_in(text: str) -> list[Decimal]:
@@ -51,13 +41,6 @@ def as_number(text: str) -> Decimal | None:
     """The value of a text that is one number and nothing else."""
     found = _NUMBER.fullmatch(text)
     return _values(found)[-1] if found else None
-
-
-def final_number(response: str, question: str = "") -> Decimal | None:
-    """The number that a response gives as its answer, found without knowing the right one."""
-    text = _CENTS.sub(lambda money: f"{money[1]}.{money[2]:0>2} ", without_tex(response))
-    amounts = _NO_AMOUNT.sub("", text)
-    return stated_answer(amounts if numbers_in(amounts) else text, question, numbers_in)
 
 
 def without_tex(text: str) -> str:

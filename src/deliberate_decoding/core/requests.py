@@ -110,6 +110,7 @@ class Aside:
     """Call a function on another thread, so that the model goes on for the others. The reply is Gathered."""
 
     function: Callable[[], Any]
+    due: float = math.inf  # by `time.monotonic`; it is not waited for after that
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,18 @@ class DraftResult:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What one check of an answer's content came to. `passed` is None where it could not tell."""
+
+    kind: str
+    claimed: str | None
+    found: str | None
+    passed: bool | None
+    source: str | None = None  # of a calculation, the program that was run
+    offsets: tuple[int, int] | None = None  # of a quote, within its source
+
+
+@dataclass(frozen=True)
 class Result:
     answer: str = ""
     plan: list[str] = field(default_factory=list)
@@ -69,6 +81,9 @@ class Result:
     usage: Usage = field(default_factory=Usage)
     drafts: list[DraftResult] = field(default_factory=list)
     parsed: Any = None  # under a JsonSchema that is met: the JSON value, or the Pydantic object
+    # True if content was checked and passed, False if a check fails or drafts disagree, and otherwise None.
+    verified: bool | None = None
+    evidence: list[Evidence] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """JSON data. It leaves out `parsed`, of which `answer` is the JSON."""

@@ -17,6 +17,7 @@ _NOT_AN_END = re.compile(
 )
 _FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
 _LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")
+_LONGEST_SEAM = 2000
 _SHORTEST_LOOSE_PIECE = 100  # characters, so that it is more than a heading
 
 
@@ -33,8 +34,23 @@ def last_line(text: str) -> str:
     return text.rstrip().rpartition("\n")[2]
 
 
+def seam_of(text: str) -> str:
+    """A short text that leaves open what this one does, so that a long answer is not read for each token."""
+    earlier = text[: text.rstrip().rfind("\n") + 1]
+    paragraph = earlier.rpartition("\n\n")[2]
+    formula = "$$\n" * (paragraph.count("$$") % 2) + "\\[\n" * (
+        paragraph.rfind("\\[") > paragraph.rfind("\\]")
+    )
+    return "```\n" * in_code(earlier) + formula + text[len(earlier) :][-_LONGEST_SEAM:]
+
+
+def leads_in(text: str) -> bool:
+    """Whether it ends on a heading, or on a line that announces more."""
+    return bool(_LEAD_IN.fullmatch(last_line(text)))
+
+
 def looks_finished(text: str) -> bool:
-    return bool(_FINISHED.search(text)) and not in_code(text) and not _LEAD_IN.fullmatch(last_line(text))
+    return bool(_FINISHED.search(text)) and not in_code(text) and not leads_in(text)
 
 
 def next_piece(written: str, pending: str) -> str | None:
@@ -42,9 +58,6 @@ def next_piece(written: str, pending: str) -> str | None:
 
     A heading or a lead-in comes with the sentence after it, so that an answer never ends on one.
     """
-    # All that matters of earlier paragraphs is whether they leave a block of code open.
-    earlier, gap, paragraph = written.rpartition("\n\n")
-    written = "```\n" * in_code(earlier) + gap + paragraph
     for end in _END.finditer(pending):
         piece = pending[: end.end()]
         whole = written + piece
@@ -70,10 +83,10 @@ def whole_sentences(text: str) -> str:
     """The text as far as its last sentence, list item or line of code that has ended."""
     if looks_finished(text):
         return text.rstrip()
-    kept = ""
-    while piece := next_piece(kept, text[len(kept) :]):
-        kept += piece
-    return kept.rstrip()
+    seam, end = "", 0
+    while piece := next_piece(seam, text[end:]):
+        seam, end = seam_of(seam + piece), end + len(piece)
+    return text[:end].rstrip()
 
 
 def _ends_sentence(line: str, following: str | None) -> bool:

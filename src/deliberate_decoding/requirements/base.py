@@ -1,10 +1,7 @@
 """What every requirement has, and those that no mask can keep."""
 
-import inspect
-from collections.abc import Callable
-
 from deliberate_decoding.core.constraints import Constraint
-from deliberate_decoding.core.errors import InvalidInputError, first_line
+from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
 
 
@@ -65,43 +62,3 @@ class Unchecked(Requirement):
 
     def complaint(self, answer: str) -> str:
         return self.text
-
-
-class WithinWorld(Requirement):
-    """A character shows no knowledge from outside its `setting`. Its `portrait` adds its `manner`."""
-
-    instruction = ""  # its system prompt says so already
-
-    def __init__(self, name: str, setting: str, manner: str = "") -> None:
-        self.name, self.setting, self.portrait = name, setting, f"{setting}\n{manner}".strip()
-        self.text = f"Know only what {name} could know"
-
-    def complaint(self, answer: str) -> str:
-        return f"{self.name} cannot know that. Say only that it means nothing to you, and make no guess"
-
-
-class Check(Requirement):
-    """A function that is true of a good answer. The model is told `text`, or the function's docstring."""
-
-    may_be_slow = True
-
-    def __init__(self, function: Callable[[str], object], text: str | None = None) -> None:
-        if not callable(function) or inspect.iscoroutinefunction(function):
-            raise InvalidInputError("Check needs a plain function that takes the answer")
-        self._function = function
-        own_doc = function.__doc__ if hasattr(function, "__name__") else None
-        self._described = (text or own_doc or "").strip()
-        self.text = self._described or getattr(function, "__name__", "a check")
-
-    @property
-    def instruction(self) -> str:
-        return self._described
-
-    def is_met(self, answer: str) -> bool:
-        try:
-            verdict = self._function(answer)
-            if isinstance(verdict, tuple):  # (False, "why") would pass as true
-                raise TypeError("it must return true or false, not a tuple")
-            return bool(verdict)
-        except Exception as error:  # one answer's failure must not sink a batch
-            raise InvalidInputError(f"the check {self.text!r} failed: {first_line(error)}") from error

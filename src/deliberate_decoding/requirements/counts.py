@@ -33,7 +33,9 @@ class Bounds:
         return self.least <= number <= self.most
 
     def __and__(self, other: "Bounds") -> "Bounds":
-        return Bounds(max(self.least, other.least), min(self.most, other.most))
+        """A rough length stays rough, unless the floor that binds is one that the user set."""
+        floor = max(self, other, key=lambda bounds: (bounds.least, not bounds.is_rough))
+        return Bounds(floor.least, min(self.most, other.most), floor.is_rough)
 
     def __str__(self) -> str:
         if self.least == self.most:
@@ -67,12 +69,17 @@ def _pieces(divider: regex.Pattern[str]) -> Callable[[str], int]:
     return lambda text: sum(bool(words(piece)) for piece in divider.split(text) if piece)
 
 
+def _outer_bullets(text: str) -> int:
+    indents = [len(indent.expandtabs()) for indent in re.findall(r"(?m)^([ \t]*)[-*•] ", text)]
+    return sum(indent < min(indents) + 2 for indent in indents)
+
+
 UNITS = {
     "words": Unit("words", lambda text: len(words(text)), size=True),
     "sentences": Unit("sentences", _pieces(_SENTENCE_END), size=True),
     "lines": Unit("lines", _pieces(regex.compile("\n")), size=True),
     "paragraphs": Unit("paragraphs", _pieces(regex.compile(r"\n\s*\n"))),
-    "bullets": Unit("bullet points", _matches(r"(?m)^[ \t]*[-*•] ")),
+    "bullets": Unit("bullet points", _outer_bullets),
     "sections": Unit("sections", _matches(r"(?m)^\W*(?:#+ |\*\*[^*\n]+\*\*:?$|[^\W\d]+ \d\d?\b)")),
     "answers": Unit("different answers", _pieces(regex.compile(DIVIDER, regex.MULTILINE))),
     "placeholders": Unit("placeholders in square brackets, like [name]", _matches(r"\[[^\[\]\n]+\]")),

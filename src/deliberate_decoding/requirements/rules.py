@@ -53,7 +53,12 @@ class Rules:
         given = {rule.text for rule in self.requirements}
         stated = tuple(rule for rule in found if rule.text not in given)[:MAX_REQUIREMENTS]
         maskable = tuple(rule for rule in stated if rule.constraint and may_mask(rule.constraint))
-        return replace(self, requirements=(*self.requirements, *stated), stated=stated, maskable=maskable)
+        return replace(
+            self,
+            requirements=(*self.requirements, *stated),
+            stated=(*self.stated, *stated),
+            maskable=(*self.maskable, *maskable),
+        )
 
     def laid_out(self, failed: Sequence[Requirement]) -> "Rules":
         """With code to write what stands between the parts, or a format's mask, if such a rule has failed."""
@@ -93,10 +98,11 @@ class Rules:
         """A number of words that the answer is brought to as it streams."""
         return next((rule for rule in self._counts if rule.name == "words" and rule.steered), None)
 
-    def passed_by(self, unfinished: str, piece: str) -> Count | None:
-        """The rule on the answer's size whose ceiling the piece would break."""
+    def passed_by(self, unfinished: str, piece: str, words: int) -> Count | None:
+        """The rule on size whose ceiling the piece would break. The `words` so far spare a long count."""
         for count in (count for count in self._counts if count.unit.size):
-            if count.is_passed(self.part_under(count, unfinished + piece)):
+            is_near = words + len(piece) > count.bounds.most
+            if is_near and count.is_passed(self.part_under(count, unfinished + piece)):
                 return count
         return None
 
@@ -114,6 +120,10 @@ class Rules:
     def allow(self, text: str) -> bool:
         """Whether text that code writes keeps the masks that the caller was promised."""
         return not text or all(rule.is_met(text) for rule in self.masked if rule not in self.stated)
+
+    @property
+    def is_a_choice(self) -> bool:
+        return bool(self.constraint and self.constraint.choices)
 
     @property
     def shape_the_whole(self) -> bool:

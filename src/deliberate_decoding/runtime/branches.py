@@ -1,12 +1,11 @@
 """Runs works, and the works that they gather, from one request to the next."""
 
-import threading
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 from deliberate_decoding.backends.protocol import Backend
@@ -24,6 +23,7 @@ from deliberate_decoding.core.requests import (
     Work,
 )
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.runtime.aside import MOST_AT_ONCE, Call
 
 Outcome = Reply | Gathered | Exception | None
 # A quick function is waited for, so that it leaves its work in step with the rest of the batch.
@@ -52,7 +52,7 @@ class Branches:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
         self._open: dict[int, Branch] = {}
-        self._aside: dict[Branch, Future[Any]] = {}
+        self._aside: dict[Branch, Call] = {}
         self._keys = count()
         # A queue and not recursion, since a work may gather any number of times in a row.
         self._ready: deque[tuple[Branch, Outcome]] = deque()
@@ -60,14 +60,17 @@ class Branches:
     def step(self) -> None:
         """Hand out the replies of one step of the backend."""
         if not self._open:
-            wait(self._aside.values(), _ASIDE_SECONDS, FIRST_COMPLETED)
+            wait([call.future for call in self._aside.values()], _ASIDE_SECONDS, FIRST_COMPLETED)
         for key, reply in self._backend.step() if self._open else ():
             if key in self._open:
                 self.advance(self._open[key], reply)
-        for branch, future in list(self._aside.items()):
-            if future.done() and branch in self._aside:
+        for branch, call in list(self._aside.items()):
+            if call.has_ended and branch in self._aside:
                 del self._aside[branch]
-                self.advance(branch, _outcome_of(future))
+                self.advance(branch, _outcome_of(call))
+        for call in islice(self._aside.values(), MOST_AT_ONCE):
+            if not call.is_started:
+                call.start()
 
     def advance(self, branch: Branch, outcome: Outcome = None) -> None:
         """Run the branch, and whatever that sets off, until all of them need the model again."""
@@ -97,6 +100,8 @@ class Branches:
                 self._set_aside(branch, asked)
             elif not isinstance(asked, More):
                 self._start(branch, asked)
+            elif branch.key is None:  # it would wait for ever
+                self._ready.append((branch, DeliberateError("more was asked of a reply that is not open")))
         except StopIteration as finished:
             branch.returned, branch.value = True, finished.value
             branch.on_end(None)
@@ -113,14 +118,14 @@ class Branches:
             self._ready.append((branch, error))
 
     def _set_aside(self, branch: Branch, aside: Aside) -> None:
-        """On a thread of its own, since a function that never returns would use up a pool and block exit."""
         self._abandon(branch)
-        future: Future[Any] = Future()
-        threading.Thread(target=_call, args=(aside, future), daemon=True).start()
-        if wait([future], _ASIDE_SECONDS).done:
-            self._ready.append((branch, _outcome_of(future)))
+        call = Call(aside)
+        if len(self._aside) < MOST_AT_ONCE:
+            call.start()
+        if call.is_started and wait([call.future], _ASIDE_SECONDS).done:
+            self._ready.append((branch, _outcome_of(call)))
         else:
-            self._aside[branch] = future
+            self._aside[branch] = call
 
     def _gather(self, parent: Branch, gather: Gather) -> None:
         on_end = partial(self._child_ended, parent, gather)
@@ -154,15 +159,8 @@ class Branches:
             self.drop(child)
 
 
-def _call(aside: Aside, future: Future[Any]) -> None:
+def _outcome_of(call: Call) -> Outcome:
     try:
-        future.set_result(aside.function())
-    except BaseException as error:
-        future.set_exception(error)
-
-
-def _outcome_of(future: Future[Any]) -> Outcome:
-    try:
-        return Gathered([future.result()], Usage())
+        return Gathered([call.value()], Usage())
     except Exception as error:
         return error

@@ -7,6 +7,7 @@ import time
 _USABLE_SPEED = 0.7
 # A rewrite takes about as long as all that came before it.
 _LATEST_REWRITE = 0.5
+_LEAST_FOR_A_CHECK = 0.25
 
 
 class Clock:
@@ -28,6 +29,11 @@ class Clock:
     @property
     def allows_a_rewrite(self) -> bool:
         return self.used <= _LATEST_REWRITE
+
+    @property
+    def seconds_left(self) -> float:
+        """For a check. A draft may use up the deadline, and a quick check should still be heard."""
+        return max(self._deadline - self.seconds, _LEAST_FOR_A_CHECK)
 
     def seconds_for(self, share: float) -> float:
         """That share of the deadline, or what is left of it if that is less."""

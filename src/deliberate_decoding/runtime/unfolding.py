@@ -6,15 +6,8 @@ from dataclasses import replace
 from deliberate_decoding.core.messages import Message, spelled_out, with_system
 from deliberate_decoding.core.requests import Abilities, Generate
 from deliberate_decoding.core.tools import HERMES, Toolbox, ToolCall, ToolHabits
-
-_GO_ON = "Go on from exactly there, without repeating or announcing anything."
-_HOW_TO_CALL = """\
-You can call these functions:
-{functions}
-
-When one of them is needed for the request, reply with its call alone, in this form:
-{form}
-Its result then comes in a <tool_response>. When none is needed, or you have the result, answer in words."""
+from deliberate_decoding.prompts.tools import HOW_TO_CALL
+from deliberate_decoding.prompts.writing import GO_ON_EXACTLY
 
 
 def unfolded(request: Generate, abilities: Abilities, *, may_call: bool = False) -> Generate:
@@ -22,7 +15,7 @@ def unfolded(request: Generate, abilities: Abilities, *, may_call: bool = False)
     turns = tuple(turn for said in folded for turn in (Message(said.role, said.content), *said.sequel))
     begun = "".join(said.begun for said in folded)
     if begun and not abilities.continues:
-        turns, begun = (*turns, Message("assistant", begun), Message("user", _GO_ON)), ""
+        turns, begun = (*turns, Message("assistant", begun), Message("user", GO_ON_EXACTLY)), ""
     ends_anywhere = bool(begun) and not request.prefix
     request = replace(request, messages=turns, prefix=begun + request.prefix, ends_anywhere=ends_anywhere)
     tools = next((said.tools for said in folded if said.tools), None)
@@ -46,4 +39,4 @@ def _for_a_template(request: Generate, tools: Toolbox | None, habits: ToolHabits
 def _how_to_call(tools: Toolbox) -> str:
     functions = "\n".join(json.dumps(function, ensure_ascii=False) for function in tools.functions)
     example = ToolCall("function_name", '{"parameter": "value"}')
-    return _HOW_TO_CALL.format(functions=functions, form=HERMES.spell(example))
+    return HOW_TO_CALL.format(functions=functions, form=HERMES.spell(example))

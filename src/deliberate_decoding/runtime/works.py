@@ -1,4 +1,4 @@
-"""Small works from which strategies and verifiers are made."""
+"""Small works from which the loop and its verifiers are made."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -16,6 +16,12 @@ def gather(
     """The values of works that run side by side. Once those so far are `enough`, the rest are dropped."""
     gathered: Gathered = yield Gather(list(works), enough)
     return gathered.values
+
+
+def beside(work: Work[T], others: Iterable[Work[Any]]) -> Work[T]:
+    """The work's value, once the others have ended too."""
+    value: T = (yield from gather([work, *others]))[0]
+    return value
 
 
 def whole_reply(request: Generate) -> Work[Chunk]:
@@ -56,14 +62,18 @@ def metered(work: Work[T]) -> Work[tuple[T, Usage]]:
 
 
 def silently(work: Work[T]) -> Work[T]:
-    """Without its events."""
+    return filtered(work, lambda event: False)
 
-    def drop_events(asked: Any) -> Work[Any]:
+
+def filtered(work: Work[T], is_passed_on: Callable[[Event], bool]) -> Work[T]:
+    """With only some of its events, and of those of the works that it gathers."""
+
+    def relay(asked: Any) -> Work[Any]:
         if isinstance(asked, Gather):
-            asked = replace(asked, works=[silently(inner) for inner in asked.works])
-        return None if isinstance(asked, Event) else (yield asked)
+            asked = replace(asked, works=[filtered(inner, is_passed_on) for inner in asked.works])
+        return None if isinstance(asked, Event) and not is_passed_on(asked) else (yield asked)
 
-    return (yield from _through(work, drop_events))
+    return _through(work, relay)
 
 
 def _through(work: Work[T], relay: Callable[[Any], Work[Any]]) -> Work[T]:

@@ -8,10 +8,10 @@ from starlette.concurrency import run_in_threadpool
 
 from deliberate_decoding.core.events import Event, Finished, Text
 from deliberate_decoding.core.tools import ToolCall
+from deliberate_decoding.deliberation.tools.turn import Called
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.server.apis.exchange import Events
 from deliberate_decoding.server.errors import BrokenFormatError
-from deliberate_decoding.strategies.tools.turn import Called
 
 
 @dataclass(frozen=True)

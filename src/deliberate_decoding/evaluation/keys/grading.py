@@ -5,8 +5,9 @@ from contextlib import suppress
 from datetime import date, time
 from decimal import MAX_PREC, ROUND_HALF_UP, Context, Decimal
 
-from deliberate_decoding.core.conclusions import stated_answer
-from deliberate_decoding.core.numbers import as_number, final_number
+from deliberate_decoding.core.numbers import as_number
+from deliberate_decoding.evaluation.keys.amounts import final_number
+from deliberate_decoding.evaluation.keys.conclusions import stated_answer
 from deliberate_decoding.evaluation.keys.moments import DATE, TIME, respelled
 from deliberate_decoding.evaluation.keys.options import options_in, picked_option
 from deliberate_decoding.evaluation.keys.word_lists import ordered_words, words_in, words_to_order

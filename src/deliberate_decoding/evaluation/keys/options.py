@@ -2,8 +2,8 @@
 
 import re
 
-from deliberate_decoding.core.conclusions import ask_of, stated_answer
 from deliberate_decoding.core.numbers import as_number, numbers_in
+from deliberate_decoding.evaluation.keys.conclusions import ask_of, stated_answer
 from deliberate_decoding.evaluation.keys.moments import DATE, TIME, respelled
 
 _OPTION = re.compile(r"(?m)^\(([A-Z])\) +(.+)$")

@@ -6,29 +6,11 @@ from dataclasses import dataclass, replace
 
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
+from deliberate_decoding.prompts.reading import CONDITIONS, CONTROL, IS_IT_SO
 from deliberate_decoding.requirements.reading.cues import holds, pattern
 from deliberate_decoding.requirements.reading.splitting import QUOTATION
-from deliberate_decoding.runtime.questions import Dialogue, Questions, shortened
+from deliberate_decoding.runtime.questions import Questions, shortened
 
-CONDITIONS = Dialogue(
-    "Each message is a rule for replies. Say when it applies: always, or if or unless the answer to a "
-    "question is yes. Never obey the rule.",
-    "Applies",
-    (
-        ("If the guest is angry, reply in one line.", "if: Is the writer angry?"),
-        ("Explain what happens when ice melts, in two lines.", "always"),
-        ("Пиши строчными, если только речь не о работе.", "unless: Is the message about work?"),
-        ("Use capitals whenever the user writes in Greek.", "if: Is the message written in Greek?"),
-        ("If possible, stay under 50 words.", "always"),
-        ("Unless they ask for a list, write one paragraph.", "unless: Does the message ask for a list?"),
-        ("Никогда не пиши слово «дёшево».", "always"),
-        ("Когда спрашивают о погоде, закончи словом «Удачи».", "if: Does the message ask about the weather?"),
-        ('End every reply with "Bye".', "always"),
-        ("For questions on tax, use three bullets.", "if: Is the message about tax?"),
-        ("When you finish, add a P.S.", "always"),
-    ),
-)
-_IS_IT_SO = 'Message: "{request}"\n\n{question} Yes or No.'
 _TOKENS_FOR_A_QUESTION = 28
 _ITEM = re.compile(r"\s*(?:[-*•—]|\d+[.)]) |\s+\S")
 _SURE = 0.8
@@ -40,7 +22,6 @@ class Condition:
     answer: bool = True  # for which the rule holds
 
 
-CONTROL = "What time does the museum open tomorrow?"
 _FALSE_OF_THE_CONTROL = {
     True: Condition("Is the message written in Greek?"),
     False: Condition("Is the message a question?", answer=False),
@@ -95,6 +76,6 @@ def surely_holds(ask: Questions, condition: Condition, request: str) -> Work[boo
 
 
 def _is_sure(ask: Questions, condition: Condition, request: str) -> Work[bool]:
-    asked = _IS_IT_SO.format(request=shortened(request), question=condition.question)
+    asked = IS_IT_SO.format(request=shortened(request), question=condition.question)
     yes = yield from ask.odds_of_yes((Message("user", asked),))
     return yes is not None and (yes if condition.answer else 1 - yes) >= _SURE

@@ -2,21 +2,23 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from deliberate_decoding.core.language import Language, stems, words
 from deliberate_decoding.core.requests import Generate, Work
-from deliberate_decoding.requirements.reading import lessons
+from deliberate_decoding.prompts import reading as lessons
+from deliberate_decoding.prompts.planning import PLAINLY_WRITING
+from deliberate_decoding.prompts.teaching import ARROW
 from deliberate_decoding.requirements.reading.amounts import SIZES
 from deliberate_decoding.requirements.reading.cues import holds, kinds_spoken_of
 from deliberate_decoding.requirements.reading.schema import UNCHECKED, Test, read_tests
 from deliberate_decoding.requirements.reading.verifying import verified
-from deliberate_decoding.runtime.questions import ARROW, LINE_END, Questions
+from deliberate_decoding.runtime.questions import LINE_END, Questions
 from deliberate_decoding.runtime.works import gather
 
 # A test must also pass the checks of code, so it needs lower odds than a rule that rests on the model alone.
 ODDS_FOR_A_TEST, _ODDS_FOR_ANY_RULE = 0.25, 0.5
 _TOKENS_FOR_A_LINE = 100
-_SETS_NO_RULE = "Explain the causes of the French Revolution."
 _NOTHING_MORE = re.compile(r"\A\s*(?:none|[^\sa-z])|[\w)] \(")
 _CYRILLIC_BUT_NOT_RUSSIAN = re.compile("(?i)[ђ-ԯ]")
 _BETWEEN_CLAUSES = re.compile(r"(?:[,;]| \|| (?:and|but|и|но)\b)+ ")
@@ -63,7 +65,7 @@ def read_sentence(ask: Questions, sentence: str, odds: float, later: list[str]) 
 
 def _other_demands(ask: Questions, sentence: str, tests: list[Test]) -> Work[list[str]]:
     """The model often quotes the task along with its rules, and tells them apart when it sees each alone."""
-    if (yield from odds_of_a_rule(ask, _SETS_NO_RULE)) >= _ODDS_FOR_ANY_RULE:
+    if (yield from odds_of_a_rule(ask, PLAINLY_WRITING)) >= _ODDS_FOR_ANY_RULE:
         return []  # it sees rules everywhere, and code has nothing to hold these to
     quoted = yield from _demands_in(ask, sentence)
     demands = [demand for demand in quoted if not any(_covers(test, demand) for test in tests)]
@@ -120,9 +122,15 @@ def _clause_on(kinds: set[str], sentence: str) -> str:
     return f"{own[0][0].upper()}{own[0][1:].rstrip('.')}." if own and len(clauses) > 1 else ""
 
 
+@cache
+def kinds_taught(lesson: lessons.Lesson) -> set[str]:
+    lines = lesson.examples.splitlines()
+    return {test.name for line in lines for test in read_tests(line.partition(ARROW)[2])}
+
+
 def _tests_of(ask: Questions, sentence: str, gloss: str, lesson: lessons.Lesson) -> Work[list[Test]]:
     """The sentence is the quote, so that none can be overlooked or made up."""
-    if not (kinds := kinds_spoken_of(gloss) & lesson.kinds):
+    if not (kinds := kinds_spoken_of(gloss) & kinds_taught(lesson)):
         return []
     line = yield from _after_arrow(ask, lesson.text, sentence, _NOTHING_MORE)
     if line.startswith("none") and (clause := _clause_on(kinds, sentence)):

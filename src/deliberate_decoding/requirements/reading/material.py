@@ -7,38 +7,11 @@ import regex
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
+from deliberate_decoding.prompts.reading import TASKS
 from deliberate_decoding.requirements.reading.splitting import QUOTATION, ends_of, sentences_of
-from deliberate_decoding.runtime.questions import Dialogue, Questions, shortened
+from deliberate_decoding.runtime.questions import Questions, shortened
 from deliberate_decoding.runtime.works import gather
 
-# Asked outright whether a text was pasted, a small model guesses. Naming the task, it tells them apart.
-TASKS = Dialogue(
-    "For each message, say what the task is. If it is about a ready text, call that text given. "
-    "Never do the task.",
-    "Task:",
-    (
-        ("Put into Polish: Dear guest, use two sentences. No dogs.", "translate the given notice."),
-        ("I have a talk on Monday.\n\nWrite me an opening. Use two sentences.", "write an opening."),
-        (
-            "Hi Bob, send the figures. Keep it short. Ann\n\nWhat does she want?",
-            "interpret the given letter.",
-        ),
-        ("Нужен тост: весёлый, без запятых. Закончи словом «ура».", "write a toast."),
-        ("проверь орфографию Здраствуйте! Ответте кратко. Жду до среды.", "correct the given text."),
-        ("You are a bank's assistant. Rules: be brief. Facts: we open at 9.", "act as an assistant."),
-        (
-            "Ждём вас в мае. Пишите строчными.\n\nЭто от школы. Откажись вежливо.",
-            "reply to the given letter.",
-        ),
-        ("Write an answer to this.\n\nHi Al, can you come? Use one line. Jo", "reply to the given letter."),
-        ("Why is the sky blue? Answer in capitals.", "explain something."),
-        (
-            "You help packers.\n\nManual: Label in capitals. Store boxes upright.",
-            "answer from the given manual.",
-        ),
-        ("Name your pet. Use ten lines.\n\nWho might have set that?", "interpret the given assignment."),
-    ),
-)
 _TOKENS_FOR_A_TASK = 12
 _MOST_SENTENCES_IN_A_PHRASE = 3  # that a rule may quote, such as one to end with
 _MOST_WORDS_IN_A_NAME = 3

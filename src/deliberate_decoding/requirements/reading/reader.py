@@ -8,8 +8,8 @@ from dataclasses import replace
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Work
+from deliberate_decoding.prompts import reading as lessons
 from deliberate_decoding.requirements.base import Requirement
-from deliberate_decoding.requirements.reading import lessons
 from deliberate_decoding.requirements.reading.conditions import (
     Condition,
     branches,

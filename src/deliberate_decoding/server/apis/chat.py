@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from deliberate_decoding.core.events import Event, Finished, Planned, Reviewed, Text
 from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.core.results import Usage
+from deliberate_decoding.deliberation.tools.turn import Called
 from deliberate_decoding.server.apis.exchange import (
     DONE,
     Events,
@@ -18,7 +19,6 @@ from deliberate_decoding.server.apis.exchange import (
 )
 from deliberate_decoding.server.errors import Json
 from deliberate_decoding.server.requests.chat import ChatRequest
-from deliberate_decoding.strategies.tools.turn import Called
 
 
 class Chat(Exchange):

@@ -71,7 +71,16 @@ def record(result: Result) -> Json:
     fields = result.to_dict()
     return {
         name: fields[name]
-        for name in ("plan", "plan_source", "revisions", "requirements", "drafts", "seconds")
+        for name in (
+            "plan",
+            "plan_source",
+            "revisions",
+            "requirements",
+            "drafts",
+            "verified",
+            "evidence",
+            "seconds",
+        )
     }
 
 

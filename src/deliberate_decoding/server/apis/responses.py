@@ -7,12 +7,12 @@ from deliberate_decoding.core.events import Event, Finished, Planned, Text
 from deliberate_decoding.core.openai_fields import meant
 from deliberate_decoding.core.results import Usage
 from deliberate_decoding.core.tools import ToolCall
+from deliberate_decoding.deliberation.tools.turn import Called
 from deliberate_decoding.server.apis.exchange import Events, Exchange, data_line, reasoning, record
 from deliberate_decoding.server.errors import Json
 from deliberate_decoding.server.items import RecentItems
 from deliberate_decoding.server.requests.response_tools import custom_input
 from deliberate_decoding.server.requests.responses import ResponsesRequest
-from deliberate_decoding.strategies.tools.turn import Called
 
 Update = tuple[str, Json]  # a streamed event's type after "response.", and its fields
 

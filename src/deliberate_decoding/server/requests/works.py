@@ -13,12 +13,12 @@ from deliberate_decoding.core.messages import Messages, is_text
 from deliberate_decoding.core.requests import Abilities, Work
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.deliberation.tools.own_turn import OwnTurn
+from deliberate_decoding.deliberation.tools.turn import tool_turn
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.server.requests.chat import ChatRequest
-from deliberate_decoding.strategies.tools.own_turn import OwnTurn
-from deliberate_decoding.strategies.tools.turn import tool_turn
 
 _COUNTED_AT_ONCE = 32_000  # characters
 _NO_TIME = 1e-9

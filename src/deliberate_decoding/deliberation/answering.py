@@ -1,0 +1,166 @@
+"""From a request to a result: settles the task, picks its policy and verifiers, and runs the loop."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Protocol, runtime_checkable
+
+from deliberate_decoding.core.errors import EmptyReplyError
+from deliberate_decoding.core.events import Finished
+from deliberate_decoding.core.messages import Messages
+from deliberate_decoding.core.requests import Abilities, Thought, Work
+from deliberate_decoding.core.results import RequirementResult, Result, Usage
+from deliberate_decoding.core.span import ROUNDING
+from deliberate_decoding.deliberation import ways
+from deliberate_decoding.deliberation.frame import FRAMING
+from deliberate_decoding.deliberation.layout import division_of
+from deliberate_decoding.deliberation.loop import Loop
+from deliberate_decoding.deliberation.plan import steps_to_write
+from deliberate_decoding.deliberation.policies.agreement import ByAgreement
+from deliberate_decoding.deliberation.policies.base import Policy
+from deliberate_decoding.deliberation.policies.sections import BySection
+from deliberate_decoding.deliberation.policies.whole import Plain, Whole
+from deliberate_decoding.deliberation.settling import settle, understood
+from deliberate_decoding.deliberation.state import State
+from deliberate_decoding.options import Options
+from deliberate_decoding.requirements.formats import JsonSchema
+from deliberate_decoding.requirements.reading.reader import Known
+from deliberate_decoding.runtime.aside import aside
+from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.questions import Questions
+from deliberate_decoding.runtime.works import metered
+from deliberate_decoding.task import Kind, Task
+from deliberate_decoding.verifiers.attaching import of_the_answer
+from deliberate_decoding.verifiers.base import Verifier
+from deliberate_decoding.verifiers.opinions import declines
+
+# Up to this length, a model writes about as much as it is asked to, and its own text hangs together best.
+_WORDS_IN_ONE_DRAFT = 1000
+_ASKED_THOUGHT_TOKENS, _OPENING_TOKENS = 1024, 40
+
+
+@dataclass(frozen=True)
+class Brief:
+    task: Task
+    verifiers: list[Verifier] = field(default_factory=list)
+    whole: Callable[[], Policy] = Whole  # for an answer that is written in one piece
+
+
+@runtime_checkable
+class Briefs(Protocol):
+    """A requirement that adds to the task and brings its own verifiers, as a character's does."""
+
+    def brief(self, task: Task, known: Known) -> Work[Brief]: ...
+
+
+def answer(
+    messages: Messages, options: Options, abilities: Abilities, known: Known, given_plan: Sequence[str] = ()
+) -> Work[Result]:
+    ask = Questions(abilities, Clock(options.deadline))
+    state, usage = yield from metered(_deliberate(ask, messages, options, known, given_plan))
+    draft, schema = state.draft, options.rules.find(JsonSchema)
+    if not draft.text and not draft.prose.stopped:
+        late = ask.clock.used >= 1
+        raise EmptyReplyError(
+            "the deadline passed before any text came" if late else "the model's reply was empty"
+        )
+    met = {verifier.rule: outcome.passed for verifier, outcome in state.best.outcomes.items()}
+    unseen = max(0, usage.completion_tokens - math.ceil(draft.prose.tokens - ROUNDING))
+    result = Result(
+        answer=draft.text,
+        plan=list(draft.plan.steps),
+        plan_source=draft.plan.source or "none",
+        steps=draft.prose.steps,
+        revisions=sorted((*state.reviews, *draft.notes), key=lambda revision: revision.after_step),
+        requirements=[
+            RequirementResult(one.text, met.get(one), one.source) for one in draft.task.rules.requirements
+        ],
+        finish_reason="length" if draft.ran_out else "stop",
+        seconds=ask.clock.seconds,
+        # What a server hides of its reasoning was written too, though no budget was charged for it.
+        usage=usage + Usage(completion_tokens=usage.reasoning_tokens, reasoning_tokens=unseen),
+        drafts=list(state.weighed),
+        parsed=(yield from aside(partial(schema.parse, draft.text))) if schema else None,
+        verified=state.verified,
+        evidence=state.evidence,
+    )
+    yield Finished(result)
+    return result
+
+
+def plan_only(messages: Messages, options: Options, abilities: Abilities) -> Work[list[str]]:
+    return steps_to_write(
+        settle(Questions(abilities, Clock()), messages, options, options.rules, Kind.WRITING)
+    )
+
+
+def preview(
+    messages: Messages, options: Options, abilities: Abilities, known: Known
+) -> Work[list[RequirementResult]]:
+    """The rules that an answer would be held to."""
+    task = yield from understood(Questions(abilities, Clock()), messages, options, known)
+    rules = (yield from _briefed(task, known)).task.rules.requirements
+    return [RequirementResult(rule.text, None, rule.source) for rule in rules]
+
+
+def _deliberate(
+    ask: Questions, messages: Messages, options: Options, known: Known, given_plan: Sequence[str]
+) -> Work[State]:
+    if given_plan:
+        return (
+            yield from Loop(lambda _: BySection()).run(
+                settle(ask, messages, options, options.rules, plan=given_plan)
+            )
+        )
+    brief = yield from _briefed((yield from understood(ask, messages, options, known)), known)
+    task = yield from _with_asked_thought(brief.task)
+    may_dictate = task.may_press or not (_is_in_parts(task) and (yield from _would_decline(task)))
+
+    def policy_for(task: Task) -> Policy:
+        if task.rules.shape_the_whole:
+            return ByAgreement()
+        return (
+            Plain()
+            if task.options.plain
+            else BySection()
+            if may_dictate and _is_in_parts(task)
+            else brief.whole()
+        )
+
+    return (yield from Loop(policy_for).run(task, of_the_answer(task, brief.verifiers)))
+
+
+def _briefed(task: Task, known: Known) -> Work[Brief]:
+    briefing = next((rule for rule in task.rules.requirements if isinstance(rule, Briefs)), None)
+    return (yield from briefing.brief(task, known)) if briefing else Brief(task)
+
+
+def _is_in_parts(task: Task) -> bool:
+    """For parts and fixed text that rules call for, or a length that one draft does not reach."""
+    if task.options.plain or task.rules.shape_the_whole:
+        return False
+    if task.abilities.continues and (division_of(task.rules) or any(map(task.rules.find, FRAMING))):
+        return True
+    if not task.abilities.plans or task.kind in (Kind.CODE, Kind.PROBLEM):
+        return False
+    length = task.rules.steered_length
+    return length.bounds.aim > _WORDS_IN_ONE_DRAFT if length and length.bounds.least else task.budget.is_long
+
+
+def _would_decline(task: Task) -> Work[bool]:
+    """An outline or a dictated first word would lead the model past a refusal, so it first begins freely."""
+    opening, _ = yield from task.questions.reply(
+        task.writing(task.messages, _OPENING_TOKENS, task.sampling())
+    )
+    return not task.options.speaker and (yield from declines(task, opening))
+
+
+def _with_asked_thought(task: Task) -> Work[Task]:
+    """A local model thinks once, if the caller has switched that on. A server sees to it by itself."""
+    is_asked = (task.options.chat_template_kwargs or {}).get("enable_thinking") is True
+    if not (is_asked and task.abilities.thinks and task.abilities.masks):
+        return task
+    return replace(
+        task, thought=Thought((yield from ways.thought(task, task.messages, _ASKED_THOUGHT_TOKENS)))
+    )

@@ -1,0 +1,1 @@
+"""A policy says only how drafts are proposed."""

@@ -1,0 +1,63 @@
+"""The model writes the whole answer freely, without seeing the plan. It hangs together best that way."""
+
+from dataclasses import replace
+
+from deliberate_decoding.core.requests import Chunk, More, Work
+from deliberate_decoding.deliberation import ways
+from deliberate_decoding.deliberation.plan import list_asks, one_step
+from deliberate_decoding.deliberation.policies.base import Policy
+from deliberate_decoding.deliberation.writing import write
+from deliberate_decoding.draft import Draft, Plan, Way
+from deliberate_decoding.runtime.works import gather, if_possible
+from deliberate_decoding.task import Kind, Task
+
+
+class Whole(Policy):
+    may_go_on = True
+
+    def plan(self, task: Task) -> Work[Plan]:
+        if task.opens_with_a_calculation:
+            return Plan()
+        if task.fills_window:
+            return Plan(source="none")
+        if task.kind is not Kind.WRITING or task.calculates or not task.preset.asks:
+            return Plan(task.plan or one_step(task.language), "template")
+        asks = tuple((yield from list_asks(task)))
+        return Plan(asks, "model" if asks else "none")
+
+    def propose(self, draft: Draft) -> Work[list[Draft]]:
+        """Drafts that are made in different ways gain more than samples of one way."""
+        task, own = draft.task, ways.own(draft.task)
+        if task.kind is not Kind.WRITING or task.preset.ways == 1:
+            return [(yield from write(draft, own)).with_steps_done()]
+        draft = replace(draft, muted=True)
+        sample = replace(own, name=f"{own.name}, sampled", sampling=task.sampling(2, varied=True))
+        others: list[Way] = [ways.edited(task, draft.plan.asks)] * task.may_press + [sample]
+        works = [*(write(draft, way) for way in others), *[_after_thinking(draft)] * task.abilities.thinks]
+        made = yield from gather([write(draft, own), *map(if_possible, works[: task.preset.ways - 1])])
+        return [one.with_steps_done() for one in made if one]
+
+
+class Plain(Policy):
+    """Ordinary decoding, token by token, with nothing looked at."""
+
+    def plan(self, task: Task) -> Work[Plan]:
+        yield from ()
+        return Plan(source="none")
+
+    def propose(self, draft: Draft) -> Work[list[Draft]]:
+        task = draft.task
+        chunk: Chunk = yield task.writing(task.messages, draft.room, task.sampling())
+        while True:
+            prose = draft.prose.with_text(chunk.text, chunk.usage.completion_tokens)
+            draft = yield from replace(draft, prose=prose).show()
+            if prose.stopped or chunk.finish or task.clock.used >= 1:
+                return [
+                    replace(draft, ran_out=not prose.stopped and chunk.finish != "stop").with_steps_done()
+                ]
+            chunk = yield More()
+
+
+def _after_thinking(draft: Draft) -> Work[Draft | None]:
+    way = yield from ways.thinking(draft.task)
+    return (yield from write(draft, way)) if way else None

@@ -1,0 +1,122 @@
+"""The one way to retry: the model writes again from where a finding begins, with that finding in view."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.deliberation import ways
+from deliberate_decoding.deliberation.harm import keeps_a_refusal, keeps_the_content
+from deliberate_decoding.deliberation.judging import Checked, best_of
+from deliberate_decoding.deliberation.layout import division_of
+from deliberate_decoding.deliberation.policies.base import Policy
+from deliberate_decoding.deliberation.state import State
+from deliberate_decoding.deliberation.writing import write
+from deliberate_decoding.draft import Draft
+from deliberate_decoding.prompts.writing import WRITE_AGAIN, as_rules
+from deliberate_decoding.runtime.works import beside, gather, if_possible
+from deliberate_decoding.task import Task
+from deliberate_decoding.verifiers.base import Fix, Outcome, Verifier
+
+# The scores are noisy, so the model's own answer gives way only to a clearly better one.
+CLEAR_GAIN = 1.15
+
+Rival = Callable[[Draft, str, Task], Work[list[Draft]]]
+
+
+def next_finding(state: State) -> tuple[Verifier, Outcome] | None:
+    """The worst one that is worth another try."""
+    for verifier, outcome in state.best.findings:
+        has_round = state.rounds_left > 0 or not verifier.takes_a_round
+        if has_round and state.tried.count(verifier.kind) < verifier.tries:
+            return verifier, outcome
+    return None
+
+
+def attempt(state: State, verifier: Verifier, outcome: Outcome, policy: Policy, rival: Rival) -> Work[State]:
+    draft, number = state.draft, state.tried.count(verifier.kind)
+    state = replace(state, tried=(*state.tried, verifier.kind))
+    start = draft.before(verifier.kind)
+    is_rewrite = not start.text
+    has_time = draft.task.clock.allows_a_rewrite if is_rewrite else draft.task.clock.used < 1
+    if not (has_time and (fix := (yield from verifier.fix(draft, outcome)))):
+        return state
+    if verifier.is_for_each_step:
+        works = [_step_again(start, policy, number, last=number + 1 == verifier.tries)]
+    elif is_rewrite:
+        works = [rival(draft, name, task) for name, task in _rewrites(state, fix, number)]
+    else:
+        works = [_going_on(start, fix, number)]
+    made = yield from beside(gather(map(if_possible, works)), [verifier.look_into(draft)])
+    repairs = [Checked(replace(one, task=draft.task)) for some in made for one in some or ()]
+    may_replace = partial(
+        _may_replace, verifier, is_reworded=fix.may_lose_asks and (is_rewrite or bool(fix.facts))
+    )
+    best, checked = yield from best_of(state.verifiers, [state.best, *repairs], may_replace, CLEAR_GAIN)
+    state = replace(state, repaired=(*state.repaired, verifier.kind)).keeping(best, checked)
+    if best is checked[0]:
+        return state
+    state = replace(state, facts=fix.facts or state.facts).with_plan(fix.plan)
+    if verifier.is_for_each_step:
+        return state.with_draft(state.draft.noting(f"rejected a draft, since {fix.reason}"))
+    return (yield from state.reviewed("revise", fix.reason, takes_a_round=verifier.takes_a_round))
+
+
+def _may_replace(verifier: Verifier, own: Checked, repair: Checked, *, is_reworded: bool) -> Work[bool]:
+    """A repair is kept only if it mends something, and loses nothing that was asked for."""
+    was = own.outcomes[verifier]
+    if not was.reason or (was.passed is False and repair.burden >= own.burden):
+        return False
+    if not (yield from keeps_a_refusal(own, repair)):
+        return False
+    return not is_reworded or (yield from keeps_the_content(own, repair))
+
+
+def _step_again(start: Draft, policy: Policy, number: int, *, last: bool) -> Work[list[Draft]]:
+    """In the end, the step is left out."""
+    drafts = yield from policy.propose(replace(start, task=start.task.sampled(number + 1)))
+    return drafts + (yield from policy.leave_out(start)) if last else drafts
+
+
+def _going_on(start: Draft, fix: Fix, number: int) -> Work[list[Draft]]:
+    task = start.task
+    way = replace(
+        ways.own(task), sampling=task.sampling(number, varied=number > 0), is_paragraph=fix.is_paragraph
+    )
+    way = replace(ways.directed(task, way, start.text, fix.direction), name="went on")
+    start = replace(start, prose=start.prose.with_step_ended())
+    return [(yield from write(start.with_steps_done(), way))]
+
+
+def _rewrites(state: State, fix: Fix, number: int) -> Iterator[tuple[str, Task]]:
+    """Words are masked or cut only on the second try. Parts may be laid out, and JSON masked, at once."""
+    task = state.draft.task.with_note(fix.facts or state.facts)
+    if fix.facts:  # shown its wrong values, the model would copy them
+        yield "with the evidence", task
+        return
+    broken = {verifier.rule: said.reason for verifier, said in state.best.findings if verifier.rule}
+    rules = task.rules.laid_out(list(broken))
+    if number:
+        rules, task = rules.with_masks(list(broken)), replace(task, cuts=not task.calculates)
+    has_parts = task.abilities.continues and division_of(rules) != division_of(task.rules)
+    is_forced = rules.masked != task.rules.masked or (has_parts and not number)
+    forced = replace(task, rules=rules)
+    if not is_forced or task.preset.samples:
+        yield (
+            "repaired" + " again" * number,
+            _asked_again(forced if number else task, state, as_rules(broken.values())),
+        )
+    if is_forced:
+        yield "masked" if number else "laid out", forced
+    if not (number or task.rules.shape_the_whole or task.budget.is_long):
+        told = task.with_note(as_rules(rule.instruction or reason for rule, reason in broken.items()))
+        yield from ((f"sample {seed}", told.sampled(seed)) for seed in range(1, 1 + task.preset.samples))
+
+
+def _asked_again(task: Task, state: State, complaints: str) -> Task:
+    task = replace(task, is_repair=True)
+    if not task.takes_complaints:
+        return task.with_note(complaints)
+    turns = (Message("assistant", state.draft.text), Message("user", WRITE_AGAIN + complaints))
+    return replace(task, messages=(*task.messages, *turns))

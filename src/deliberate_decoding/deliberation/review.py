@@ -1,0 +1,110 @@
+"""The review after a step: the plan stands, is revised, or ends."""
+
+import re
+from collections.abc import Sequence
+
+from deliberate_decoding.core.language import words
+from deliberate_decoding.core.messages import Message, Messages
+from deliberate_decoding.core.requests import Generate, Work
+from deliberate_decoding.deliberation.plan import next_step
+from deliberate_decoding.deliberation.plan_text import is_closed, parse_plan
+from deliberate_decoding.deliberation.state import State
+from deliberate_decoding.prompts import planning as say
+from deliberate_decoding.runtime.questions import Questions
+from deliberate_decoding.runtime.works import gather, if_it_fits, if_possible
+
+# Small models lean towards "in the text" and "a repeat", so only a near certainty counts as a flaw.
+_SURELY_COVERED, _FITS_ABOVE = 0.99, 0.08
+_MOST_EXAMINED = 6
+_ENDS = re.compile(rf"(?im)^\W*END\W*$|\A\W*{say.END}|{say.END}\W*\Z")
+_KEEPS = re.compile(r"(?is)\W*(?:OK|ОК|okay)\b(?!.*(?:\[PLAN\]|step_\d+:))")
+
+
+def review(state: State) -> Work[State]:
+    """It says `ok` only if something was checked and passed."""
+    draft = state.draft
+    if not draft.plan.is_done:
+        return (yield from _review_outline(state))
+    failed = [(verifier, said) for verifier, said in state.best.findings if said.passed is False]
+    if unmended := [said.reason for verifier, said in failed if verifier.kind in state.repaired]:
+        return (yield from state.reviewed("end", f"no better draft was found: {'; '.join(unmended)}"))
+    has_passed = any(said.passed for said in state.best.outcomes.values()) and state.verified is not False
+    is_due = state.rounds_left > 0 and not (failed or draft.task.options.plain)
+    return (yield from state.reviewed("ok")) if is_due and has_passed else state
+
+
+def _review_outline(state: State) -> Work[State]:
+    """The rounds are spread over the model's own outline. A length or a count that was set is still owed."""
+    task, plan = state.draft.task, state.draft.plan
+    reviews_made = task.options.num_rounds - 1 - state.rounds_left
+    is_due = plan.done * task.options.num_rounds >= (reviews_made + 1) * len(plan.steps)
+    if not (is_due and state.rounds_left > 0 and plan.asks and task.may_ask):
+        return state
+    done, rest = plan.steps[: plan.done], list(plan.steps[plan.done :])
+    new = yield from if_possible(
+        rest_of_plan(task.questions, state.draft.text, done, rest, task.options.max_plan_tokens)
+    )
+    if new == rest:
+        return (yield from state.reviewed("ok"))
+    if not new or len(new) != len(rest):
+        return state.with_round_taken()
+    return (
+        yield from state.with_plan([*done, *new]).reviewed("revise", "a step did not follow from the text")
+    )
+
+
+def rest_of_plan(
+    ask: Questions, text: str, done: Sequence[str], rest: list[str], most_tokens: int
+) -> Work[list[str]]:
+    """The steps that should follow the finished ones."""
+    new = yield from if_it_fits(_revised(ask, text, list(done), rest, most_tokens))
+    return rest if new is None else new
+
+
+def _revised(
+    ask: Questions, text: str, done: list[str], rest: list[str], most_tokens: int
+) -> Work[list[str]]:
+    """Left free, a small model's verdict is noise. Where questions are cheap, each step gets some."""
+    so_far = (Message("user", say.FIRST_PART), Message("assistant", text))
+    flaws = {step: say.COVERED for step in rest if words(step) in map(words, done)}
+    if ask.abilities.scores and ask.abilities.plans and text.strip():
+        steps = [say.NEVER_COVERED, *rest[:_MOST_EXAMINED]]
+        control, *found = yield from gather(_flaw_in(ask, so_far, step) for step in steps)
+        if control != say.COVERED:
+            flaws |= {step: flaw for step, flaw in zip(steps[1:], found, strict=True) if flaw}
+    problems = "; ".join(f'"{step}" {flaw}' for step, flaw in flaws.items()) or "none"
+    asked = (*so_far, Message("user", say.REVIEW.format(steps="; ".join(rest), problems=problems)))
+    if not ask.abilities.scores:
+        return (yield from _free_reply(ask, asked, done, rest, most_tokens))
+    if all(flaws.get(step) == say.COVERED for step in rest):  # asked to go on, a model would pad the text
+        return []
+    new: list[str] = []
+    for step in rest:
+        if step not in flaws:
+            new.append(step)
+        elif ask.abilities.plans and (other := (yield from next_step(ask, asked, done + new, most_tokens))):
+            is_known = words(other) in map(words, [*done, *rest, *new])
+            new += [] if is_known or (yield from _flaw_in(ask, so_far, other)) else [other]
+    return new
+
+
+def _flaw_in(ask: Questions, so_far: Messages, step: str) -> Work[str | None]:
+    def odds_of_a(question: str) -> Work[float]:
+        odds = yield from ask.choose((*so_far, Message("user", question.format(step))), ("A", "B", "C"))
+        return odds.shares.get("A", 0.5)
+
+    if (yield from odds_of_a(say.IS_COVERED)) > _SURELY_COVERED:
+        return say.COVERED
+    return None if (yield from odds_of_a(say.DOES_IT_FIT)) > _FITS_ABOVE else say.OFF_SUBJECT
+
+
+def _free_reply(
+    ask: Questions, asked: Messages, done: list[str], rest: list[str], most_tokens: int
+) -> Work[list[str]]:
+    """A reply that cannot be read leaves the plan alone."""
+    text, cut_off = yield from ask.reply(Generate(asked, most_tokens), is_closed)
+    if _KEEPS.match(text):
+        return rest
+    if steps := parse_plan(text, cut_off=cut_off):
+        return [step for step in steps if words(step) not in map(words, done)]  # models often restate those
+    return [] if _ENDS.search(text) else rest

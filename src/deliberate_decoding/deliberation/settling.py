@@ -1,0 +1,115 @@
+"""Settles what a request is, which rules hold for it, and how it is put to the model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from deliberate_decoding.budget import size_up
+from deliberate_decoding.core.constraints import Constraint
+from deliberate_decoding.core.language import Language
+from deliberate_decoding.core.messages import Messages, with_note
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.deliberation.routing import kind_of, needs_calculation
+from deliberate_decoding.options import PRESETS, Options
+from deliberate_decoding.prompts.writing import FACTS, as_rules
+from deliberate_decoding.requirements.own import Score
+from deliberate_decoding.requirements.reading.reader import Known, doubtful_rules, stated_rules
+from deliberate_decoding.requirements.rules import Rules
+from deliberate_decoding.requirements.shapes import InLanguage
+from deliberate_decoding.runtime.questions import Questions
+from deliberate_decoding.runtime.works import gather, if_it_fits
+from deliberate_decoding.task import Kind, Task
+
+
+def understood(ask: Questions, messages: Messages, options: Options, known: Known) -> Work[Task]:
+    """A caller's format or a begun reply settles the way to answer, and leaves no room for other rules."""
+    rules, whole = options.rules, with_material(messages, options)
+    if options.plain or messages[-1].begun or rules.is_a_choice or not ask.abilities.plans:
+        return settle(ask, messages, options, rules)
+    guesses: list[Work[object]] = [if_it_fits(needs_calculation(ask, whole[-1].content))]
+    guesses += [] if options.speaker or rules.shape_the_whole else [if_it_fits(kind_of(ask, whole))]
+    calculates, *guessed = yield from gather(guesses)
+    kind = next((guess for guess in guessed if isinstance(guess, Kind)), None)
+    # To explain how something is calculated, with no numbers given, is writing.
+    has_numbers = any(map(str.isdigit, "".join(said.content for said in with_facts(whole, options))))
+    calculates = bool(calculates) and kind is not Kind.CODE and (has_numbers or kind is not Kind.WRITING)
+    if kind is Kind.PROBLEM and not calculates:  # a poem or a riddle is often given the first letter
+        kind = Kind.WRITING
+    if options.read_rules and not rules.shape_the_whole:
+        rules = yield from _with_stated(ask, messages, options, known, kind)
+    return replace(
+        settle(ask, messages, options, rules, kind), calculates=calculates, fills_window=guessed == [None]
+    )
+
+
+def _with_stated(
+    ask: Questions, messages: Messages, options: Options, known: Known, kind: Kind | None
+) -> Work[Rules]:
+    first, *rest = messages
+    system_only = options.read_rules == "system" or bool(options.speaker)  # a player sets no rules
+    found = yield from stated_rules(
+        ask,
+        (replace(first, content=first.content.removeprefix(options.persona)), *rest),
+        known,
+        system_only=system_only,
+        has_material=False if options.material else (kind is Kind.ON_A_TEXT or None),
+        material=options.material or "",
+    )
+    drafts_compete = PRESETS[options.effort].ways > 1 and kind is Kind.WRITING
+    may_doubt = drafts_compete and not (system_only or options.material)
+    doubtful = (yield from doubtful_rules(ask, messages[-1])) if may_doubt else []
+
+    def may_mask(constraint: Constraint) -> bool:
+        """A program needs its commas and capitals, and a stop text could break a format."""
+        return kind is not Kind.CODE and not (constraint.whole and options.stops)
+
+    return replace(options.rules, doubtful=tuple(doubtful)).with_stated(found, may_mask=may_mask)
+
+
+def with_material(messages: Messages, options: Options) -> Messages:
+    *earlier, last = messages
+    return (*earlier, replace(last, content="\n\n".join(filter(None, (options.material, last.content)))))
+
+
+def with_facts(messages: Messages, options: Options) -> Messages:
+    return with_note(messages, FACTS.format(options.context) if options.context else "")
+
+
+def settle(
+    ask: Questions,
+    messages: Messages,
+    options: Options,
+    rules: Rules,
+    kind: Kind | None = None,
+    plan: Sequence[str] = (),
+) -> Task:
+    asked, own_words = rules.find(InLanguage), messages[-1].content
+    messages = with_material(messages, options)
+    request, conversation = messages[-1].content, with_facts(messages, options)
+    language = asked.language if asked else Language.of(own_words.strip() or request)
+    system = [said.content for said in messages if said.role == "system"]
+    budget = size_up(
+        "\n".join([request * (kind is not Kind.ON_A_TEXT), *system]), rules, language, options, len(plan)
+    )
+    length = rules.steered_length
+    if length and length.bounds.least and not length.bounds.is_rough and kind is not Kind.CODE:
+        kind = Kind.WRITING  # whatever it was taken for, it has a length to reach
+    # A lone request states its own rules already, and the user's are never urged against a system prompt.
+    told = [
+        rule.instruction
+        for rule in (rules.requirements if len(messages) > 1 else options.rules.requirements)
+        if not (system and rule.source and rule.source in own_words)
+    ]
+    return Task(
+        with_note(conversation, as_rules(told)),
+        conversation,
+        request,
+        language,
+        replace(rules, dictated=budget.is_long),  # too dear to write twice
+        budget,
+        options,
+        ask.abilities,
+        ask.clock,
+        kind,
+        plan=tuple(plan),
+        samples=max(1, PRESETS[options.effort].samples) if rules.find(Score) and not options.plain else 0,
+    )

@@ -1,0 +1,89 @@
+"""The model's own turn with its tools on offer, written freely and read as it comes."""
+
+from dataclasses import replace
+
+from deliberate_decoding.core.messages import Messages, with_system
+from deliberate_decoding.core.requests import UNLIMITED, Abilities, Chunk, Generate, More, Work
+from deliberate_decoding.core.tools import Toolbox
+from deliberate_decoding.deliberation.settling import with_facts, with_material
+from deliberate_decoding.deliberation.tools.call_text import Attempt, CallReader
+from deliberate_decoding.options import Options
+from deliberate_decoding.runtime.clock import Clock
+from deliberate_decoding.runtime.questions import Questions
+from deliberate_decoding.runtime.unfolding import unfolded
+
+# Without a cap, a local call may take this many tokens: it may hold a whole file.
+_MOST_LOCAL_TOKENS = 4096
+# Text of this many characters after a call is no further call. A small model goes on to make up the result.
+_RAMBLING = 120
+
+
+class OwnTurn:
+    def __init__(self, messages: Messages, tools: Toolbox, options: Options, abilities: Abilities) -> None:
+        self.tools, self.habits, self.clock = tools, abilities.tools, Clock(options.deadline)
+        self.messages, self.questions = messages, Questions(abilities, self.clock)
+        self._reader = self.habits and CallReader(self.habits.form, tools.names)
+        self._stops = options.stops
+        request = Generate(
+            with_facts(with_material(with_system(messages, options.system), options), options),
+            options.max_tokens or (_MOST_LOCAL_TOKENS if self.habits else UNLIMITED),
+            sampling=options.sampling,
+            template_variables=options.chat_template_kwargs or {},
+            effort=options.effort,
+        )
+        self.request = unfolded(request, abilities, may_call=True)
+        self.written = Chunk(self._forced_start())
+        self.ended = False
+        self._tokens_of_text = 0
+        self._next: Generate | More = replace(self.request, prefix=self.request.prefix + self.written.text)
+
+    def _forced_start(self) -> str:
+        if not (self.habits and self.tools.choice == "required"):
+            return ""
+        form, name = self.habits.form, self.tools.named
+        # A space belongs to the token after it.
+        return (form.before_name + (name + form.before_arguments if name else "")).rstrip(" ")
+
+    def call_start(self, text: str) -> int | None:
+        return self._reader.start(text) if self._reader else None
+
+    @property
+    def words(self) -> str:
+        """What the model said before its calls."""
+        return self.written.text[: self._start].rstrip()
+
+    @property
+    def _start(self) -> int | None:
+        return 0 if self._forced_start() else self.call_start(self.written.text)
+
+    @property
+    def calling(self) -> bool:
+        return bool(self.written.calls) or self._start is not None
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        found = (self._reader.attempts(self.written.text) if self._reader else []) or [Attempt()]
+        return found if self.tools.parallel else found[:1]
+
+    def read(self, most_tokens_of_text: int) -> Work[None]:
+        """Until it ends, or has said that much without a call. A deadline cuts no call short."""
+        while not self.ended:
+            if not self.calling and (self._tokens_of_text >= most_tokens_of_text or self.clock.used >= 1):
+                return
+            chunk: Chunk = yield self._next
+            self._next, self.written = More(), self.written + chunk
+            self._tokens_of_text += chunk.usage.completion_tokens if chunk.text else 0
+            self._cut_at_a_stop()
+            self.ended = bool(self.written.finish) or (bool(chunk.text) and self._has_made_its_calls())
+
+    def _cut_at_a_stop(self) -> None:
+        """One within a call does not count, since it would break the arguments."""
+        words = self.written.text[: self._start] if self._stops else ""
+        if hits := [at for stop in self._stops if (at := words.find(stop)) >= 0]:
+            self.written = replace(self.written, text=words[: min(hits)], calls=(), finish="stop")
+
+    def _has_made_its_calls(self) -> bool:
+        last = self.attempts[-1]
+        if last.arguments is None:
+            return False
+        return not self.tools.parallel or len(self.written.text) - last.end > _RAMBLING

@@ -1,0 +1,78 @@
+"""Adds one reply of the model to a draft. Code may end its text at a boundary, and never edits it."""
+
+import math
+from dataclasses import replace
+
+from deliberate_decoding.core import sentences
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.core.span import Span
+from deliberate_decoding.deliberation.reply import LONGEST_WAIT, Reply
+from deliberate_decoding.draft import Draft, Way
+from deliberate_decoding.verifiers.ending import REASONS
+
+_CLOSING_FENCE = Span.of("\n```", 3)
+_RAN_ON = "ended at a boundary, since the model ran on past what was wanted"
+
+
+def write(draft: Draft, way: Way) -> Work[Draft]:
+    reply, paragraph = Reply(draft, way), None
+    draft = replace(draft, way=way, began=len(draft.prose.text), ending=None, ran_out=False, ran_on=False)
+    draft = draft.held_for(Span())
+    while not draft.is_closed:
+        piece = reply.next_piece(draft.prose.seam)
+        if piece and (reply.ending == "stop" or _can_close_after(draft, way, piece)):
+            if way.is_paragraph and not paragraph and _starts_a_paragraph(draft, piece):
+                paragraph = replace(draft, ending="stop").noting(_RAN_ON)
+            draft = yield from _given(draft, reply, len(piece.text))
+        elif reply.ending:
+            break
+        elif any(watcher.halts(draft) for watcher in draft.watchers):
+            reply.ending, reply.ran_out = "length", True
+        else:
+            yield from reply.read(draft.prose.seam)
+    draft = yield from _ended(draft, way, reply)
+    return paragraph if paragraph and draft.ending in ("length", "ceiling") else draft
+
+
+def _can_close_after(draft: Draft, way: Way, piece: Span) -> bool:
+    has_room = draft.room - way.kept_back - piece.tokens >= _CLOSING_FENCE.tokens
+    return has_room or not sentences.in_code(draft.prose.seam + piece.text)
+
+
+def _starts_a_paragraph(draft: Draft, piece: Span) -> bool:
+    has_text = len(draft.prose.text) > draft.began
+    return has_text and piece.text.startswith("\n\n") and not sentences.in_code(draft.prose.seam)
+
+
+def _given(draft: Draft, reply: Reply, length: int) -> Work[Draft]:
+    if draft.is_closed or not (piece := reply.take(length, draft.prose.seam)):
+        return draft
+    rule = draft.task.rules.passed_by(draft.prose.text, piece.text, draft.prose.words)
+    if rule and draft.prose.text and (rule.steered or draft.task.cuts):
+        return replace(draft, ending="ceiling").noting(f"ended at a boundary, to keep the rule: {rule.text}")
+    return (yield from draft.add(piece))
+
+
+def _ended(draft: Draft, way: Way, reply: Reply) -> Work[Draft]:
+    """A reply with no end of its own is left at its last whole sentence, if it has one."""
+    rest = reply.pending.text
+    if reply.ending == "stop" or (
+        reply.ending == "length" and sentences.looks_finished(draft.prose.seam + rest)
+    ):
+        draft = yield from _given(draft, reply, len(rest))
+    elif reply.ending == "length":
+        draft = yield from _given(draft, reply, len(sentences.loose_piece(rest, at_any_word=False)))
+    if draft.is_closed or reply.ending in (None, "stop"):
+        draft = replace(draft, ending=draft.ending or "stop", ran_on=reply.ran_on and not draft.is_closed)
+        return draft.noting(_RAN_ON) if draft.ran_on else draft
+    given = len(draft.prose.text) - draft.began
+    if not given or len(reply.pending.text) > max(given, LONGEST_WAIT / 2):  # too much to lose
+        draft = yield from _given(draft, reply, len(reply.pending.text))
+    is_part = way.share < math.inf and reply.ending == "length" and draft.task.clock.used < 1
+    draft = replace(draft, ending=draft.ending or reply.ending, ran_out=reply.ran_out and not is_part)
+    draft = draft.noting(
+        f"ended at a boundary, since {'a part is full' if is_part else REASONS[reply.ending]}"
+    )
+    if sentences.in_code(draft.prose.seam) and draft.room - way.kept_back >= _CLOSING_FENCE.tokens:
+        draft = (yield from draft.add(_CLOSING_FENCE)).noting("closed the block of code")
+    return draft

@@ -1,1 +1,0 @@
-"""The ways of answering. `answering.py` picks one for each request."""

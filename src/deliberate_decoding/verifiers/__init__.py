@@ -1,0 +1,1 @@
+"""Verifiers: each judges a draft, and none changes it."""

@@ -1,0 +1,140 @@
+"""The values that a program gives, and whether a text gives them too, in any of their usual spellings."""
+
+import math
+import re
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+
+from babel.dates import get_day_names, get_month_names
+
+from deliberate_decoding.core.language import words
+from deliberate_decoding.core.numbers import as_number, numbers_in
+
+Value = Decimal | str | date | time | timedelta
+
+_LARGEST, _MOST_ITEMS, _LONGEST_TEXT = 10**60, 200, 2000
+_DIGITS = 13  # beyond them, a float holds only noise
+_MOST_PLACES = 4
+_FEWEST_DIGITS = 2  # of a rounded value
+_ALIKE = Decimal("1e-4")  # programs differ by this share in their constants, such as the metres in a mile
+_TIME = re.compile(r"(?i)(?<![\d:])(\d{1,2})(?::(\d\d)|(?=\s*[ap]\.?m\b))(?:\s*([ap])\.?m\b)?")
+_DAY_AND_MONTH = re.compile(r"(?<!\d)(\d\d?)(?:[/-]|\.(?=\d\d\.\d|\d\d\b))(\d\d?)(?!\d)")
+NUMBERING = re.compile(r"(?m)^\W*\d+[.)] ")
+WEEKDAYS = {name: day for day, name in get_day_names("wide", locale="en").items()}
+
+
+def as_value(raw: object) -> Value | None:
+    """None for what an answer could not state."""
+    match raw:
+        case bool():
+            return None
+        case int() | float() | Decimal():
+            is_sound = (isinstance(raw, int) or math.isfinite(raw)) and -_LARGEST < raw < _LARGEST
+            return Decimal(f"{raw:.{_DIGITS}g}" if isinstance(raw, float) else raw) if is_sound else None
+        case list() | tuple() if len(raw) <= _MOST_ITEMS:
+            items = [item for item in map(as_value, raw) if item is not None]
+            return as_value(", ".join(map(shown, items))) if len(items) == len(raw) else None
+        case str() if 0 < len(raw.strip()) <= _LONGEST_TEXT:
+            number = as_number(raw.strip())
+            return raw.strip() if number is None else number
+        case datetime() if raw.time() == time():
+            return raw.date()
+        case date() | time() | timedelta():
+            return raw
+    return None
+
+
+def shown(value: Value, places: int = 2) -> str:
+    match value:
+        case Decimal():
+            # A value just past a whole number must not look whole, since it may be rounded up next.
+            past_whole = min(-(value - round(value)).adjusted(), _MOST_PLACES)
+            places = max(places, places - value.adjusted(), past_whole * (abs(value) < 1000))
+            return f"{value:.{places}f}".rstrip("0").rstrip(".")
+        case datetime():
+            return f"{shown(value.date())}, {value:%H:%M}"
+        case date():
+            return f"{value.day} {value:%B %Y}"
+        case time():
+            return f"{value:%H:%M}"
+        case timedelta():
+            hours, minutes = divmod(round(value / timedelta(minutes=1)), 60)
+            return f"{hours} h {minutes} min" if value.seconds else f"{value.days} days"
+    return value
+
+
+def gives(text: str, value: Value, locale: str) -> bool:
+    match value:
+        case Decimal():
+            # "1,382" is a little over one in much of the world.
+            written = [*numbers_in(text), *numbers_in(re.sub(r"(?<=\d),(?=\d)", ".", text))]
+            return any(
+                _rounds_to(one, said) for said in written for one in (value, *[value * 100] * ("%" in text))
+            )
+        case datetime():
+            return gives(text, value.time(), locale) and (value.day, value.month) in (
+                _days_in(text, locale) or [(value.day, value.month)]
+            )
+        case date():
+            return (value.day, value.month) in _days_in(text, locale)
+        case time():
+            return (value.hour, value.minute) in _times_in(text)
+        case timedelta():
+            hours, minutes = divmod(round(value / timedelta(minutes=1)), 60)
+            ways: list[list[float]] = [
+                [value / timedelta(**{unit: 1})] for unit in ("days", "hours", "minutes")
+            ]
+            ways.append([hours, minutes])
+            spellings = ([Decimal(part) for part in parts if part] for parts in ways)
+            return any(all(gives(text, part, locale) for part in parts) for parts in spellings)
+    if value in WEEKDAYS:
+        return any(
+            re.search(_name(name), text)
+            for name in (value, get_day_names("wide", locale=locale)[WEEKDAYS[value]])
+        )
+    if len(value) == 1:  # "A" is no article
+        return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text))
+    if times := _times_in(value):
+        return set(times) <= set(_times_in(text))
+    wanted, said = words(value), words(NUMBERING.sub("", text))
+    return any(said[at : at + len(wanted)] == wanted for at in range(len(said)))
+
+
+def are_alike(one: Value, other: Value) -> bool:
+    """One program may round, or spell a value otherwise."""
+    if isinstance(one, Decimal) and isinstance(other, Decimal):
+        is_near = abs(one - other) <= min(_ALIKE * abs(one), Decimal("0.005"))
+        return is_near or shown(one) == shown(other)
+    return gives(shown(one), other, "en") or gives(shown(other), one, "en")
+
+
+def _rounds_to(value: Decimal, written: Decimal) -> bool:
+    _, digits, exponent = written.as_tuple()
+    is_near = abs(value - written) <= Decimal(10) ** int(exponent) / 2
+    return value == written or (is_near and len(digits) >= _FEWEST_DIGITS)
+
+
+def _name(name: str) -> str:
+    """A pattern for the name of a month or a day, which may be shortened or take another ending."""
+    return rf"(?i:\b(?:{name[:3]}|{name[:-1]}\w{{1,2}})\b)"
+
+
+def _days_in(text: str, locale: str) -> list[tuple[int, int]]:
+    """Each day with its month. A date in figures may have them in either order."""
+    pairs = [(int(one), int(other)) for one, other in _DAY_AND_MONTH.findall(text)]
+    days = [*pairs, *(pair[::-1] for pair in pairs)]
+    for month, name in (
+        one for code in {"en", locale} for one in get_month_names("wide", locale=code).items()
+    ):
+        found = re.findall(
+            rf"\b(\d\d?)\S{{0,3}} (?:of |de )?{_name(name)}|{_name(name)}\.? (\d\d?)(?!\d)", text
+        )
+        days += [(int(before or after), month) for before, after in found]
+    return days
+
+
+def _times_in(text: str) -> list[tuple[int, int]]:
+    return [
+        (int(hour) % 12 + 12 * (half.lower() == "p") if half else int(hour) % 24, int(minute or 0))
+        for hour, minute, half in _TIME.findall(text)
+    ]

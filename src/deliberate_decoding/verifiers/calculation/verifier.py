@@ -1,0 +1,124 @@
+"""Holds a draft's result to programs that code has run."""
+
+import re
+
+from deliberate_decoding.core.events import Planned
+from deliberate_decoding.core.language import script_of
+from deliberate_decoding.core.numbers import numbers_in
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.core.results import Evidence
+from deliberate_decoding.core.sentences import in_code
+from deliberate_decoding.core.span import Span
+from deliberate_decoding.draft import Draft
+from deliberate_decoding.prompts import calculation as say
+from deliberate_decoding.task import Kind, Task
+from deliberate_decoding.verifiers.base import Fix, Outcome, Verifier, Weight
+from deliberate_decoding.verifiers.calculation.program import Run
+from deliberate_decoding.verifiers.calculation.solving import from_the_request, transcript
+from deliberate_decoding.verifiers.calculation.witnesses import Witnesses
+from deliberate_decoding.verifiers.opinions import declines
+
+_SUM = re.compile(
+    r"(\d[^=\n]{0,80}?(?:[-+−*×·/÷%]|\\times|\\cdot|\\div)[^=\n]{0,40}?\d[^=\n]{0,20})[=≈]\W{0,4}\d"
+)
+_RIGHT_BUT_FOR_ITS_TELLING = 0.9
+
+
+class Calculation(Verifier):
+    """A program is written beside the model's own draft, which stands if they agree."""
+
+    kind, weight, tries, learns = "calculation", Weight.CONTENT, 3, True
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._direct: Run | None = None
+        self._has_seen_a_draft = False
+        self._witnesses: Witnesses | None = None
+        self._shown: list[Run] = []  # to the writer of a repair
+
+    def holds(self, draft: Draft, piece: Span) -> bool:
+        """Whatever the request was taken for, a draft calculates once it does a sum on the given numbers."""
+        task = self._task
+        if task.calculates or task.messages[-1].begun or not task.abilities.plans:
+            return task.calculates
+        operands = {number for found in _SUM.findall(piece.text) for number in numbers_in(found)}
+        is_on_given = bool(operands) and not operands.isdisjoint(numbers_in(transcript(task)))
+        return is_on_given and not in_code(draft.prose.seam + piece.text)
+
+    def look_into(self, draft: Draft) -> Work[None]:
+        if self._witnesses and not self._witnesses.restated:
+            yield from self._witnesses.restate()
+        elif self._task.calculates and not self._direct:
+            self._direct = run = yield from from_the_request(self._task)
+            if draft.plan.source is None and self._task.opens_with_a_calculation:
+                yield Planned(list(run.plan), "model" if run.plan else "none")
+
+    def check(self, draft: Draft) -> Work[Outcome]:
+        if not self._has_seen_a_draft and self.kind in draft.holds and draft.text:
+            self._has_seen_a_draft = True
+            self._witnesses = yield from self._witnesses_to(draft)
+        if not (witnesses := self._witnesses):
+            return Outcome()
+        claim, run, direct = witnesses.claims(draft).sentence, witnesses.best, witnesses.direct
+        if not run:
+            return Outcome(evidence=(Evidence(self.kind, claim, direct.error, None, direct.source),))
+        is_own = draft.text == witnesses.own.text
+        if run in witnesses.given_by_own if is_own else (yield from witnesses.is_given(run, draft)):
+            fault = "" if is_own else self._fault_in_telling(witnesses, draft, run)
+            passed, progress = not fault, _RIGHT_BUT_FOR_ITS_TELLING
+        elif witnesses.may_overrule(run):
+            passed, fault, progress = False, f"the calculation gives {run.found}", 0
+        else:
+            return Outcome(evidence=self._evidence(witnesses, draft, run, None))
+        evidence, plan = (
+            self._evidence(witnesses, draft, run, passed),
+            run.plan * (passed and self._task.calculates),
+        )
+        return Outcome(passed, fault, progress=progress, evidence=evidence, plan=plan)
+
+    def fix(self, draft: Draft, outcome: Outcome) -> Work[Fix | None]:
+        """Left to tell the working its own way, a model calculates anew. So it copies it or omits it."""
+        yield from ()
+        task, run = self._task, self._witnesses and self._witnesses.best
+        if not run or self._shown.count(run) > 1:
+            return None
+        asks_more = task.kind is Kind.WRITING or task.request.count("?") > 1 or not task.calculates
+        may_list_sums = run.sums and numbers_in(draft.text) and not task.rules.requirements
+        if run in self._shown or not (asks_more or may_list_sums):
+            steps, how = run.plan[:0], say.RESULT_ALONE
+        else:
+            steps, how = run.plan, say.IN_THE_REPLY if asks_more else say.STEP_BY_STEP
+        self._shown.append(run)
+        facts = say.worked_out(steps, run.found, how, task.language.name)
+        return Fix(
+            outcome.reason, " ".join(facts.split()), facts=facts, plan=run.plan, may_lose_asks=asks_more
+        )
+
+    def _witnesses_to(self, own: Draft) -> Work[Witnesses | None]:
+        """A draft that declines, or asks for what is missing, is never pressed for a result."""
+        task = self._task
+        if own.prose.stopped or ("=" not in own.text and (yield from declines(task, own.text))):
+            return None
+        witnesses = Witnesses(task, self._direct or (yield from from_the_request(task)), own)
+        yield from witnesses.hear_the_draft()
+        return witnesses
+
+    def _fault_in_telling(self, witnesses: Witnesses, draft: Draft, run: Run) -> str:
+        if strays := witnesses.claims(draft).strays(run):
+            return f"the calculation has no {', '.join(strays)}"
+        scripts = (None, self._task.language.script, script_of(witnesses.own.text))
+        return "" if script_of(draft.text) in scripts else "it is not in the request's language"
+
+    def _evidence(
+        self, witnesses: Witnesses, draft: Draft, run: Run, passed: bool | None
+    ) -> tuple[Evidence, ...]:
+        """A program is the model's work too, so one alone verifies nothing, and any dissent is reported."""
+        claims = witnesses.claims(draft)
+        is_shown = run.agrees_with(witnesses.direct) and witnesses.support(run) > 1 and claims.conclude(run)
+        evidence = Evidence(self.kind, claims.sentence, run.found, passed and (is_shown or None), run.source)
+        results = [run.found, *(one.found for one in witnesses.runs if not one.agrees_with(run))]
+        is_disputed = len(results) > 1 or (passed is None and not claims.mention(run.results[-1].value))
+        dissent = Evidence(
+            "agreement", claims.sentence, f"programs give {' and '.join(dict.fromkeys(results))}", False
+        )
+        return (evidence, dissent) if is_disputed and self._task.calculates else (evidence,)

@@ -1,1 +1,0 @@
-"""Verifiers: each judges a candidate, and none changes it."""

@@ -1,0 +1,144 @@
+"""A free draft comes first, then repairs, and a mask last."""
+
+from dataclasses import replace
+
+import pytest
+from scripted import LOCAL, PLAIN_SERVER, drafts, scripted_decoder
+from scripted_reader import Reader
+
+from deliberate_decoding import Planned, RequirementResult, ServerError, Text
+
+MASKING = replace(LOCAL, masks=True)
+REQUEST = "Explain trees. No commas. Never use the word bark."
+TESTS = {"commas": "no_commas", "word bark": 'avoids("bark")'}
+KEEPS, BREAKS = "Trees drink water.", "Trees have bark."
+
+
+def answer(write, request=REQUEST, tests=TESTS, script=None, **options):
+    decoder = scripted_decoder(Reader(tests, write, **script or {}), MASKING)
+    events = list(decoder.stream(request, **options))
+    assert sum(isinstance(event, Planned) for event in events) == 1
+    pieces = [event.text for event in events if isinstance(event, Text)]
+    assert "".join(pieces) == events[-1].result.answer
+    return events[-1].result, drafts(decoder.scheduler.backend), pieces
+
+
+def test_a_free_draft_that_keeps_the_rules_is_the_answer():
+    result, [only], _ = answer(KEEPS)
+    assert (result.answer, only.constraint, only.messages[0].content) == (KEEPS, None, REQUEST)
+    assert result.requirements == [
+        RequirementResult("Use no commas", True, "No commas."),
+        RequirementResult('Do not use "bark"', True, "Never use the word bark."),
+    ]
+
+
+@pytest.mark.parametrize("effort", ["low", "medium", "high"])
+def test_a_repair_sees_the_failure_and_needs_no_mask(effort):
+    def write(request):
+        return KEEPS if request.messages[-1].content.endswith('\n- Do not use "bark"') else BREAKS
+
+    result, written, _ = answer(write, effort=effort)
+    assert (result.answer, any(request.constraint for request in written)) == (KEEPS, False)
+    assert [draft.way for draft in result.drafts if draft.kept][-1] == "repaired"
+
+
+@pytest.mark.parametrize("effort", ["low", "medium"])
+def test_where_repairs_fail_all_rules_on_words_are_masked(effort):
+    result, written, _ = answer(lambda request: KEEPS if request.constraint else BREAKS, effort=effort)
+    mask = written[-1].constraint
+    assert (result.answer, mask.barred, len(mask.patterns), len(result.revisions)) == (KEEPS, ("bark",), 1, 1)
+
+
+def test_json_gets_its_grammar_once_the_free_draft_has_failed():
+    result, *_ = answer(
+        lambda request: "[1]" if request.constraint else "One.", "List trees as JSON.", {"JSON": "json"}
+    )
+    assert (result.answer, len(result.revisions)) == ("[1]", 1)
+
+
+def test_where_nothing_does_better_the_models_own_answer_stands():
+    result, *_ = answer(lambda request: BREAKS + " So." * bool(len(request.messages) > 1))
+    assert (result.answer, [rule.met for rule in result.requirements]) == (BREAKS, [True, False])
+
+
+def test_a_rule_with_no_check_is_listed_as_unchecked_beside_one_with_a_check():
+    request = "Explain trees with no commas, and make it rhyme."
+    result, *_ = answer(KEEPS, request, script={"demands": ("no commas", "make it rhyme")})
+    assert result.requirements == [
+        RequirementResult("Use no commas", True, request),
+        RequirementResult("make it rhyme", None, request),
+    ]
+
+
+def test_a_model_that_sees_a_rule_in_anything_is_believed_only_where_code_can_check():
+    request = "Explain trees with no commas, and their roots."
+    result, *_ = answer(KEEPS, request, script={"demands": ("their roots", " ")})
+    assert [rule.text for rule in result.requirements] == ["Use no commas"]
+
+
+def test_a_rule_with_no_check_chooses_among_drafts():
+    def write(request):
+        return "Trees like a breeze." if request.sampling.temperature else KEEPS
+
+    script = {"demands": ("Make it rhyme",), "missed": (f"{KEEPS}\n\n---",)}
+    result, *_ = answer(write, "Explain trees. Make it rhyme.", script=script)
+    assert (result.answer, result.requirements[0].met) == ("Trees like a breeze.", None)
+
+
+def test_a_standing_rule_with_no_check_holds_no_text_back():
+    text, script = "Trees drink water. They eat light.", {"demands": ("Be polite",)}
+    result, _, pieces = answer(text, "Explain trees.", script=script, system="Be polite.")
+    assert (len(pieces), result.requirements) == (2, [RequirementResult("Be polite", None, "Be polite.")])
+
+
+def test_a_repair_that_a_server_fails_leaves_the_first_draft():
+    result, *_ = answer(
+        lambda request: BREAKS if request.messages[-1].content == REQUEST else ServerError("down")
+    )
+    assert result.answer == BREAKS
+
+
+def test_a_held_answer_is_given_out_in_its_steps():
+    decoder = scripted_decoder(
+        Reader(TESTS, "Trees drink water. They eat light."), MASKING, step_max_tokens=4
+    )
+    assert [event.step for event in decoder.stream(REQUEST) if isinstance(event, Text)] == [1, 2]
+
+
+SUMMARY = "Sum up in 3 bullets what was decided, the cost and who acts."
+BULLETS = {"3 bullets": "bullets == 3"}
+
+
+def test_sub_bullets_are_no_bullets():
+    whole = "- Nordvik won.\n- It costs 44.\n- Timeline:\n  - Marcus writes.\n  - Priya calls."
+    result, written, _ = answer(whole, SUMMARY, BULLETS)
+    assert (result.answer, result.requirements[0].met, len(written)) == (whole, True, 1)
+
+
+@pytest.mark.parametrize(
+    ("repair", "is_kept"),
+    [
+        ("- Nordvik won.\n- It costs 44.\n- Marcus writes.", True),
+        ("- Nordvik won.\n- It costs 44.\n- **Timeline:**", False),
+        ("- Nordvik won.\n- It costs 44.\n- That is all.", False),
+    ],
+)
+def test_a_repair_is_kept_only_if_it_loses_nothing_that_was_asked_for(repair, is_kept):
+    own = "Nordvik won. It costs 44. Marcus writes."
+    reader = Reader(
+        BULLETS, lambda request: repair if len(request.messages) > 1 else own, asks=("Cost", "Who acts")
+    )
+
+    def script(request):
+        asked = request.messages[-1].content
+        if "Who acts" in asked and "Yes or No" in asked:
+            return (
+                "Yes"
+                if any(word in request.messages[-2].content for word in ("Marcus", "Timeline"))
+                else "No"
+            )
+        return reader(request)
+
+    script.tests = BULLETS
+    result = scripted_decoder(script, PLAIN_SERVER).run(SUMMARY)
+    assert (result.answer, result.verified) == ((repair, None) if is_kept else (own, False))

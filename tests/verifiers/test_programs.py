@@ -1,0 +1,86 @@
+"""What is read off a program, and the spellings in which a text may give its values."""
+
+from datetime import date, time, timedelta
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deliberate_decoding.verifiers.calculation.program import run
+from deliberate_decoding.verifiers.calculation.values import gives, shown
+
+GIVEN = "It is 4 March, 21:50, and there are 17 at 84.90."
+
+
+@pytest.mark.parametrize(
+    ("program", "found"),
+    [
+        ("a = 17 * 84.90\nb = a + 1", "1444.3"),
+        ("a = 17 * 84.90\na + 1", "1444.3"),
+        ("a = 17 * 84.90\nb = a + 1\nprint('First', a)\nprint(f'Then ${b:,.2f}')", "1444.3"),
+        ("a = 17 * 2\nb = 17 * 3\nprint(a, b)", "34; 51"),
+        ("print(0.1 + 0.2)", "0.3"),
+        ("print(10 * 10)", "100"),
+        ("print(1 / 800)", "0.00125"),
+        ("print(3**40)", "12157665459056928801"),
+        ("for word in sorted(['pear', 'fig']):\n    print(word)", "fig, pear"),
+        ("import datetime as d\nprint(d.timedelta(hours=1.5))", "1 h 30 min"),
+        ("start = date(2023, 3, 4)\nprint((start + timedelta(days=21)).strftime('%d-%m-%Y'))", "25 March"),
+        ("start = datetime(2024, 6, 15, 21, 50)\nprint(start + timedelta(hours=5))", "02:50 on the next day"),
+        ("print(10**500 + 1)", ""),
+        ("print(float('nan') + 1)", ""),
+        ("answer = 7\nprint(answer)", ""),
+        ("_printed = 3 + 1", ""),
+        ("", ""),
+    ],
+)
+def test_the_results_of_a_program(program, found):
+    result = run(program, GIVEN)
+    assert (result.found, bool(result.error)) == (found, not found)
+
+
+@given(
+    st.lists(
+        st.sampled_from(["a", "b", " = ", "1", " * ", "print(", ")", "\n", "'x'", "[", "]", ","]), max_size=12
+    )
+)
+def test_no_program_raises(pieces):
+    result = run("".join(pieces), GIVEN)
+    assert bool(result.results) != bool(result.error)
+
+
+@pytest.mark.parametrize(
+    ("value", "right", "wrong"),
+    [
+        (
+            Decimal("2933.1741"),
+            ["€2,933.17", "2 933,17 евро", r"2{,}933.17", "about 2933"],
+            ["2933.18", "2937.05"],
+        ),
+        (Decimal("1.38235"), ["1,38 часа", "1,382", "1.4"], ["1", "1.39"]),
+        (Decimal("0.0773"), ["7.73%"], ["7.73"]),
+        (Decimal(-26), ["-26", "−26"], ["26"]),
+        (
+            date(2026, 3, 9),
+            ["9 марта", "March 9th", "Mar 9", "09.03.2026", "2026-03-09"],
+            ["9 мая", "3 of 9", "9 June, after 3 March"],
+        ),
+        (time(17, 15), ["17:15", "5:15 p.m."], ["19:15", "5:15 am"]),
+        (timedelta(minutes=90), ["1 hour 30 minutes", "1.5 hours", "90 минут"], ["1 hour 20 minutes"]),
+        ("Wednesday", ["в среду", "on Wed"], ["Tuesday"]),
+        ("fig, pear", ["1. Fig\n2. Pear"], ["pear, fig"]),
+        ("A", ["(A)"], ["a lot"]),
+    ],
+)
+def test_spellings(value, right, wrong):
+    assert [text for text in [*right, *wrong] if gives(text, value, "ru")] == right
+
+
+@given(
+    st.decimals(-(10**12), 10**12, places=4)
+    | st.dates(date(1900, 1, 1))
+    | st.times().map(lambda at: at.replace(second=0, microsecond=0))
+)
+def test_a_value_is_found_as_it_is_shown(value):
+    assert gives(f"It is {shown(value)}.", value, "en")
