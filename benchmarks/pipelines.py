@@ -26,7 +26,7 @@ from deliberate_decoding.batch.run import run_batch
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.requests import Abilities, Choose, Chunk, ModelRequest, Odds, Reply
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.runtime.questions import ARROW
+from deliberate_decoding.prompts.teaching import ARROW
 from deliberate_decoding.server.app import create_app
 
 TOPICS = ("rivers", "bread", "glass", "owls", "trains", "salt", "maps", "clocks")

@@ -16,7 +16,7 @@ from deliberate_decoding import (
 from deliberate_decoding.backends.openai_server import concessions
 from deliberate_decoding.core.requests import Choose, Sampling
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.runtime.questions import ARROW
+from deliberate_decoding.prompts.teaching import ARROW
 
 SENTENCES = [
     "Sunlight holds every colour at once.",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from deliberate_decoding import DeliberateDecoder, EmptyReplyError
 from deliberate_decoding.backends.openai_server.deltas import Delta, without_echo, without_think_block
 from deliberate_decoding.core.requests import Choose, Thought
-from deliberate_decoding.runtime.questions import ARROW
+from deliberate_decoding.prompts.teaching import ARROW
 
 THOUGHT = "Hmm, let me see. " * 120
 ANSWER = "Air scatters short waves most strongly."

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from deliberate_decoding import Choice, Vocabulary
 from deliberate_decoding.backends.grammar import matches
 from deliberate_decoding.prompts import reading as lessons
+from deliberate_decoding.prompts.teaching import ARROW
 from deliberate_decoding.requirements.reading.cues import kinds_spoken_of
 from deliberate_decoding.requirements.reading.demands import kinds_taught
 from deliberate_decoding.requirements.reading.schema import Statement, merged, read_tests, rules_of
 from deliberate_decoding.requirements.reading.splitting import sentences_of
 from deliberate_decoding.requirements.reading.verifying import verified
 from deliberate_decoding.requirements.rules import Rules
-from deliberate_decoding.runtime.questions import ARROW
 
 EXAMPLES = [line.split(ARROW) for lesson in lessons.LESSONS for line in lesson.examples.splitlines()]
 KINDS = {kind for lesson in lessons.LESSONS for kind in kinds_taught(lesson)}

@@ -1,13 +1,16 @@
 """A calculation's result comes from code, on a scripted model and the real sandbox."""
 
+import threading
 from dataclasses import replace
 
 import pytest
+from fastapi.testclient import TestClient
 from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, Author, is_taught, scripted_decoder
 
 from deliberate_decoding import (
     Character,
     Check,
+    Choice,
     JsonSchema,
     Planned,
     Reviewed,
@@ -18,7 +21,9 @@ from deliberate_decoding import (
 )
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.prompts.calculation import FENCE, PROGRAMS, RESTATE, RESULT_ALONE
+from deliberate_decoding.server.app import create_app
 from deliberate_decoding.task import Kind
+from deliberate_decoding.verifiers.calculation import solving
 
 ASKED = "What do 17 chairs at 84.90 and a lamp at 65 come to?"
 RIGHT, SLIPPED = (
@@ -199,3 +204,32 @@ def test_a_total_under_a_schema():
     solver = Solver('{"total": 1514.3}', rewritten='{"total": 1508.3}')
     result, _ = solved(solver, replace(LOCAL, masks=True), requirements=JsonSchema({"type": "object"}))
     assert (result.parsed, result.verified) == ({"total": 1508.3}, True)
+
+
+def test_a_choice_among_figures():
+    solver, rule = Solver("1514.30", rewritten="1508.30"), Choice("1514.30", "1508.30")
+    result, _ = solved(solver, replace(LOCAL, masks=True), requirements=rule)
+    assert (result.answer, result.verified) == ("1508.30", True)
+
+
+def test_a_format_without_figures_is_not_failed_for_lacking_them():
+    result, _ = solved(Solver('{"over": true}'), replace(LOCAL, masks=True), requirements=JsonSchema({}))
+    assert (result.parsed, result.verified) == ({"over": True}, None)
+
+
+def test_a_program_does_not_outlast_the_deadline(monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(solving, "run", lambda *_: released.wait(60))
+    result, _ = solved(Solver(RIGHT), deadline=2)
+    released.set()
+    assert (result.answer, result.evidence[0].found) == (RIGHT, "the deadline passed")
+
+
+def test_the_server_tells_how_far_to_trust_an_answer():
+    with TestClient(create_app(scripted_decoder(Solver(SLIPPED)), "scripted", None, 1)) as client:
+        body = {"model": "scripted", "messages": [{"role": "user", "content": ASKED}]}
+        [choice] = client.post("/v1/chat/completions", json=body).json()["choices"]
+    assert (choice["deliberate"]["verified"], choice["deliberate"]["evidence"][0]["found"]) == (
+        True,
+        "1508.3",
+    )

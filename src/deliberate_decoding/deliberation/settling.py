@@ -7,6 +7,7 @@ from deliberate_decoding.budget import size_up
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages, with_note
+from deliberate_decoding.core.numbers import numbers_in
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.deliberation.routing import kind_of, needs_calculation
 from deliberate_decoding.options import PRESETS, Options
@@ -23,7 +24,8 @@ from deliberate_decoding.task import Kind, Task
 def understood(ask: Questions, messages: Messages, options: Options, known: Known) -> Work[Task]:
     """A caller's format or a begun reply settles the way to answer, and leaves no room for other rules."""
     rules, whole = options.rules, with_material(messages, options)
-    if options.plain or messages[-1].begun or rules.is_a_choice or not ask.abilities.plans:
+    is_choice_of_words = rules.choices and not any(map(numbers_in, rules.choices))
+    if options.plain or messages[-1].begun or is_choice_of_words or not ask.abilities.plans:
         return settle(ask, messages, options, rules)
     guesses: list[Work[object]] = [if_it_fits(needs_calculation(ask, whole[-1].content))]
     guesses += [] if options.speaker or rules.shape_the_whole else [if_it_fits(kind_of(ask, whole))]

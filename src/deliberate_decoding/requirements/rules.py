@@ -122,8 +122,8 @@ class Rules:
         return not text or all(rule.is_met(text) for rule in self.masked if rule not in self.stated)
 
     @property
-    def is_a_choice(self) -> bool:
-        return bool(self.constraint and self.constraint.choices)
+    def choices(self) -> tuple[str, ...]:
+        return self.constraint.choices if self.constraint else ()
 
     @property
     def shape_the_whole(self) -> bool:

@@ -33,7 +33,7 @@ class ByAgreement(Policy):
     def propose(self, draft: Draft) -> Work[list[Draft]]:
         task = draft.task
         reasons = task.abilities.plans and not (task.options.plain or task.calculates)
-        count = task.preset.voters if reasons and task.rules.is_a_choice else 1
+        count = task.preset.voters if reasons and task.rules.choices else 1
 
         def tally(ended: list[Vote]) -> Counter[str]:
             return Counter(one.text for one, is_valid in ended if is_valid)

@@ -97,7 +97,8 @@ class Calculation(Verifier):
     def _witnesses_to(self, own: Draft) -> Work[Witnesses | None]:
         """A draft that declines, or asks for what is missing, is never pressed for a result."""
         task = self._task
-        if own.prose.stopped or ("=" not in own.text and (yield from declines(task, own.text))):
+        cannot_state = own.prose.stopped or (task.rules.shape_the_whole and not numbers_in(own.text))
+        if cannot_state or ("=" not in own.text and (yield from declines(task, own.text))):
             return None
         witnesses = Witnesses(task, self._direct or (yield from from_the_request(task)), own)
         yield from witnesses.hear_the_draft()
