@@ -116,3 +116,21 @@ def test_random_patterns_are_read_as_python_reads_them():
             found = bool(re.search(pattern, text))
             assert rule.is_met(json.dumps(text)) == found, (pattern, text)
             assert matches(rule.constraint, json.dumps(text)) >= found, (pattern, text)
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        {"name": "Bo", "age": 3},
+        '{"id": 1}',
+        {"type": "json_schema", "json_schema": {"schema": {"a": "text"}}},
+    ],
+)
+def test_a_sample_is_no_schema(sample):
+    with pytest.raises(InvalidInputError, match="no schema keyword"):
+        JsonSchema(sample)
+
+
+@pytest.mark.parametrize("schema", [{}, {"description": "Anything"}, {"minimum": 1, "x-unit": "kg"}])
+def test_a_schema_may_still_be_loose(schema):
+    assert JsonSchema(schema).is_met("7")

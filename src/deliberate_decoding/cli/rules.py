@@ -35,13 +35,13 @@ RULE_FLAGS = (
 
 
 def _read_schema(path: Path) -> JsonSchema:
-    """An example of the answer is a valid schema too, but one that allows anything."""
+    """An example of the answer passes for a schema if it has a field such as `title`."""
     from deliberate_decoding.requirements.schema_wrappers import constrains, unwrapped
 
     text = read_text(path)
     rule, schema = JsonSchema(text), unwrapped(json.loads(text))
     if schema.keys() - {"$schema", "$id", "title", "description"} and not constrains(schema):
-        click.echo(f"Warning: {path} has no schema keyword, such as type, so it allows anything.", err=True)
+        click.echo(f"Warning: {path} has no keyword such as type, so it allows anything.", err=True)
     return rule
 
 

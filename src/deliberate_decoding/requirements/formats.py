@@ -9,12 +9,13 @@ from deliberate_decoding.backends.grammar import check_usable, escape, matches
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError, first_line
 from deliberate_decoding.core.messages import is_text
+from deliberate_decoding.core.pattern_syntax import compact
 from deliberate_decoding.requirements.base import Requirement
 
 MAX_CHOICES = 10_000
 MAX_PATTERN_CHARACTERS = 10_000
 MAX_SCHEMA_CHARACTERS = 100_000
-_ANCHORS = re.compile(r"\A(?:\^|\\A)|(?<!\\)(?:\$|\\[Zz])\Z")
+_ANCHORS = re.compile(r"\A((?:\(\?[a-zA-Z-]+\))*)(?:\^|\\A)|(?<!\\)(?:\$|\\[Zz])\Z")
 
 
 class Choice(Requirement):
@@ -48,7 +49,7 @@ class Regex(Requirement):
     constraint: Constraint
 
     def __init__(self, pattern: str | re.Pattern[str]) -> None:
-        flags = ""
+        flags, of_python = "", isinstance(pattern, re.Pattern)
         if isinstance(pattern, re.Pattern):
             letters = {"i": re.IGNORECASE, "s": re.DOTALL, "x": re.VERBOSE}
             flags = "".join(f"(?{letter})" for letter, flag in letters.items() if pattern.flags & flag)
@@ -56,7 +57,9 @@ class Regex(Requirement):
         if not is_text(pattern) or not 0 < len(pattern) <= MAX_PATTERN_CHARACTERS:
             raise InvalidInputError(f"Regex needs a pattern of 1 to {MAX_PATTERN_CHARACTERS:,} characters")
         self.text = f"The whole reply matches the regular expression {flags}{pattern}"
-        self.constraint = Constraint((flags + _ANCHORS.sub("", pattern),))
+        # A mask's grammar holds a pattern on one line, where a comment would never end.
+        bare = _ANCHORS.sub(r"\1", compact(flags + pattern, of_python=of_python))
+        self.constraint = Constraint((bare,))
         check_usable(self.constraint, f"the pattern {pattern[:80]!r}")
 
     @property
@@ -109,7 +112,7 @@ class JsonSchema(Requirement):
 
 
 def _as_json(schema: Any) -> str:
-    from deliberate_decoding.requirements.schema_wrappers import unwrapped
+    from deliberate_decoding.requirements.schema_wrappers import is_a_sample, unwrapped
 
     try:
         parsed = unwrapped(json.loads(schema) if isinstance(schema, str) else schema)
@@ -118,6 +121,11 @@ def _as_json(schema: Any) -> str:
         raise InvalidInputError(f"the schema is not JSON: {first_line(error)}") from None
     if not (text.startswith("{") and is_text(text)):
         raise InvalidInputError("a schema is a JSON object or a Pydantic model")
+    if is_a_sample(parsed):
+        raise InvalidInputError(
+            "the schema has no schema keyword, so any answer would meet it. In place of a sample, write a "
+            'schema, such as {"type": "object", "properties": {"name": {"type": "string"}}}'
+        )
     if len(text) > MAX_SCHEMA_CHARACTERS:
         raise InvalidInputError(f"the schema is longer than {MAX_SCHEMA_CHARACTERS:,} characters")
     return text

@@ -10,6 +10,11 @@ _HOLDERS = (
     *("function", "parameters", "input_schema", "inputSchema", "response_schema", "responseSchema"),
 )
 _TYPES_OF_WRAPPER = ("json_schema", "json_object", "function")
+_WITH_NO_VALIDATOR = {
+    "$schema", "$id", "$anchor", "$dynamicAnchor", "$vocabulary", "$comment", "$defs", "definitions",
+    "title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "then", "else",
+    "minContains", "maxContains", "contentEncoding", "contentMediaType", "contentSchema", "dependencies",
+}  # fmt: skip
 
 
 def unwrapped(value: Any) -> Any:
@@ -20,6 +25,11 @@ def unwrapped(value: Any) -> Any:
         if isinstance(value.get(name), Mapping):
             return unwrapped(value[name])
     return {"type": "object"} if value.get("type") == "json_object" else value
+
+
+def is_a_sample(value: Mapping[str, Any]) -> bool:
+    """Whether it has keys and no keyword. A sample of the answer is a valid schema, which anything meets."""
+    return bool(value) and not value.keys() & {*Draft202012Validator.VALIDATORS, *_WITH_NO_VALIDATOR}
 
 
 def constrains(schema: Mapping[str, Any]) -> bool:

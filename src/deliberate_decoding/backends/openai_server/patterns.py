@@ -10,16 +10,8 @@ from functools import cache, lru_cache
 
 import regex
 
-_PIECE = regex.compile(
-    r"""
-      \(\?(?P<on>[a-zA-Z]*)(?:-(?P<off>[a-zA-Z]+))?(?P<scope>[:)])
-    | (?P<group>\((?:\?P?<\w+>)?)
-    | (?P<set>\[\^?\]?(?:\\.|(?&set)|[^\]])*+\])
-    | \\(?:[pPxuU]\{[^}]*\}|[pP].|x..|u.{4}|U.{8}|.)
-    | .
-    """,
-    regex.VERBOSE | regex.DOTALL,
-)
+from deliberate_decoding.core.pattern_syntax import compact, pieces_of
+
 _PLAIN = regex.compile(r"\\[dDsSnrtfv\\.+*?()|\[\]{}^$/-]|\[(?:\\[dsnrtfv\\.\]/-]|(?!&&|--|~~)[^\\\[])+\]")
 _BRACED_NUMBER = regex.compile(r"\\[xuU]\{(\p{AHex}+)\}|\\.", regex.DOTALL)
 _SURROGATES = range(0xD800, 0xE000)
@@ -35,29 +27,14 @@ def portable(pattern: str) -> str | None:
 
 
 def _respelled(pattern: str) -> Iterator[str]:
-    scopes: list[set[str]] = [set()]  # the flags in each open group
-    at = 0
-    while piece := _PIECE.match(pattern, at):
-        text, flags, at = piece[0], scopes[-1], piece.end()
-        if piece["scope"] or piece["group"]:
-            changed = (flags | set(piece["on"] or "")) - set(piece["off"] or "")
-            if piece["scope"] == ")":
-                scopes[-1] = changed
-            else:
-                scopes.append(changed)
-                yield "(?:"
-        elif text == ")":
-            scopes.pop()
-            yield text
-        elif "x" in flags and text == "#":
-            at = pattern.find("\n", at) + 1 or len(pattern)
-        elif "x" in flags and piece["set"]:  # our masks skip white space within a set too
-            yield _character(regex.sub(r"(\\.)|\s", r"\1", text), flags)
-        elif not (text in (r"\A", r"\z") or ("x" in flags and text.isspace())):
-            yield _character(text, flags)
+    for piece, flags in pieces_of(compact(pattern)):
+        if piece["scope"] == ":" or piece["group"]:
+            yield "(?:"
+        elif not (piece["scope"] or piece[0] in (r"\A", r"\z")):
+            yield _character(piece[0], flags)
 
 
-def _character(text: str, flags: set[str]) -> str:
+def _character(text: str, flags: frozenset[str]) -> str:
     if text == ".":
         return r"[\s\S]" if "s" in flags else r"[^\n]"
     if len(text) == 1:
