@@ -21,6 +21,16 @@ GOLD = {"role": "assistant", "content": "GOLD 4"}
         ({"prompt": "Sum up.", "input": {"town": "Köln"}}, 'Sum up.\n\n{"town": "Köln"}'),
         ({"prompt": "Q: Why so?\nA:", "question": "Why so?"}, "Q: Why so?\nA:"),
         ({"prompt": "Why?", "question": "Why? "}, "Why?"),
+        (
+            {"instruction": "Very good or very bad?", "input": "very bad"},
+            "Very good or very bad?\n\nvery bad",
+        ),
+        ({"instruction": "Add, as in: 12 + 34", "input": "2 + 3"}, "Add, as in: 12 + 34\n\n2 + 3"),
+        ({"question": "Who won?", "input": "Who won? asked Bo."}, "Who won?\n\nWho won? asked Bo."),
+        (
+            {"instruction": "Add up.", "prompt": "Add up.\n\nIn: 2 + 3", "input": "2 + 3"},
+            "Add up.\n\nIn: 2 + 3",
+        ),
     ],
 )
 def test_every_part_of_a_prompt_reaches_the_model_once(batch, row, asked):

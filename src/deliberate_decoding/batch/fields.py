@@ -9,7 +9,7 @@ from types import UnionType
 from typing import Any
 
 from deliberate_decoding.batch.openai_rows import read_request
-from deliberate_decoding.batch.turns import as_conversation, followed_by, holds
+from deliberate_decoding.batch.turns import as_conversation, fills_a_slot, followed_by
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Row, to_json
 
@@ -119,8 +119,8 @@ def _joined(texts: list[str]) -> str:
     """Each is said once: a data set's `prompt` is often its `question` in a template."""
     kept: list[str] = []
     for text in texts:
-        if not any(holds(other, text) for other in kept):
-            kept = [*(other for other in kept if not holds(text, other)), text]
+        if not any(fills_a_slot(other, text) for other in kept):
+            kept = [*(other for other in kept if not fills_a_slot(text, other)), text]
     return "\n\n".join(kept)
 
 

@@ -36,7 +36,7 @@ def followed_by(messages: list[Any], prompt: str, parts: list[str], is_chosen: b
     }
     if same := [at for at, text in asked.items() if _bare(text) in forms]:
         return [*messages[: same[-1]], turn]
-    if asked and not is_chosen and holds(asked[max(asked)], prompt):
+    if asked and not is_chosen and _holds(asked[max(asked)], prompt):
         raise InvalidInputError(
             "the prompt is a part of the user's last message, so it may or may not be a new turn; "
             "name the fields to send with --field"
@@ -44,7 +44,20 @@ def followed_by(messages: list[Any], prompt: str, parts: list[str], is_chosen: b
     return [*messages, turn]
 
 
-def holds(whole: str, part: str) -> bool:
+def fills_a_slot(template: str, text: str) -> bool:
+    """Whether the text stands there on lines of its own, at most after a label such as "Q:".
+
+    Within a sentence it is only mentioned: "Is this very good or very bad?" needs its input "very good".
+    """
+    lines, own = (_lines(one) for one in (template, text))
+    return lines == own or (" " in own and any(f"{start}{own}\n" in f"\n{lines}\n" for start in ("\n", ": ")))
+
+
+def _lines(text: str) -> str:
+    return "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+
+
+def _holds(whole: str, part: str) -> bool:
     """Whether one text says all that the other does. A single word may occur in it by chance."""
     whole, part = " ".join(whole.split()), " ".join(part.split())
     return part in whole if " " in part else part == whole
