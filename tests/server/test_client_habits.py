@@ -37,3 +37,11 @@ def test_a_clients_own_metadata_is_ignored(serve):
     own = {"client_metadata": {"window": "1"}, "stream_options": {"reasoning_summary_delivery": "sequential"}}
     responses = serve(scripted_decoder(lambda request: "Fine.")).responses
     assert responses.create(model="any", input="Hi", extra_body=PLAIN | own).output_text == "Fine."
+
+
+def test_a_top_k_of_minus_one_turns_it_off_whatever_the_default(serve):
+    decoder = scripted_decoder(lambda request: "Fine.")
+    serve(decoder).chat.completions.create(
+        model="any", messages=[user("Hi")], temperature=1, extra_body=PLAIN | {"top_k": -1}
+    )
+    assert [request.sampling.top_k for request in decoder.scheduler.backend.requests] == [0]

@@ -89,7 +89,7 @@ def test_sampling_fields_reach_the_model(serve):
 def test_neutral_values_change_nothing(serve):
     decoder = scripted_decoder(lambda request: "Fine.")
     neutral = {
-        "top_k": -1, "top_a": 0, "typical_p": 1.0, "logit_bias": [],
+        "top_a": 0, "typical_p": 1.0, "logit_bias": [],
         "stop": [], "user": "u", "store": False, "verbosity": "low", "seed": None, "n": 1,
         "tools": [], "tool_choice": "auto", "functions": [], "logprobs": False, "audio": None, "best_of": 1,
         "chat_template_kwargs": {}, "stream_options": {"include_usage": None}, "reasoning_effort": "auto",

@@ -13,7 +13,7 @@ _IGNORED = {
 # Clients send these values whether or not anyone asked for them.
 _NEUTRAL: dict[str, tuple[object, ...]] = {
     "logprobs": (False,), "top_logprobs": (0,), "modalities": (["text"],),
-    "top_k": (-1,), "top_a": (0,), "typical_p": (1,), "tfs": (1,), "tfs_z": (1,), "mirostat": (0,),
+    "top_a": (0,), "typical_p": (1,), "tfs": (1,), "tfs_z": (1,), "mirostat": (0,),
     "length_penalty": (1,), "min_tokens": (0,), "best_of": (1,), "use_beam_search": (False,),
     "ignore_eos": (False,), "skip_special_tokens": (True,), "background": (False,),
     "function_call": ("none", "auto"), "reasoning_effort": ("auto", "default", ""),
@@ -26,6 +26,8 @@ def meant(body: dict[str, Any]) -> dict[str, Any]:
     """Without what is empty, neutral or of no effect."""
     if isinstance(body.get("stop"), list):  # a client keeps a place in it for each text that is not set
         body = body | {"stop": [stop for stop in body["stop"] if stop not in ("", None)]}
+    if body.get("top_k") == -1:  # vLLM's way to turn it off, which must still override a default
+        body = body | {"top_k": 0}
     asked = {
         name: value
         for name, value in body.items()
