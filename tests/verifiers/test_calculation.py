@@ -226,7 +226,8 @@ def test_a_program_does_not_outlast_the_deadline(monkeypatch):
 
 
 def test_the_server_tells_how_far_to_trust_an_answer():
-    with TestClient(create_app(scripted_decoder(Solver(SLIPPED)), "scripted", None, 1)) as client:
+    app = create_app(scripted_decoder(Solver(SLIPPED)), "scripted", None, 1)
+    with TestClient(app, base_url="http://localhost") as client:
         body = {"model": "scripted", "messages": [{"role": "user", "content": ASKED}]}
         [choice] = client.post("/v1/chat/completions", json=body).json()["choices"]
     assert (choice["deliberate"]["verified"], choice["deliberate"]["evidence"][0]["found"]) == (
