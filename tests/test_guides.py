@@ -66,7 +66,7 @@ def test_a_page_can_be_followed(page, tmp_path, monkeypatch, capsys):
     "page", [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/**/*.md")], ids=lambda page: page.stem
 )
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*\]\([^`\n]*`", "", page.read_text(encoding="utf-8"))
     for path, anchor in re.findall(r"(?<!\\)\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         target = page.parent / path if path else page
         assert target.exists(), path

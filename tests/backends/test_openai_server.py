@@ -45,7 +45,8 @@ def essayist(body):
     if last["content"].endswith(ARROW):
         return " " + "; ".join(asks)
     if body.get("logprobs"):
-        return "No" if asks[2] in last["content"] else "Yes"
+        is_covered = any(SENTENCES[2] in said["content"] for said in body["messages"])
+        return "No" if asks[2] in last["content"] and not is_covered else "Yes"
     return SENTENCES[2] if len(body["messages"]) > 1 else "\n\n".join(SENTENCES[:2])
 
 

@@ -20,6 +20,7 @@ from deliberate_decoding.backends.openai_server.turns import Turn, to_wait_for
 from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import UNLIMITED, Choose, Generate, Sampling
 from deliberate_decoding.core.tools import Toolbox, ToolCall
+from deliberate_decoding.prompts.calculation import FENCE, NEEDS_CALCULATION, PROGRAMS, RESTATE
 
 LM_STUDIO = "organization_owner"
 OWNERS = ["someone", "llamacpp", "vllm", "sglang", LM_STUDIO, "ollama"]
@@ -273,19 +274,22 @@ def test_a_question_takes_one_token_unless_that_shows_no_option(server):
 
 
 @pytest.mark.parametrize("owner", OWNERS)
-@pytest.mark.parametrize("logprobs", [None, {"A": -0.1, "E": -4}])
-def test_a_word_problem_is_voted_on_everywhere(server, owner, logprobs):
+@pytest.mark.parametrize("logprobs", [None, {"calculation": -0.1, "text": -4}])
+def test_a_calculation_is_mended_everywhere(server, owner, logprobs):
     def solver(body):
-        if not body.get("logprobs"):
-            return "She has 3 + 4 = 7 pears. The answer is 7."
-        is_problem = "pears" in body["messages"][0]["content"]
-        server.logprobs = logprobs if is_problem else None
-        return "A" if is_problem else "E"
+        first, said = body["messages"][0]["content"], " ".join(turn["content"] for turn in body["messages"])
+        server.logprobs = logprobs if first.startswith(NEEDS_CALCULATION) else None
+        if first.startswith(NEEDS_CALCULATION):
+            return "calculation"
+        if first == PROGRAMS.job or RESTATE in said:
+            return FENCE * (body["messages"][-1]["role"] == "user") + "pears = 3 + 4\nprint(pears)\n```"
+        if body.get("logprobs"):
+            return "A" if "pears" in first else "E"
+        return "She has 7 pears." if "comes to 7" in said else "She has 3 + 4 = 8 pears."
 
     server.reply = solver
     result = connect(server, owner).run("Ann has 3 pears and gets 4. How many pears?", read_rules=False)
-    assert len(result.drafts) >= 2
-    assert result.answer.endswith("The answer is 7.")
+    assert (result.answer, result.verified) == ("She has 7 pears.", True)
 
 
 def test_extra_fields_join_ours_and_cannot_replace_a_requests_own(server):

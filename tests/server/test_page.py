@@ -234,7 +234,9 @@ def test_the_plain_side_is_told_its_budget_as_the_benchmark_tells_it(visit):
 
 
 def test_asks_are_ticked_off_and_rules_and_costs_are_shown(visit):
-    page = visit(Author(ANSWER, ["Light", "Blue"], missed=["Blue"], more=["Sunsets are red."]))
+    page = visit(
+        Author(ANSWER, ["Light", "Blue"], missed=["Blue"], more=["Sunsets are red."], covers="Sunsets")
+    )
     set_up(page, letters="9", criterion="Is it kind?")
     say(page, QUESTION)
     asks = page.get_by_role("region", name="What you asked for").get_by_role("listitem")

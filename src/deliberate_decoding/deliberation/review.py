@@ -29,7 +29,8 @@ def review(state: State) -> Work[State]:
     if unmended := [said.reason for verifier, said in failed if verifier.kind in state.repaired]:
         return (yield from state.reviewed("end", f"no better draft was found: {'; '.join(unmended)}"))
     has_passed = any(said.passed for said in state.best.outcomes.values()) and state.verified is not False
-    is_due = state.rounds_left > 0 and not (failed or draft.task.options.plain)
+    is_doubted = any(verifier.tries for verifier, _ in state.best.findings)
+    is_due = state.rounds_left > 0 and not (failed or is_doubted or draft.task.options.plain)
     return (yield from state.reviewed("ok")) if is_due and has_passed else state
 
 
