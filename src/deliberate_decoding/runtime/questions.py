@@ -17,9 +17,8 @@ _DEADLINE_SHARE = 0.35
 _CHARACTERS_AT_EACH_END, _PIECES_AT_EACH_END = 600, 4
 
 
-def shortened(text: str) -> str:
+def shortened(text: str, kept: int = _CHARACTERS_AT_EACH_END) -> str:
     """The middle of a long text is material, and is left out."""
-    kept = _CHARACTERS_AT_EACH_END
     return text if len(text) <= 2 * kept else f"{text[:kept]} … {text[-kept:]}"
 
 

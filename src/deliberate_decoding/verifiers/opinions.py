@@ -8,7 +8,7 @@ from deliberate_decoding.core.messages import Message, Messages
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.draft import Draft
 from deliberate_decoding.prompts import checking as say
-from deliberate_decoding.runtime.questions import one_line
+from deliberate_decoding.runtime.questions import one_line, shortened
 from deliberate_decoding.runtime.works import gather, if_possible
 from deliberate_decoding.task import Task
 from deliberate_decoding.verifiers.base import Outcome, Verifier
@@ -51,8 +51,7 @@ def odds_of_answered(
 def declines(task: Task, text: str) -> Work[bool]:
     if not task.abilities.plans:
         return False
-    kept = _CHARACTERS_AT_EACH_END
-    ends = one_line(text if len(text) <= 2 * kept else f"{text[:kept]} … {text[-kept:]}")
+    ends = one_line(shortened(text, _CHARACTERS_AT_EACH_END))
     odds = yield from if_possible(task.questions.label(say.DECLINES, ends, say.DECLINES_OR_ANSWERS))
     return (odds or 0) > 0.5
 
