@@ -234,3 +234,17 @@ def test_the_server_tells_how_far_to_trust_an_answer():
         True,
         "1508.3",
     )
+
+
+CUT_OFF = "Let me think of 17 chairs first. " + " ".join(f"Then {word} comes." for word in "abcdefghijkl")
+
+
+def test_a_rewrite_that_only_ends_in_time_does_not_replace_a_cut_off_draft():
+    result, _ = solved(Solver(CUT_OFF, rewritten="That is 1500."), max_tokens=20)
+    assert (CUT_OFF.startswith(result.answer), result.verified) == (True, False)
+
+
+@pytest.mark.parametrize(("system", "is_completed"), [(None, True), ("Quote no prices.", False)])
+def test_a_cut_off_draft_is_given_its_result_only_without_a_system_prompt(system, is_completed):
+    result, _ = solved(Solver(CUT_OFF), system=system, max_tokens=20)
+    assert (result.answer == REWRITTEN) == is_completed

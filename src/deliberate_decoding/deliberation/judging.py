@@ -25,10 +25,15 @@ class Checked:
     @property
     def burden(self) -> float:
         """The weight of its failures."""
-        failed = (
-            verifier.weight * (1 - said.progress) for verifier, said in self.findings if said.passed is False
+        return self.burden_of(None) if self.draft.text or self.draft.prose.stopped else math.inf
+
+    def burden_of(self, kind: str | None) -> float:
+        """That of one kind of verifier, or of all."""
+        return sum(
+            verifier.weight * (1 - said.progress)
+            for verifier, said in self.findings
+            if said.passed is False and kind in (None, verifier.kind)
         )
-        return sum(failed) if self.draft.text or self.draft.prose.stopped else math.inf
 
     @property
     def reward(self) -> float:

@@ -66,7 +66,9 @@ def attempt(state: State, verifier: Verifier, outcome: Outcome, policy: Policy, 
 def _may_replace(verifier: Verifier, own: Checked, repair: Checked, *, is_reworded: bool) -> Work[bool]:
     """A repair is kept only if it mends something, and loses nothing that was asked for."""
     was = own.outcomes[verifier]
-    if not was.reason or (was.passed is False and repair.burden >= own.burden):
+    is_less = not own.draft.text or repair.burden_of(verifier.kind) < own.burden_of(verifier.kind)
+    is_mended = is_less and repair.burden < own.burden
+    if not was.reason or (was.passed is False and not is_mended):
         return False
     if not (yield from keeps_a_refusal(own, repair)):
         return False

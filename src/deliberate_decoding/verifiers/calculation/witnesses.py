@@ -50,7 +50,9 @@ class Witnesses:
             return False
         if not self._task.calculates:
             return is_backed and claims.rival(value)
-        return is_backed or claims.rival(value) or self.own.ran_out
+        if self.own.ran_out:  # under a system prompt, it may have been about to decline
+            return self._task.may_press or claims.rival(value)
+        return is_backed or claims.rival(value)
 
     def hear_the_draft(self) -> Work[None]:
         if self.direct.results and (yield from self.is_given(self.direct, self.own, in_a_sentence=True)):
