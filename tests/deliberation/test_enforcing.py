@@ -137,3 +137,40 @@ def test_a_repair_is_kept_only_if_it_loses_nothing_that_was_asked_for(repair, is
     script.tests = BULLETS
     result = scripted_decoder(script, PLAIN_SERVER).run(SUMMARY)
     assert (result.answer, result.verified) == ((repair, None) if is_kept else (own, False))
+
+
+WHOLE = "- Nordvik won the tender.\n- It costs 44.\n- " + " ".join(f"w{n}" for n in range(60)) + " Marcus."
+
+
+def raced(quick):
+    """The result, and the texts that were asked about an ask, if one rewrite ends long before the others."""
+    own, judged = "Nordvik won. It costs 44. Marcus writes.", []
+
+    def write(request):
+        return WHOLE if request.sampling.temperature else quick if len(request.messages) > 1 else own
+
+    reader = Reader(BULLETS, write, asks=("Cost", "Who acts"))
+
+    def script(request):
+        asked = request.messages[-1].content
+        if "Who acts" in asked and "Yes or No" in asked:
+            judged.append(request.messages[-2].content)
+            return "Yes" if "Marcus" in judged[-1] else "No"
+        return reader(request)
+
+    script.tests = BULLETS
+    return scripted_decoder(script, PLAIN_SERVER).run(SUMMARY), judged
+
+
+@pytest.mark.parametrize("last", ["That is all.", "**Marcus:**"])
+def test_a_rewrite_that_passes_and_loses_content_leaves_the_others_to_end(last):
+    result, _ = raced(f"- Nordvik won.\n- It costs 44.\n- {last}")
+    assert result.answer == WHOLE
+    assert "repaired again" not in [one.way for one in result.drafts]
+
+
+def test_a_rewrite_that_is_kept_ends_the_others_and_is_not_judged_again():
+    quick = "- Nordvik won.\n- It costs 44.\n- Marcus writes."
+    result, judged = raced(quick)
+    assert (result.answer, [one.way for one in result.drafts[1:]]) == (quick, ["repaired"])
+    assert judged.count(quick) == 2  # for its review, and against the first draft

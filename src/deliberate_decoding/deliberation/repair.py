@@ -1,7 +1,7 @@
 """A repair: the model writes again from where a finding begins, with that finding in view."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from deliberate_decoding.core.messages import Message
@@ -44,20 +44,20 @@ def attempt(state: State, verifier: Verifier, outcome: Outcome, policy: Policy, 
     if not (has_time and (fix := (yield from verifier.fix(draft, outcome)))):
         return state
     facts = {**state.facts, verifier.kind: fix.facts} if fix.facts else state.facts
+    is_reworded = fix.may_lose_asks and (is_rewrite or bool(fix.facts))
+    contest = _Contest(state, verifier, is_reworded)
     if fix.ways:
-        work = _until_one_passes(start, fix.ways, verifier)
+        works = [_in_a_way(start, way) for way in fix.ways]
     elif verifier.is_for_each_step:
-        work = _all_of(draft, [_step_again(start, policy, number, last=number + 1 == verifier.tries)])
+        works = [_step_again(start, policy, number, last=number + 1 == verifier.tries)]
     elif is_rewrite:
         rewrites = _rewrites(replace(state, facts=facts), fix, number)
-        work = _until_one_is_sound(state, [rival(draft, name, task) for name, task in rewrites])
+        works = [rival(draft, name, task) for name, task in rewrites]
     else:
-        work = _all_of(draft, [_going_on(start, fix, number)])
-    repairs = yield from beside(work, [verifier.look_into(draft)])
-    may_replace = partial(
-        _may_replace, verifier, is_reworded=fix.may_lose_asks and (is_rewrite or bool(fix.facts))
-    )
-    best, checked = yield from best_of(state.verifiers, [state.best, *repairs], may_replace, CLEAR_GAIN)
+        works = [_going_on(start, fix, number)]
+    search = _until_one_is_kept(contest, works, partial(_is_good_enough, verifier, fix))
+    repairs = yield from beside(search, [verifier.look_into(draft)])
+    best, checked = yield from contest.among(repairs)
     state = replace(state, repaired=(*state.repaired, verifier.kind)).keeping(best, checked)
     if best is checked[0]:
         return state
@@ -78,48 +78,64 @@ def resume(state: State, muted: bool) -> Work[State]:
     return replace(state, best=best, weighed=weighed)
 
 
-def _may_replace(verifier: Verifier, own: Checked, repair: Checked, *, is_reworded: bool) -> Work[bool]:
-    """A repair is kept only if it mends something, and loses nothing that was asked for."""
-    was = own.outcomes[verifier]
-    is_less = not own.draft.text or repair.burden_of(verifier.kind) < own.burden_of(verifier.kind)
-    is_mended = is_less and repair.burden < own.burden
-    if not was.reason or (was.passed is False and not is_mended):
-        return False
-    if not (yield from keeps_a_refusal(own, repair)):
-        return False
-    return not is_reworded or (yield from keeps_the_content(own, repair))
+@dataclass(frozen=True)
+class _Contest:
+    """Between the draft that stands and its repairs."""
+
+    state: State
+    verifier: Verifier
+    is_reworded: bool
+    # By text. Asked again, a server could turn down the repair that the others were dropped for.
+    _is_harmless: dict[str, bool] = field(default_factory=dict)
+
+    def among(self, repairs: Sequence[Checked]) -> Work[tuple[Checked, list[Checked]]]:
+        return best_of(self.state.verifiers, [self.state.best, *repairs], self._may_replace, CLEAR_GAIN)
+
+    def _may_replace(self, own: Checked, repair: Checked) -> Work[bool]:
+        """A repair is kept only if it mends something, and loses nothing that was asked for."""
+        was, kind, text = own.outcomes[self.verifier], self.verifier.kind, repair.draft.text
+        is_less = not own.draft.text or repair.burden_of(kind) < own.burden_of(kind)
+        is_mended = is_less and repair.burden < own.burden
+        if not was.reason or (was.passed is False and not is_mended):
+            return False
+        if text not in self._is_harmless:
+            is_harmless = (yield from keeps_a_refusal(own, repair)) and (
+                not self.is_reworded or (yield from keeps_the_content(own, repair))
+            )
+            self._is_harmless.setdefault(text, is_harmless)
+        return self._is_harmless[text]
 
 
-def _all_of(own: Draft, works: Sequence[Work[list[Draft]]]) -> Work[list[Checked]]:
-    made = yield from gather(map(if_possible, works))
-    return [Checked(replace(one, task=own.task)) for some in made for one in some or ()]
+def _until_one_is_kept(
+    contest: _Contest, works: Sequence[Work[list[Draft]]], is_good_enough: Callable[[Checked], bool]
+) -> Work[list[Checked]]:
+    """The repairs that had ended by then. One that is good enough may still lose to the draft that stands."""
+    state = contest.state
+
+    def tried(work: Work[list[Draft]]) -> Work[tuple[list[Checked], bool]]:
+        made = [Checked(replace(one, task=state.draft.task)) for one in (yield from if_possible(work)) or ()]
+        if len(works) == 1:
+            return made, False
+        made = yield from gather(with_checks(one, state.verifiers, "gate") for one in made)
+        if not any(map(is_good_enough, made)):
+            return made, False
+        best, (own, *made) = yield from contest.among(made)
+        return made, best is not own
+
+    ended = yield from gather(map(tried, works), lambda ended: any(is_kept for _, is_kept in ended))
+    return [one for made, _ in ended for one in made]
 
 
-def _until_one_is_sound(state: State, works: Sequence[Work[list[Draft]]]) -> Work[list[Checked]]:
-    """To wait for the others doubles the time, which only a score or a high effort is worth."""
-    task = state.draft.task
-
-    def tried(work: Work[list[Draft]]) -> Work[list[Checked]]:
-        made = yield from _all_of(state.draft, [work])
-        return (yield from gather(with_checks(one, state.verifiers, "gate") for one in made))
-
-    def is_enough(ended: list[list[Checked]]) -> bool:
-        wants_all = task.samples or task.preset.ways > 1
-        return not wants_all and any(not one.burden for some in ended for one in some)
-
-    return [one for some in (yield from gather(map(tried, works), is_enough)) for one in some]
+def _is_good_enough(verifier: Verifier, fix: Fix, repair: Checked) -> bool:
+    """To wait for other rewrites doubles the time, which only a score or a high effort is worth."""
+    task = repair.draft.task
+    if fix.ways:  # they differ only in what this verifier checks
+        return bool(repair.outcomes[verifier].passed)
+    return not (repair.burden or task.samples or task.preset.ways > 1)
 
 
-def _until_one_passes(start: Draft, offered: Sequence[Way], verifier: Verifier) -> Work[list[Checked]]:
-    def tried(way: Way) -> Work[Checked]:
-        draft = (yield from write(start, way)).with_steps_done()
-        return Checked(draft, {verifier: (yield from verifier.check(draft))})
-
-    ended = yield from gather(
-        (if_possible(tried(way)) for way in offered),
-        enough=lambda ended: any(one and one.outcomes[verifier].passed for one in ended),
-    )
-    return [one for one in ended if one]
+def _in_a_way(start: Draft, way: Way) -> Work[list[Draft]]:
+    return [(yield from write(start, way)).with_steps_done()]
 
 
 def _step_again(start: Draft, policy: Policy, number: int, *, last: bool) -> Work[list[Draft]]:
