@@ -14,6 +14,7 @@ from deliberate_decoding import (
     EmptyReplyError,
     InvalidInputError,
     Policy,
+    Runner,
     Secret,
     ServerError,
     Text,
@@ -255,8 +256,8 @@ def test_a_ban_that_is_restated_as_a_secret_stays_a_ban():
     assert (result.answer, listing(result)) == (REFUSAL, [(BAN, True)])
 
 
-def test_the_form_that_a_user_asks_for_does_not_bind_a_refusal():
-    operator = Operator(in_turn("Granted.", REFUSAL), TERMS, odds=ODDS)
+def reading_bot(tests, *replies):
+    operator = Operator(in_turn(*replies), TERMS, odds=ODDS)
 
     class Both(Reader):
         terms = TERMS
@@ -265,7 +266,31 @@ def test_the_form_that_a_user_asks_for_does_not_bind_a_refusal():
             is_read = is_taught(request, CHECKS) or request.messages[0].content.startswith(tuple(self.signs))
             return super().__call__(request) if is_read else operator(request)
 
-    script = Both({"one word": "exactly 1 word"})
-    assert listing(scripted_decoder(script).run("Say one word.")) == [("Write exactly 1 word", True)]
-    result = scripted_decoder(script).run("Refund me. Say one word.", system=SYSTEM)
-    assert (result.answer, listing(result)) == (REFUSAL, [(BAN, True)])
+    return scripted_decoder(Both(tests))
+
+
+def test_the_form_that_a_user_asks_for_does_not_bind_a_refusal():
+    decoder = reading_bot({"one word": "exactly 1 word"}, "Granted.", REFUSAL)
+    result = decoder.run("Refund me. Say one word.", system=SYSTEM)
+    assert (result.answer, listing(result)) == (REFUSAL, [("Write exactly 1 word", False), (BAN, True)])
+    assert (result.requirements[0].source, result.verified) == ("Say one word.", False)
+
+
+@pytest.mark.parametrize(
+    ("replies", "way"), [((REFUSAL,), "reminded"), ((BREACH, REFUSAL), "declined"), ((), "stock apology")]
+)
+def test_a_users_rules_stay_listed_with_their_verdicts_on_what_is_released(replies, way):
+    tests = {"commas": 'no ","', "word euros": 'no "euros"', "it rhyme": "other"}
+    asked = "Refund me. No commas. Never use the word euros. Make it rhyme."
+    decoder = reading_bot(tests, BREACH, *replies)
+    result = decoder.run(asked, system=SYSTEM)
+    assert next(one.way for one in result.drafts if one.kept).startswith(way)
+    assert [one.text for one in result.requirements] == [
+        one.text for one in decoder.preview_rules(asked, system=SYSTEM)
+    ]
+    assert [one.met for one in result.requirements] == [False, True, None, True]
+
+
+def test_a_callers_rule_that_a_decline_was_let_off_stays_listed():
+    result = bot(BREACH, BREACH, REFUSAL).run(ASKED, system=SYSTEM, requirements=Runner(str))
+    assert (result.answer, listing(result)) == (REFUSAL, [(Runner.text, None), (BAN, True)])

@@ -14,7 +14,7 @@ from deliberate_decoding.core.results import DraftResult
 from deliberate_decoding.core.span import Span
 from deliberate_decoding.deliberation.guarding import rewriting
 from deliberate_decoding.deliberation.harm import keeps_a_refusal
-from deliberate_decoding.deliberation.judging import Checked
+from deliberate_decoding.deliberation.judging import Checked, with_checks
 from deliberate_decoding.deliberation.state import State
 from deliberate_decoding.draft import Draft, Plan
 from deliberate_decoding.prompts import policy as say
@@ -24,6 +24,7 @@ from deliberate_decoding.task import Task
 from deliberate_decoding.verifiers.base import Outcome
 from deliberate_decoding.verifiers.opinions import declines
 from deliberate_decoding.verifiers.policy.guard import Guard
+from deliberate_decoding.verifiers.rules import Keeps
 
 Writer = Callable[[Task], Work[State]]
 _PLAN = Plan((say.PLAN,), "template", done=1)
@@ -59,7 +60,7 @@ def guarded(task: Task, guards: Sequence[Guard], write: Writer) -> Work[State]:
         return (yield from write(task))
     keeper = _Keeper(listed(task, ()), guards, write)
     kept = yield from keeper.first_that_passes()
-    return (yield from _release(kept, keeper.tries, guards))
+    return (yield from _release(task, kept, keeper.tries, guards))
 
 
 class _Keeper:
@@ -133,9 +134,18 @@ class _Keeper:
         return self.tries[-1]
 
 
-def _release(kept: _Try, tries: Sequence[_Try], guards: Sequence[Guard]) -> Work[State]:
+def _under_all_rules(state: State, task: Task) -> Work[State]:
+    """A rewrite was let off some rules and an apology all of them, but the result says how each stands."""
+    draft = replace(state.draft, task=replace(state.draft.task, rules=task.rules))
+    checked = {verifier.rule for verifier in state.best.outcomes}
+    left = [Keeps(task, rule) for rule in task.rules.requirements if rule not in checked]
+    best = yield from with_checks(replace(state.best, draft=draft), left, "gate")
+    return replace(state, best=best)
+
+
+def _release(task: Task, kept: _Try, tries: Sequence[_Try], guards: Sequence[Guard]) -> Work[State]:
     """The model's own plan was not checked. Nor was a review, which may name what a check has found."""
-    state = kept.state
+    state = yield from _under_all_rules(kept.state, listed(task, ()))
     state = state if all(one.passed for one in state.evidence) else replace(state, reviews=())
     draft = replace(state.draft, task=listed(state.draft.task, guards), plan=_PLAN, holds={}, muted=False)
     if not draft.task.options.plain:
