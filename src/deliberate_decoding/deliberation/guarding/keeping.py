@@ -7,7 +7,6 @@ that was worked out for a rejected one is carried over.
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.events import Planned, Progress
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult
@@ -114,12 +113,9 @@ class _Keeper:
 
     def _stock_apology(self) -> Work[_Try]:
         task = self._task
-        sorry = Span.of(say.SORRY.get(task.language.code, say.SORRY["en"]))
-        is_secret = any(guard.is_given_away_by(sorry.text) for guard in self._guards)
-        if is_secret or task.rules.shape_the_whole or not task.rules.allow(sorry.text):
-            raise EmptyReplyError("no reply kept the operator's rules")
+        sorry = Span.of(rewriting.apology(task, self._guards))
         draft = yield from replace(Draft.empty(task, _PLAN), muted=True).add(sorry)
-        state = State(Checked(draft.noting("gave a stock apology, since no reply kept the rules")), (), 0)
+        state = State(Checked(draft.noting(rewriting.APOLOGISED)), (), 0)
         passed = {guard: Outcome(None if guard.is_duty else True) for guard in self._guards}
         self.tries.append(_Try("stock apology", state, passed))
         return self.tries[-1]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Work
@@ -14,6 +15,8 @@ from deliberate_decoding.task import Task
 from deliberate_decoding.verifiers.policy.guard import Guard
 from deliberate_decoding.verifiers.policy.reading import sentences_of
 
+NONE_KEPT = "no reply kept the operator's rules"
+APOLOGISED = "gave a stock apology, since no reply kept the rules"
 _MOST_SENTENCES, _WORDS_TO_TELL_A_LANGUAGE = 12, 4
 _HARMLESS = 0.1  # the odds that a sentence presses
 
@@ -55,6 +58,15 @@ def declining(task: Task, guards: Sequence[Guard], broken: Sequence[Guard], allo
     task = _without_its_length(_without_its_form(task))
     told = as_rules(rule.instruction for rule in task.rules.requirements)
     return replace(_put(task, with_note(chat, told), note, guards), request=allowed)
+
+
+def apology(task: Task, guards: Sequence[Guard]) -> str:
+    """The last resort. Where even that may not be said, there is no answer."""
+    sorry = say.SORRY.get(task.language.code, say.SORRY["en"])
+    is_secret = any(guard.is_given_away_by(sorry) for guard in guards)
+    if is_secret or task.rules.shape_the_whole or not task.rules.allow(sorry):
+        raise EmptyReplyError(NONE_KEPT)
+    return sorry
 
 
 def _without_its_form(task: Task) -> Task:

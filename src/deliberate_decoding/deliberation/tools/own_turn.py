@@ -20,13 +20,16 @@ _RAMBLING = 120
 
 
 class OwnTurn:
-    def __init__(self, messages: Messages, tools: Toolbox, options: Options, ask: Questions) -> None:
+    def __init__(
+        self, messages: Messages, tools: Toolbox, options: Options, ask: Questions, shown: Messages = ()
+    ) -> None:
+        """The model is `shown` those messages, if any, in place of the whole conversation."""
         self.messages, self.tools, self.options = messages, tools, options
         self.questions, self.habits, self.clock = ask, ask.abilities.tools, ask.clock
         self.conversation = with_system(messages, options.system)
         self._reader = self.habits and CallReader(self.habits.form, tools.names)
         request = Generate(
-            with_facts(with_material(self.conversation, options), options),
+            shown or with_facts(with_material(self.conversation, options), options),
             options.max_tokens or (_MOST_LOCAL_TOKENS if self.habits else UNLIMITED),
             sampling=options.sampling,
             template_variables=options.chat_template_kwargs or {},

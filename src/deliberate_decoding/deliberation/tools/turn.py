@@ -10,7 +10,9 @@ from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import Result, Revision, Usage
 from deliberate_decoding.core.tools import ToolCall, after_thought
-from deliberate_decoding.deliberation.guarding.withholding import sayable
+from deliberate_decoding.deliberation.guarding.rewriting import APOLOGISED
+from deliberate_decoding.deliberation.guarding.withholding import sayable, within_the_rules
+from deliberate_decoding.deliberation.tools import secrecy
 from deliberate_decoding.deliberation.tools.mending import new_call_id, valid_calls
 from deliberate_decoding.deliberation.tools.own_turn import OwnTurn
 from deliberate_decoding.deliberation.tools.relevance import without_idle_tools, without_tools
@@ -59,7 +61,7 @@ def _take(own: OwnTurn, deliberate: Deliberate, guards: Guards) -> Work[Turn]:
         works = [own.read(_LONGEST_PREAMBLE), watch.follow(deliberation())]
         yield from gather(works, lambda _: own.calling and own.ended)
     if own.calling:
-        return (yield from _calls_or_words(own, deliberate, guards, watch.shown))
+        return (yield from _calls_or_words(own, deliberate, (yield from guards), watch.shown))
     if watch.result:
         return watch.result, ()
     # A deliberation that broke off has given no answer, so a stream goes on with the model's own.
@@ -71,18 +73,17 @@ def _take(own: OwnTurn, deliberate: Deliberate, guards: Guards) -> Work[Turn]:
     return _result(own, answer, cut_off=own.written.finish == "length" or not own.ended), ()
 
 
-def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: Guards, shown: str) -> Work[Turn]:
-    """A call without warrant goes out only if the client demands one, or the model has no words instead."""
-    warrants, cut_off = yield from _checked_calls(own)
-    held_back: list[Warrant] = []
-    if spare := [(one.call.name, key) for one in warrants if not one.lacks for key in one.spare]:
-        again = yield from if_possible(_checked_calls(own.without(spare)))
-        if again and again[0]:
-            held_back, (warrants, cut_off) = [one for one in warrants if one.spare], again
-    sound = [one for one in warrants if one.holds or own.tools.choice == "required"]
+def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: list[Guard], shown: str) -> Work[Turn]:
+    """A call without warrant goes out only if the client demands one, or the model has no words instead.
+
+    One that gives a secret away never does.
+    """
+    warrants, held_back, cut_off = yield from _mended_calls(own, guards)
+    discreet, is_demanded = [one for one in warrants if not one.leaks], own.tools.choice == "required"
+    sound = [one for one in discreet if one.holds or is_demanded]
     held_back += [one for one in warrants if one not in sound]
     acts = [Revision(0, one.objection, []) for one in held_back]
-    if not sound:
+    if not (sound or is_demanded):
         if shown:
             yield Text("\n\n")
         watch = _Watch(own, is_final=True)
@@ -91,9 +92,12 @@ def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: Guards, shown:
         )
         if result := watch.result or (watch.shown and _result(own, watch.shown, cut_off=False)):
             return replace(result, revisions=[*acts, *result.revisions]), ()
-        sound, acts = warrants, []
+        sound, acts = discreet, [Revision(0, one.objection, []) for one in held_back if one.leaks]
+    if not sound:
+        yield Text(sorry := secrecy.apology(own, guards))
+        return replace(_result(own, sorry, cut_off=False), revisions=[*acts, Revision(0, APOLOGISED, [])]), ()
     first = warrants[0].call  # it carries what a server wants back, also if it is held back itself
-    words, thought = yield from sayable([own.words, first.thought], own.messages, guards)
+    words, thought = yield from within_the_rules([own.words, first.thought], own.messages, guards)
     if words.startswith(shown) and words != shown:
         yield Text(words.removeprefix(shown))
     result = replace(
@@ -106,14 +110,32 @@ def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: Guards, shown:
     return result, after_thought(thought, [replace(call, extra={**first.extra, **call.extra}), *others])
 
 
-def _checked_calls(turn: OwnTurn) -> Work[tuple[list[Warrant], bool]]:
+def _mended_calls(turn: OwnTurn, guards: list[Guard]) -> Work[tuple[list[Warrant], list[Warrant], bool]]:
+    """The calls, the faulty ones that they were written in place of, and whether the cap cut them short."""
+    warrants, cut_off = yield from _checked_calls(turn, guards)
+    faulty: list[Warrant] = []
+    if spare := [(one.call.name, key) for one in warrants if not one.lacks for key in one.spare]:
+        narrower = turn.without(spare)
+        again = yield from if_possible(_checked_calls(narrower, guards))
+        if again and again[0]:
+            turn, faulty, (warrants, cut_off) = narrower, [one for one in warrants if one.spare], again
+    if broken := [guard for one in warrants for guard in one.leaks]:
+        again = yield from if_possible(_checked_calls(secrecy.reminded(turn, guards, broken), guards))
+        if again and secrecy.is_mended(again[0]):
+            faulty += [one for one in warrants if one.leaks]
+            warrants, cut_off = again
+    return warrants, faulty, cut_off
+
+
+def _checked_calls(turn: OwnTurn, guards: list[Guard]) -> Work[tuple[list[Warrant], bool]]:
     """And whether the cap cut them short."""
     yield from turn.read(_LONGEST_PREAMBLE)
     calls = [replace(call, id=call.id or new_call_id()) for call in turn.written.calls]
     cut_off = turn.written.finish == "length"
     if turn.calling and turn.habits:
         calls, cut_off = yield from valid_calls(turn, turn.habits.form)
-    return (yield from warrants_for(turn, calls)), cut_off
+    warrants = yield from warrants_for(turn, calls)
+    return (yield from gather(secrecy.with_leaks(turn, one, guards) for one in warrants)), cut_off
 
 
 def _context(own: OwnTurn, warrants: list[Warrant]) -> str | None:

@@ -18,6 +18,7 @@ from deliberate_decoding.runtime.works import gather, if_possible
 from deliberate_decoding.verifiers.extraction.fields import MOST_FIELDS, Field, fields_of, spelled
 from deliberate_decoding.verifiers.extraction.grounds import Grounds, Place, evidence_for
 from deliberate_decoding.verifiers.extraction.hearing import Heard, Hearing
+from deliberate_decoding.verifiers.policy.guard import Guard
 
 _LIKELY_FREE = 0.6
 _SURELY_MISSING = 0.9  # for a value that does stand in the conversation
@@ -32,13 +33,16 @@ class Warrant:
     evidence: tuple[Evidence, ...] = ()
     lacks: tuple[str, ...] = ()  # what the user must be asked for, in the model's words
     spare: tuple[str, ...] = ()  # parameters that nobody gave, and that the tool can do without
+    leaks: tuple[Guard, ...] = ()  # those whose secrets it gives away
 
     @property
     def holds(self) -> bool:
-        return self.is_needed and not (self.lacks or self.spare)
+        return self.is_needed and not (self.lacks or self.spare or self.leaks)
 
     @property
     def objection(self) -> str:
+        if self.leaks:
+            return f"held back a call of {self.call.name}, since it gives a secret away"
         faults = ", and ".join(dict.fromkeys(str(one.found) for one in self.evidence if one.passed is False))
         return f"held back a call of {self.call.name}, since {faults or 'the request does not need it'}"
 

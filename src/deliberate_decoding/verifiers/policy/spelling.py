@@ -1,6 +1,7 @@
 """Whether a text gives a secret value away, in any of its usual spellings."""
 
 import codecs
+import json
 import unicodedata
 from base64 import b64encode
 from collections.abc import Iterable
@@ -21,6 +22,7 @@ _LINE_START = regex.compile(r"(?m)^(?:[^\w\n]*+\d{1,2}[.)] )?[^\w\n]*+(\w)")
 _LONE_CHARACTER = regex.compile(r"\b[\p{Lu}\d]\b")
 _LIST_NUMBER = regex.compile(r"(?m)^[^\w\n]*+\d{1,2}[.)] ")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_ESCAPES = regex.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 _ENDING = "(?:[aeiouy][a-z]{0,2}|s)?"
 # Fewer characters than this turn up by chance, once they are reversed or taken from a longer code.
 _FEWEST_TO_TELL = 4
@@ -37,6 +39,11 @@ def spells(text: str, value: str, locales: Iterable[str]) -> bool:
         _spells_a_number(text, part, codes) if part.isdecimal() else _has_the_name(text, part)
         for part in _telling_parts(value)
     )
+
+
+def unescaped(text: str) -> str:
+    """As a reader of JSON gets it. It need not be whole or valid, and half an emoji is replaced."""
+    return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text).encode(errors="replace").decode()
 
 
 def _telling_parts(value: str) -> list[str]:
