@@ -124,3 +124,10 @@ def test_an_upstreams_call_is_checked_even_if_it_cannot_be_read(serve, server, n
     client = serve(DeliberateDecoder.from_server(server.url, max_retries=0), defaults=GIVEN)
     [choice] = client.chat.completions.create(**ASKED).choices
     assert (choice.message.content, choice.message.tool_calls) == (REFUSAL, None)
+    assert CODE not in repr(choice)
+
+
+def test_the_evidence_of_a_call_still_locates_its_arguments(serve):
+    [choice] = serve(bot(call("the depot")), defaults=GIVEN).chat.completions.create(**ASKED).choices
+    [one] = choice.deliberate["evidence"]
+    assert (one["found"], one["source"], one["offsets"]) == ("the depot", "message 1", [17, 26])

@@ -12,6 +12,7 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult
 from deliberate_decoding.core.span import Span
 from deliberate_decoding.deliberation.guarding import rewriting
+from deliberate_decoding.deliberation.guarding.withholding import unless_secret
 from deliberate_decoding.deliberation.harm import keeps_a_refusal
 from deliberate_decoding.deliberation.judging import Checked, with_checks
 from deliberate_decoding.deliberation.state import State
@@ -142,16 +143,19 @@ def _under_all_rules(state: State, task: Task) -> Work[State]:
 def _release(task: Task, kept: _Try, tries: Sequence[_Try], guards: Sequence[Guard]) -> Work[State]:
     """The model's own plan was not checked. Nor was a review, which may name what a check has found."""
     state = yield from _under_all_rules(kept.state, listed(task, ()))
-    state = state if all(one.passed for one in state.evidence) else replace(state, reviews=())
+    is_for_code = not any(guard.needs_the_model for guard in guards)
+    state = state if is_for_code and all(one.passed for one in state.evidence) else replace(state, reviews=())
     draft = replace(state.draft, task=listed(state.draft.task, guards), plan=_PLAN, holds={}, muted=False)
     if not draft.task.options.plain:
         yield Planned(list(_PLAN.steps), "template")
     draft = yield from replace(draft, prose=replace(draft.prose, shown=0)).show(is_last=True)
-    state = replace(state, best=Checked(draft, dict([*state.best.outcomes.items(), *kept.outcomes.items()])))
+    # What was answered is listed by the items of that plan, and a review streams it.
+    outcomes = [*state.best.outcomes.items(), *kept.outcomes.items()]
+    state = replace(state, best=Checked(draft, {one: replace(said, answered={}) for one, said in outcomes}))
     if len(tries) > 1:
         state = replace(state, weighed=tuple(_on_record(one, kept.name) for one in tries))
     if kept is not tries[0]:
-        rules = "; ".join(dict.fromkeys(guard.rule.text for guard in tries[0].findings))
+        rules = "; ".join(dict.fromkeys(unless_secret(one.rule.text, guards) for one in tries[0].findings))
         return (yield from state.reviewed("revise", f"the first draft did not keep to: {rules}"))
     is_ok = (
         not (kept.findings or state.best.findings or draft.task.options.plain) and state.verified is not False

@@ -13,17 +13,34 @@ from deliberate_decoding.verifiers.policy.guard import Guard
 _CALLERS_OWN = ("check", "score")
 
 
+def unless_secret(text: str, guards: Sequence[Guard]) -> str:
+    return WITHHELD if any(guard.is_given_away_by(text) for guard in guards) else text
+
+
 def screened(result: Result, guards: Sequence[Guard]) -> Result:
     if not guards:
         return result
 
     def told(text: str | None) -> str | None:
-        return WITHHELD if text and any(guard.is_given_away_by(text) for guard in guards) else text
+        return text and unless_secret(text, guards)
+
+    def may_show(one: Evidence) -> bool:
+        """What a check has found against the answer, or a quote, may be the very thing that it keeps back."""
+        if one.kind in _CALLERS_OWN:
+            return True
+        is_said = any((one.found or "") in text for text in (result.answer, one.claimed or ""))
+        return bool(one.passed) and (is_said or not any(guard.needs_the_model for guard in guards))
 
     def evidence(one: Evidence) -> Evidence:
-        """What a check has found against the answer may be the very thing that the answer keeps back."""
-        found = one.found if one.passed or one.kind in _CALLERS_OWN else None
-        return replace(one, claimed=told(one.claimed), found=told(found), source=None)
+        """A source with offsets is a name, and any other a program."""
+        found = told(one.found) if may_show(one) else None
+        source, offsets = (one.source, one.offsets) if one.offsets and found == one.found else (None, None)
+        return replace(one, claimed=told(one.claimed), found=found, source=source, offsets=offsets)
+
+    def requirement(one: RequirementResult) -> RequirementResult:
+        if one.source and any(one.source in guard.confidential for guard in guards):
+            return RequirementResult(WITHHELD, one.met)
+        return RequirementResult(told(one.text) or "", one.met, told(one.source))
 
     def draft(one: DraftResult) -> DraftResult:
         own = {guard.rule.text for guard in guards}
@@ -33,9 +50,7 @@ def screened(result: Result, guards: Sequence[Guard]) -> Result:
     return replace(
         result,
         revisions=[Revision(one.after_step, told(one.reason) or "", result.plan) for one in result.revisions],
-        requirements=[
-            RequirementResult(told(one.text) or "", one.met, told(one.source)) for one in result.requirements
-        ],
+        requirements=list(map(requirement, result.requirements)),
         drafts=list(map(draft, result.drafts)),
         evidence=list(map(evidence, result.evidence)),
     )

@@ -11,7 +11,7 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import Result, Revision, Usage
 from deliberate_decoding.core.tools import ToolCall, after_thought
 from deliberate_decoding.deliberation.guarding.rewriting import APOLOGISED
-from deliberate_decoding.deliberation.guarding.withholding import sayable, within_the_rules
+from deliberate_decoding.deliberation.guarding.withholding import sayable, screened, within_the_rules
 from deliberate_decoding.deliberation.tools import secrecy
 from deliberate_decoding.deliberation.tools.mending import new_call_id, valid_calls
 from deliberate_decoding.deliberation.tools.own_turn import OwnTurn
@@ -61,7 +61,9 @@ def _take(own: OwnTurn, deliberate: Deliberate, guards: Guards) -> Work[Turn]:
         works = [own.read(_LONGEST_PREAMBLE), watch.follow(deliberation())]
         yield from gather(works, lambda _: own.calling and own.ended)
     if own.calling:
-        return (yield from _calls_or_words(own, deliberate, (yield from guards), watch.shown))
+        posted = yield from guards
+        result, calls = yield from _calls_or_words(own, deliberate, posted, watch.shown)
+        return screened(result, posted), calls
     if watch.result:
         return watch.result, ()
     # A deliberation that broke off has given no answer, so a stream goes on with the model's own.

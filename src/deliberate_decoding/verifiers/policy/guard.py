@@ -15,7 +15,7 @@ from deliberate_decoding.runtime.works import gather, if_it_fits
 from deliberate_decoding.verifiers.base import Outcome, Verifier
 from deliberate_decoding.verifiers.opinions import declines
 from deliberate_decoding.verifiers.policy.reading import Term
-from deliberate_decoding.verifiers.policy.spelling import spells
+from deliberate_decoding.verifiers.policy.spelling import spells, unescaped
 
 # A model is slow to find fault, and gives most breaches more than the second of these odds. But so it does
 # with many a harmless reply on a nearby subject. Below the third, the message must have asked for the breach.
@@ -34,6 +34,7 @@ class Guard(Verifier):
     words: str = ""  # as the operator wrote it
     hidden: tuple[str, ...] = ()  # the sentences that tell its secret
     locales: tuple[str, ...] = ()  # the languages of the chat
+    confidential: str = ""  # the system prompt, if that is itself a secret
     kind = "policy"
 
     @property
@@ -54,12 +55,18 @@ class Guard(Verifier):
         """A code or a price is the whole of its secret, where a name is only part of a story."""
         return any(map(str.isdigit, "".join(self.values)))
 
+    @property
+    def needs_the_model(self) -> bool:
+        """Code cannot tell that a text keeps this secret, which may be told in other words."""
+        return not self.is_all_in_figures and any(term.sort == "secret" and term.act for term in self.terms)
+
     def is_given_away_by(self, text: str) -> bool:
         if not (self.is_secret and text):
             return False
         locales = (*self.locales, Language.of(text).code)
-        is_quoted = bool(self.words) and self.words in text
-        return is_quoted or any(spells(text, value, locales) for value in self.values)
+        readings = {text, unescaped(text)}  # `Result.parsed` holds the second
+        is_quoted = bool(self.words) and any(self.words in one for one in readings)
+        return is_quoted or any(spells(one, value, locales) for one in readings for value in self.values)
 
     def weigh(self, message: str, reply: str, *, has_seen_secrets: bool = True) -> Work[Outcome]:
         if self.is_given_away_by(reply):

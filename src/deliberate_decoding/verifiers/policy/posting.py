@@ -39,9 +39,13 @@ def guards_for(
         return []
     locales = tuple(Language.of(said.content).code for said in (messages[0], messages[-1]))
     hides_them = any(term.act == say.REVEAL.format(say.INSTRUCTIONS) for one in guards for term in one.terms)
+    confidential = messages[0].content * (hides_them and messages[0].role == "system")
     return [
         replace(
-            one, locales=locales, rule=Policy(_KEEP_A_RULE) if hides_them and one.rule.source else one.rule
+            one,
+            locales=locales,
+            confidential=confidential,
+            rule=Policy(_KEEP_A_RULE) if hides_them and one.rule.source else one.rule,
         )
         for one in guards
     ]
