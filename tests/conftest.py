@@ -5,6 +5,7 @@ from fake_server import FakeServer
 from hypothesis import settings
 
 from deliberate_decoding import DeliberateDecoder
+from deliberate_decoding.core.classifier import Classifier
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -54,3 +55,15 @@ def tiny_folder(tmp_path_factory):
 def server():
     with FakeServer() as running:
         yield running
+
+
+@pytest.fixture
+def real_classifier():
+    """Asked for by a test of what the classifier decides."""
+
+
+@pytest.fixture(autouse=True)
+def _undecided_classifier(request, monkeypatch):
+    """A scripted model decides a request's kind and rules by its script, so it must be asked."""
+    if "real_classifier" not in request.fixturenames:
+        monkeypatch.setattr(Classifier, "shares", lambda *_: {})

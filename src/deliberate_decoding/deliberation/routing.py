@@ -1,5 +1,6 @@
-"""Finds out what kind of request it is, by asking the model."""
+"""Finds out what kind of request it is. The model is asked where the classifier is not sure."""
 
+from deliberate_decoding.core.classifier import classifier
 from deliberate_decoding.core.requests import Odds, Work
 from deliberate_decoding.documents.sources import ends_of
 from deliberate_decoding.prompts.calculation import CALCULATION_OR_TEXT, NEEDS_CALCULATION
@@ -7,7 +8,17 @@ from deliberate_decoding.prompts.planning import WHICH_KIND
 from deliberate_decoding.runtime.questions import Questions, one_line
 from deliberate_decoding.task import Kind
 
-_LIKELY_WRITING = 0.3
+_LIKELY_WRITING, _SURE = 0.3, 0.9
+
+
+def plain_kind(shares: dict[str, float]) -> Kind | None:
+    """Whether a problem can be calculated is for the model to say."""
+    sure = (Kind(label) for label, share in shares.items() if share >= _SURE)
+    return next((kind for kind in sure if kind is not Kind.PROBLEM), None)
+
+
+def evident_kind(request: str) -> Kind | None:
+    return plain_kind(classifier("kinds").shares(ends_of(request)))
 
 
 def kind_of(ask: Questions, request: str) -> Work[Kind]:

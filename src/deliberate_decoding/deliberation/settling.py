@@ -10,7 +10,7 @@ from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.numbers import numbers_in
 from deliberate_decoding.core.requests import Work
-from deliberate_decoding.deliberation.routing import kind_of, needs_calculation
+from deliberate_decoding.deliberation.routing import evident_kind, kind_of, needs_calculation
 from deliberate_decoding.documents.room import tokens_in
 from deliberate_decoding.options import PRESETS, Options
 from deliberate_decoding.prompts.writing import FACTS, as_rules
@@ -48,7 +48,11 @@ def _sorted(ask: Questions, messages: Messages, options: Options) -> Work[tuple[
     """The kind of request, and whether it needs a calculation."""
     is_free = not (options.speaker or options.rules.shape_the_whole or _fills_window(ask, messages, options))
     request = with_material(messages, options)[-1].content
-    kind = (yield from if_it_fits(kind_of(ask, request))) if is_free else None
+    kind = evident_kind(request) if is_free else None
+    if kind and not _has_numbers(messages, options):
+        return kind, False
+    if is_free and kind not in (Kind.WRITING, Kind.CODE):  # with numbers, it may be a problem after all
+        kind = yield from if_it_fits(kind_of(ask, request))
     calculates = yield from _calculates(ask, messages, options, kind)
     return Kind.WRITING if kind is Kind.PROBLEM and not calculates else kind, calculates
 
@@ -58,11 +62,15 @@ def _fills_window(ask: Questions, messages: Messages, options: Options) -> bool:
     return tokens_in(text, ask.abilities) + _TOKENS_FOR_A_NOTE > (ask.abilities.window or math.inf)
 
 
+def _has_numbers(messages: Messages, options: Options) -> bool:
+    whole = with_facts(with_material(messages, options), options)
+    return any(map(str.isdigit, "".join(said.content for said in whole)))
+
+
 def _calculates(ask: Questions, messages: Messages, options: Options, kind: Kind | None) -> Work[bool]:
     """To explain how something is calculated, with no numbers given, is writing."""
     whole = with_material(messages, options)
-    has_numbers = any(map(str.isdigit, "".join(said.content for said in with_facts(whole, options))))
-    if kind is Kind.CODE or (kind is Kind.WRITING and not has_numbers):
+    if kind is Kind.CODE or (kind is Kind.WRITING and not _has_numbers(messages, options)):
         return False
     # A document is full of numbers, whatever is asked of it.
     own_words = messages[-1].content.strip() * (kind is not Kind.PROBLEM)

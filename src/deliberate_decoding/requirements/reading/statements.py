@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 from typing import NamedTuple
 
+from deliberate_decoding.core.classifier import Classifier, classifier
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.requests import Odds, Work
 from deliberate_decoding.prompts import reading as lessons
@@ -12,6 +13,9 @@ from deliberate_decoding.requirements.reading.instructions import instructions_i
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import gather
 
+NO_RULE = "none"
+# Of the classifier's odds, for a whole sentence and for a stretch of so many words.
+_WORTH_ASKING, _SUSPECT, _STRETCH = 0.05, 0.25, 6
 _WORTH_READING, _CONFIRMED, _SURE = 0.4, 0.5, 0.8
 _TOKENS_FOR_CHECKS = 100
 
@@ -55,11 +59,20 @@ def statements_in(ask: Questions, message: str) -> Work[list[Statement]]:
     return [one for one in found if one.checks or (one.sentence in sure and not one.is_covered)]
 
 
+def may_set_a_rule(sentence: str, rules: Classifier) -> bool:
+    """A short rule is drowned in a long sentence, so its stretches are looked at too."""
+    said = sentence.split()
+    stretches = (" ".join(said[at : at + _STRETCH]) for at in range(0, len(said) - 2, _STRETCH // 2))
+    if 1 - rules.shares(sentence).get(NO_RULE, 0) >= _WORTH_ASKING:
+        return True
+    return any(rules.shares(one).get(NO_RULE, 1) < 1 - _SUSPECT for one in stretches)
+
+
 def _hunch_on(ask: Questions, sentence: str, text: str) -> Work[_Hunch]:
     """Checks begin in many ways, so "none" may be the likeliest word where a rule is likelier than not."""
     # A long quotation may be a rule's phrase. But a rule that stands only inside it is someone else's.
     own = own_words_of(sentence) if words(own_words_of(text)) else sentence
-    if not words(own):
+    if not (words(own) and may_set_a_rule(own, classifier("rules"))):
         return _Hunch(0)
     messages, lead = ask.next_turn(lessons.CHECKS, own)
     starts = tuple(" " * bool(lead) + word for word in (lessons.NONE, *notation.FIRST_WORDS))
