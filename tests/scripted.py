@@ -30,6 +30,7 @@ KNACKS = {
     IS_COPIED: "extracts",
     NEEDS_THE_TOOL: "only_talks",
 }
+_LEADING_COMMENT = re.compile(r"\A<!-- .* -->\n")
 
 
 def tokens(text):
@@ -150,7 +151,8 @@ def drafts(backend):
 
 def goes_on(request):
     """Whether it asks for more of an answer that has begun."""
-    return bool(request.prefix) or any(message.role == "assistant" for message in request.messages)
+    begun = _LEADING_COMMENT.sub("", request.prefix)
+    return bool(begun) or any(message.role == "assistant" for message in request.messages)
 
 
 class Author:

@@ -44,7 +44,7 @@ class Preset:
 PRESETS: dict[Effort, Preset] = {
     "low": Preset(asks=0, ways=1, samples=0, voters=1, lead=1, programs=1, rewrites=1),
     "medium": Preset(asks=8, ways=1, samples=2, voters=3, lead=2, programs=3, rewrites=5),
-    "high": Preset(asks=8, ways=4, samples=4, voters=7, lead=3, programs=6, rewrites=10),
+    "high": Preset(asks=8, ways=5, samples=4, voters=7, lead=3, programs=6, rewrites=10),
 }
 
 
@@ -141,7 +141,7 @@ class Options:
 
     @cached_property
     def sampling(self) -> Sampling:
-        given = {field.name: getattr(self, field.name) for field in fields(Sampling)}
+        given = {field.name: getattr(self, field.name, None) for field in fields(Sampling)}
         return Sampling(**{name: value for name, value in given.items() if value is not None})
 
     @cached_property

@@ -16,8 +16,7 @@ from deliberate_decoding import (
 from deliberate_decoding.backends.openai_server import concessions
 from deliberate_decoding.core.requests import Choose, Sampling
 from deliberate_decoding.core.results import Usage
-from deliberate_decoding.deliberation.plan_text import format_plan
-from deliberate_decoding.prompts.planning import OPEN
+from deliberate_decoding.prompts.planning import ASKS
 
 SENTENCES = [
     "Sunlight holds every colour at once.",
@@ -43,12 +42,13 @@ def in_turn(*replies):
 def essayist(body):
     """Leaves the third ask out, until it is asked to go on."""
     last, asks = body["messages"][-1], ["Light", "Scattering", "Evening"]
-    if any(OPEN in said["content"] for said in body["messages"]):
-        return format_plan(asks).removeprefix(last["content"])
+    if body["messages"][0]["content"].startswith(ASKS):
+        return " " + "; ".join(asks)
     if body.get("logprobs"):
         is_covered = any(SENTENCES[2] in said["content"] for said in body["messages"])
         return "No" if asks[2] in last["content"] and not is_covered else "Yes"
-    return SENTENCES[2] if len(body["messages"]) > 1 else "\n\n".join(SENTENCES[:2])
+    has_begun = any(SENTENCES[0] in said["content"] for said in body["messages"])
+    return SENTENCES[2] if has_begun else "\n\n".join(SENTENCES[:2])
 
 
 @pytest.mark.parametrize("owner", ["someone", "vllm", "sglang", "llamacpp"])

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from deliberate_decoding import DeliberateDecoder, EmptyReplyError
 from deliberate_decoding.backends.openai_server.deltas import Delta, without_echo, without_think_block
 from deliberate_decoding.core.requests import Choose, Thought
-from deliberate_decoding.deliberation.plan_text import format_plan
-from deliberate_decoding.prompts.planning import OPEN
+from deliberate_decoding.prompts.planning import ASKS
 
 THOUGHT = "Hmm, let me see. " * 120
 ANSWER = "Air scatters short waves most strongly."
@@ -22,8 +21,8 @@ def connect(server, owner="someone"):
 
 
 def text_for(body):
-    if any(OPEN in said["content"] for said in body["messages"]):
-        return format_plan(["Scattering", "Colour"]).removeprefix(body["messages"][-1]["content"])
+    if body["messages"][0]["content"].startswith(ASKS):
+        return " Scattering; Colour"
     return "Yes" if body.get("logprobs") else ANSWER
 
 

@@ -27,7 +27,6 @@ from deliberate_decoding import (
     ServerError,
     Text,
 )
-from deliberate_decoding.core.events import Planning
 from deliberate_decoding.core.requests import Abilities, Choose
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import YES_OR_NO
@@ -50,14 +49,18 @@ def verdicts(events):
 
 
 @every_backend
-def test_the_plan_streams_and_leads_the_answer(abilities):
+def test_the_list_of_asks_comes_first_and_leads_the_answer(abilities):
     decoder = scripted_decoder(Author(TEXT, ASKS), abilities)
     *events, last = decoder.stream(PROMPT)
-    assert events[:3] == [Planning("1. Blue sky"), Planning("2. Red sunsets"), Planned(ASKS, "model")]
+    assert events[0] == Planned(ASKS, "model")
     assert (type(last), verdicts(events)) == (Finished, ["ok"])
     assert "".join(event.text for event in events if isinstance(event, Text)) == last.result.answer == TEXT
-    [asked] = [request.messages[-1].content for request in drafts(decoder.scheduler.backend)]
-    assert asked.startswith(PROMPT) and asked.endswith("Blue sky; Red sunsets.")
+    [request] = drafts(decoder.scheduler.backend)
+    assert (request.messages[-1].content, request.prefix) == (
+        (PROMPT, "<!-- Blue sky; Red sunsets -->\n")
+        if abilities.continues
+        else (f"{PROMPT}\n\nCover: Blue sky; Red sunsets", "")
+    )
     assert decoder.generate_plan(PROMPT) == ASKS
 
 
@@ -87,7 +90,7 @@ def test_text_streams_before_the_model_has_finished(abilities):
 def test_the_model_is_told_its_budget_only_where_that_binds(cap, is_told):
     decoder = scripted_decoder(Author(TEXT))
     decoder.run(PROMPT, max_tokens=cap)
-    assert ("Answer in about" in drafts(decoder.scheduler.backend)[0].messages[-1].content) == is_told
+    assert ("You have at most" in drafts(decoder.scheduler.backend)[0].messages[-1].content) == is_told
 
 
 @every_backend
@@ -162,13 +165,13 @@ def test_nothing_is_added_on_the_word_of_a_model_that_doubts_all_or_repeats_itse
 
 
 @pytest.mark.parametrize("text", [TEXT, sentences(50)], ids=["ended", "running over"])
-def test_no_direction_names_an_ask_that_the_plan_has_garbled(text):
+def test_no_later_direction_names_an_ask_that_the_plan_has_garbled(text):
     decoder = scripted_decoder(
         Author(text, ["Blue sky", "Red sunsuits"], more=[BRIEFLY], missed=["Red sunsuits"])
     )
     answer = decoder.decode(PROMPT, max_tokens=300)
     assert answer == (TEXT if text == TEXT else f"{sentences(20)}\n\n{BRIEFLY}")
-    assert not any("sunsuits" in request.prefix for request in drafts(decoder.scheduler.backend))
+    assert not any("sunsuits" in request.prefix for request in drafts(decoder.scheduler.backend)[1:])
 
 
 @pytest.mark.parametrize("kind", [Kind.ON_A_TEXT, Kind.BRIEF])
@@ -248,7 +251,7 @@ def test_high_effort_keeps_the_best_of_drafts_made_in_different_ways_and_no_thou
     result = decoder.run(PROMPT, max_tokens=300, effort="high")
     [kept] = [draft for draft in result.drafts if draft.kept]
     assert (result.answer, kept.way, kept.thought[:11]) == ("A considered answer.", "thinking", "Let me see.")
-    assert len({draft.way for draft in result.drafts}) == 4 <= decoder.scheduler.backend.most_open
+    assert len({draft.way for draft in result.drafts}) == 5 <= decoder.scheduler.backend.most_open
 
 
 def test_a_model_that_cannot_plan_is_asked_nothing():
@@ -285,7 +288,7 @@ def test_facts_do_not_decide_the_language():
     decoder.run(
         "Где лежит ключ от входной двери?", context="The key is under the mat by the door.", max_tokens=99
     )
-    assert "Write in Russian" in drafts(decoder.scheduler.backend)[0].messages[-1].content
+    assert "У тебя не больше" in drafts(decoder.scheduler.backend)[0].messages[-1].content
 
 
 @pytest.mark.parametrize(
@@ -304,8 +307,8 @@ def test_no_ending_is_written_into_a_block_of_code():
 
 def test_a_draft_that_the_model_is_not_asked_about_gains_nothing_by_it():
     def text(request):
-        is_own = request.messages == drafts(decoder.scheduler.backend)[0].messages
-        return "A sample." if request.sampling.temperature else sentences(50) if is_own else "An answer."
+        is_first = request is drafts(decoder.scheduler.backend)[0]
+        return "A sample." if request.sampling.temperature else sentences(50) if is_first else "An answer."
 
     def script(request):
         return "No" if getattr(request, "options", None) == YES_OR_NO else Author(text)(request)
@@ -368,7 +371,7 @@ def test_a_server_that_fails_in_a_review_loses_no_answer(fails_at):
 def test_material_does_not_decide_the_language():
     decoder = scripted_decoder(Author(TEXT))
     decoder.run("Explain this.", material="Небо синее, потому что воздух рассеивает свет.", max_tokens=99)
-    assert "Russian" not in drafts(decoder.scheduler.backend)[0].messages[-1].content
+    assert "You have at most" in drafts(decoder.scheduler.backend)[0].messages[-1].content
 
 
 NEW = " ".join(f"Then x{n} met y{n} near z{n}." for n in range(20))

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, scripted_decoder
-from scripted_novelist import LONG_REQUEST, Novelist
+from scripted_novelist import FAREWELL, LONG_REQUEST, Novelist
 
 from deliberate_decoding import (
     Choice,
@@ -20,7 +20,7 @@ from deliberate_decoding import (
     Secret,
     Text,
 )
-from deliberate_decoding.prompts.long_texts import LAST_HEADING
+from deliberate_decoding.prompts.planning import IS_COVERED
 
 
 def parts_in(step):
@@ -36,19 +36,19 @@ def seen_by(script, number):
 def test_each_step_is_written_for_its_item_of_the_plan(abilities):
     *events, last = scripted_decoder(Novelist(), abilities).stream(LONG_REQUEST)
     result = last.result
-    assert result.plan == [f"# H{n}: p{n}oint ({100 if n in (1, 7) else 200} words)" for n in range(1, 8)]
+    assert result.plan == [f"# H{n}: p{n}oint ({130 if n in (1, 9) else 135} words)" for n in range(1, 10)]
     assert result.plan_notes.startswith("Reader: shared Reader")
-    assert [step.splitlines()[0] for step in result.steps] == [f"## H{n}" for n in range(1, 8)]
-    assert list(map(parts_in, result.steps)) == [{n} for n in range(1, 8)]
+    assert [step.splitlines()[0] for step in result.steps] == [f"## H{n}" for n in range(1, 10)]
+    assert list(map(parts_in, result.steps)) == [{n} for n in range(1, 10)]
     assert "".join(event.text for event in events if isinstance(event, Text)) == result.answer
-    assert [event.done for event in events if isinstance(event, Progress)] == list(range(7))
+    assert [event.done for event in events if isinstance(event, Progress)] == list(range(9))
 
 
 def test_the_plan_streams_before_it_is_whole():
     events = list(scripted_decoder(Novelist()).stream(LONG_REQUEST))
     planned = next(at for at, event in enumerate(events) if isinstance(event, Planned))
-    assert events[planned - 1] == Planning("7. H7: p7oint")
-    assert events[0] == Planning("Reader: shared Reader")
+    notes = [f"{label}: shared {label}" for label in ("Reader", "Voice", "Ending")]
+    assert events[:planned] == list(map(Planning, [*(f"{n}. H{n}: p{n}oint" for n in range(1, 10)), *notes]))
 
 
 @pytest.mark.parametrize("pace", [0.5, 0.8, 1.4])
@@ -59,76 +59,143 @@ def test_it_comes_near_its_length_and_has_its_last_part(words, pace):
     assert parts_in(result.steps[-1]) == {len(result.plan)}
 
 
-def test_only_the_last_part_may_run_on_and_a_rough_length_does_not_cut_it():
+def test_no_part_runs_on_and_an_ending_that_would_gets_a_last_paragraph():
     result = scripted_decoder(Novelist(pace=3)).run(LONG_REQUEST)
     *sizes, last = (len(step.split()) for step in result.steps)
-    assert (max(sizes) < 270, last > 140) == (True, True)
+    assert (max(sizes) < 180, last < 220) == (True, True)
+    assert (result.answer.endswith(f".\n\n{FAREWELL}"), result.finish_reason) == (True, "stop")
+    assert FAREWELL not in scripted_decoder(Novelist()).decode(LONG_REQUEST)
 
 
-@pytest.mark.parametrize(("rounds", "firsts"), [(1, [1]), (2, [1, 5]), (3, [1, 4, 6])])
-def test_the_parts_of_a_round_go_side_by_side_and_the_first_sees_its_seam(rounds, firsts):
+def test_on_a_plain_server_only_the_last_part_may_run_on_and_a_rough_length_does_not_cut_it():
+    result = scripted_decoder(Novelist(pace=3), PLAIN_SERVER).run(LONG_REQUEST)
+    *sizes, last = (len(step.split()) for step in result.steps)
+    assert (max(sizes) < 180, last > 180) == (True, True)
+
+
+@pytest.mark.parametrize(("rounds", "firsts"), [(1, [2, 9]), (2, [2, 9]), (3, [2, 9]), (6, [2, 4, 6, 8, 9])])
+def test_the_parts_of_a_round_go_side_by_side_after_the_opening_and_the_first_sees_its_seam(rounds, firsts):
     script = Novelist(form="prose")
     result = scripted_decoder(script).run(LONG_REQUEST, num_rounds=rounds)
-    seams = {number: parts_in(seen_by(script, number)) for number in range(2, 8)}
-    assert seams == {number: {number - 1} if number in firsts else set() for number in seams}
+    seen = {number: parts_in(seen_by(script, number)) for number in range(2, 10)}
+    assert seen == {number: {1, number - 1} if number in firsts else {1} for number in seen}
     assert "#" not in result.answer
 
 
-def test_each_scene_of_a_story_goes_on_from_the_last_words_of_the_one_before():
+def test_on_a_plain_server_the_first_part_of_a_round_is_told_the_last_words():
+    script = Novelist(form="prose")
+    scripted_decoder(script, PLAIN_SERVER).run(LONG_REQUEST)
+    assert [parts_in(seen_by(script, number)) for number in (2, 3, 9)] == [{1}, set(), {8}]
+
+
+@pytest.mark.parametrize("rounds", [1, 2, 3, 6])
+@pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
+def test_a_plan_of_few_steps_is_written_whole(abilities, count, rounds):
+    plan = [f"H{n}: p{n}oint (600 words)" for n in range(1, count + 1)]
+    result = scripted_decoder(Novelist("prose"), abilities).run(
+        "Write on tides.", plan=plan, num_rounds=rounds
+    )
+    assert list(map(parts_in, result.steps)) == [{n} for n in range(1, count + 1)]
+
+
+def test_a_passage_is_told_its_point_and_a_whole_number_of_words():
+    script = Novelist()
+    scripted_decoder(script).run("Write on tides.", plan=["Ebb (200 words)", "Flood (400 words)"])
+    assert script.briefs[1].prefix == "<!-- 1. Ebb (200 words) -->\n"
+
+
+def test_a_comment_of_the_models_own_ends_its_passage_and_is_not_shown():
+    script = Novelist()
+
+    def mimic(request):
+        said = script(request)
+        return f"{said}\n\n<!-- Next -->\nAnd on." if "<!--" in request.prefix else said
+
+    answer = scripted_decoder(mimic).decode("Write on tides.", plan=["Ebb (600 words)", "Flood (600 words)"])
+    assert (parts_in(answer), "<!--" in answer, "And on" in answer) == ({1, 2}, False, False)
+
+
+@pytest.mark.parametrize(
+    ("given", "used"),
+    [({}, (0.6, True)), ({"temperature": 0}, (0, False)), ({"temperature": 1.2}, (1.2, False))],
+)
+def test_parts_are_sampled_and_avoid_repeats_unless_the_caller_sets_a_temperature(given, used):
+    script = Novelist()
+    scripted_decoder(script).run(LONG_REQUEST, **given)
+    assert {(one.sampling.temperature, one.sampling.avoids_repeats) for one in script.briefs.values()} == {
+        used
+    }
+
+
+def test_each_scene_of_a_story_goes_on_from_the_one_before_and_sees_none_to_come():
     script = Novelist(form="story")
     result = scripted_decoder(script).run(LONG_REQUEST)
     for number, before in enumerate(result.steps[:-1], 2):
-        seam = script.briefs[number].prefix.strip()
-        assert before.endswith(seam)
-        assert 0 < len(seam) < len(before)
+        assert script.briefs[number].prefix.rpartition("\n\n<!--")[0].endswith(before)
+        assert f"p{number + 1}oint" not in seen_by(script, number)
 
 
 def test_a_review_replaces_a_step_that_the_text_has_covered():
     decoder = scripted_decoder(Novelist(covered="p5oint"))
-    result = decoder.run(LONG_REQUEST)
+    result = decoder.run(LONG_REQUEST, num_rounds=6)
     assert result.plan == decoder.refined_step_plan("It ebbs.", decoder.generate_plan(LONG_REQUEST), 3)
-    assert result.plan[4] == "# Spring floods: a fresh matter (175 words)"
+    assert result.plan[4] == "# Spring floods: a fresh matter (135 words)"
     assert result.steps[4].startswith("## Spring floods\n")
     assert "the text has no need of: H5: p5oint" in [revision.reason for revision in result.revisions]
 
 
-def test_a_section_that_was_asked_for_is_not_dropped_for_being_mentioned():
+def test_the_opening_covers_no_step():
     decoder = scripted_decoder(Novelist(covered="p5oint", steps={5: "Swimmers: p5oint"}))
     assert "## Swimmers" in decoder.decode("Write 1200 words on tides and swimmers.")
+    asked = (request.messages[-1].content for request in decoder.scheduler.backend.requests)
+    [question] = [one for one in asked if IS_COVERED in one]  # on the ending
+    assert 1 not in parts_in(question)
 
 
-def test_a_bare_heading_gets_its_points_and_an_early_conclusion_ends_the_plan():
-    script = Novelist(steps={2: "Moon", 5: "Conclusion", 7: "Conclusion"})
-    plan = scripted_decoder(script).generate_plan(LONG_REQUEST)
-    assert plan[1] == "# Moon: first point; second point; third point (300 words)"
-    assert (len(plan), plan[-1][:12]) == (5, "# Conclusion")
+def test_a_bare_heading_gets_two_points_and_a_long_part_one_for_each_passage():
+    decoder = scripted_decoder(Novelist(steps={2: "Moon"}))
+    assert decoder.generate_plan(LONG_REQUEST)[1] == "# Moon: ebb; flood (135 words)"
+    assert decoder.generate_plan("Write 6000 words on tides.")[2] == "# H3: p3oint; ebb; flood (575 words)"
 
 
 def test_a_servers_preamble_is_no_point():
     plan = scripted_decoder(Novelist(steps={2: "Moon"}), PLAIN_SERVER).generate_plan(LONG_REQUEST)
-    assert plan[1] == "# Moon: first point; second point; third point (200 words)"
+    assert plan[1] == "# Moon: ebb; flood (135 words)"
 
 
-def test_counted_sections_get_no_conclusion_of_ours():
+def test_counted_sections_are_planned_in_that_number():
     decoder = with_rules(Novelist(), Split="exactly 4 sections")
     assert len(decoder.generate_plan(f"{LONG_REQUEST} Split it into 4 sections.")) == 4
-    assert LAST_HEADING not in "".join(request.prefix for request in decoder.scheduler.backend.requests)
 
 
-def test_the_ending_is_not_dropped_for_drawing_on_the_text():
-    assert parts_in(scripted_decoder(Novelist(covered="p7oint")).run(LONG_REQUEST).steps[-1]) == {7}
+@pytest.mark.parametrize(("has_ended", "last"), [(False, 9), (True, 8)])
+def test_the_ending_is_dropped_only_if_the_text_has_ended(has_ended, last):
+    script = Novelist(covered="p9oint", pace=1.1)
+    script.has_ended = has_ended
+    assert parts_in(scripted_decoder(script).run(LONG_REQUEST).steps[-1]) == {last}
 
 
 def test_a_text_that_still_owes_its_length_is_not_ended():
-    assert len(scripted_decoder(Novelist(covered="oint")).run(LONG_REQUEST).steps) == 7
+    script = Novelist(covered="oint")
+    script.has_ended = True
+    assert len(scripted_decoder(script).run(LONG_REQUEST, num_rounds=6).answer.split()) > 1020
 
 
 def test_no_two_steps_say_the_same_and_each_ask_has_one():
     same = "Moon: the moon pulls at the water"
     script = Novelist(steps={1: same, 6: same.upper()}, asks=("Danger to swimmers", "An invented wish"))
     plan = scripted_decoder(script).generate_plan("Write 1200 words on tides, and the danger to swimmers.")
-    assert plan[:2] == [f"# {same} (120 words)", "# H2: p2oint. Danger to swimmers. (240 words)"]
-    assert len(plan) == 6
+    assert plan[:2] == [f"# {same} (130 words)", "# H2: p2oint; Danger to swimmers (155 words)"]
+    assert len(plan) == 8
+
+
+def test_an_ask_that_the_plan_meets_as_a_whole_joins_no_step():
+    script = Novelist(asks=("A calm tone",))
+    script.meets_asks = True
+    assert "calm" not in str(
+        scripted_decoder(script).preview_plan("Write 1200 words on tides, in a calm tone.")
+    )
 
 
 def test_a_caller_edits_the_plan_and_has_it_written():
@@ -138,7 +205,7 @@ def test_a_caller_edits_the_plan_and_has_it_written():
     assert not script.parts_written
     plan.steps[1:] = ["# Ebb: the water leaves (700 words)", "# Flood"]
     result = decoder.run(LONG_REQUEST, plan=plan)
-    assert [len(step.split()) for step in result.steps] == pytest.approx([100, 700, 400], rel=0.25)
+    assert [len(step.split()) for step in result.steps] == pytest.approx([130, 700, 370], rel=0.25)
     assert plan.notes in seen_by(script, 3)
 
 
@@ -211,6 +278,18 @@ def test_a_stop_text_in_a_part_that_was_written_ahead_ends_the_answer():
     assert parts_in(scripted_decoder(Novelist()).decode(LONG_REQUEST, stop="part2")) == {1}
 
 
+@pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
+def test_a_part_that_begins_with_a_heading_of_its_own_is_not_lost(abilities):
+    script = Novelist(form="prose")
+
+    def titling(request):
+        said = script(request)
+        return f"## Mine\n\n{said}" if str(said).startswith("So part") else said
+
+    plan = ["Ebb (400 words)", "Slack (400 words)", "Flood (400 words)"]
+    assert parts_in(scripted_decoder(titling, abilities).decode("Write on tides.", plan=plan)) == {1, 2, 3}
+
+
 def test_headings_alone_are_no_answer():
     with pytest.raises(EmptyReplyError):
         scripted_decoder(Novelist(pace=0)).run(LONG_REQUEST)
@@ -219,7 +298,7 @@ def test_headings_alone_are_no_answer():
 def test_a_step_that_is_left_out_leaves_the_plan_too():
     script = Novelist(form="story")
     events = scripted_decoder(
-        lambda request: "" if "only part 2 of 3" in request.messages[-1].content else script(request)
+        lambda request: "" if "<!-- Slack" in request.prefix else script(request)
     ).stream("Write on tides.", plan=[f"{name} (200 words)" for name in ("Ebb", "Slack", "Flood")])
     [revised] = [event for event in events if isinstance(event, Reviewed) and event.verdict == "revise"]
     assert revised.plan == ["Ebb (200 words)", "Flood (200 words)"]

@@ -42,7 +42,7 @@ def test_a_model_that_runs_on_is_held_to_each_step():
 
 def test_a_part_that_restates_the_text_is_rejected_and_sampled_again():
     said = "Sunlight holds every colour that we can see."
-    decoder = scripted_decoder(Author(said, more=[said, said, "Air scatters it."]))
+    decoder = scripted_decoder(Author(said, more=[said, "Air scatters it."]))
     assert decoder.generate_with_plan("Explain the sky.", PLAN[:2]) == f"{said}\n\nAir scatters it."
     assert [bool(request.sampling.temperature) for request in drafts(decoder.scheduler.backend)] == [
         False,

@@ -5,6 +5,7 @@ from typing import get_args
 import openai
 import pytest
 from scripted import Author, generations, in_character, scripted_decoder
+from scripted_novelist import LONG_REQUEST, Novelist
 from scripted_reader import Reader
 
 from deliberate_decoding import Character, DeliberateDecoder, PromptTooLongError
@@ -116,12 +117,18 @@ def test_the_plan_and_the_reviews_as_data(serve):
     chunks = ask(
         serve(scripted_decoder(Author(ANSWER))), stream=True, extra_body={"deliberate": {"events": True}}
     )
-    *planning, planned, reviewed = filter(
+    planned, reviewed = filter(
         None, (getattr(chunk.choices[0], "deliberate_event", None) for chunk in chunks)
     )
-    assert planning == [{"type": "planning", "line": line} for line in ("1. Light", "2. Colour")]
     assert planned == {"type": "planned", "plan": ["Light", "Colour"], "source": "model", "notes": ""}
     assert (reviewed["type"], reviewed["verdict"]) == ("reviewed", "ok")
+
+
+def test_the_plan_of_a_long_text_streams_as_data(serve):
+    client = serve(scripted_decoder(Novelist()))
+    chunks = ask(client, LONG_REQUEST, stream=True, extra_body={"deliberate": {"events": True}})
+    first, *_ = filter(None, (getattr(chunk.choices[0], "deliberate_event", None) for chunk in chunks))
+    assert first == {"type": "planning", "line": "1. H1: p1oint"}
 
 
 def test_the_operators_defaults_yield_to_a_requests_own(serve):

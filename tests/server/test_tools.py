@@ -256,5 +256,8 @@ def test_an_upstream_call_is_passed_on_and_its_words_are_deliberated(serve, serv
     words, calls, choice = turn(client, stream, messages=round_trip("Rain."))
     assert (words, calls) == (WORDS, [])
     writers = [body for body in server.requests[1:] if "tools" in body]
-    assert [body["tool_choice"] for body in writers] == ["auto", "none", "none"]  # the plan, then the words
+    assert [body["tool_choice"] for body in writers] == [
+        "auto",
+        "none",
+    ]  # a turn that may call, then the words
     assert writers[1]["messages"][1]["tool_calls"] == [call]

@@ -76,6 +76,15 @@ class Part:
     def gist(self) -> str:
         return ": ".join(filter(None, (self.heading, self.content)))
 
+    @property
+    def points(self) -> list[str]:
+        return list(filter(None, map(str.strip, self.content.split(";"))))
+
+    @property
+    def label(self) -> str:
+        """What other parts are told of it."""
+        return self.heading or self.content.partition(";")[0]
+
     def __str__(self) -> str:
         return "# " * bool(self.heading) + self.gist + f" ({self.words} words)" * bool(self.words)
 

@@ -47,6 +47,7 @@ class Sampling:
     presence_penalty: float | None = None
     repetition_penalty: float | None = None
     logit_bias: Mapping[int, float] = field(default_factory=dict)
+    avoids_repeats: bool = False  # of the context's phrases; ours alone, so no server is told of it
 
 
 GREEDY = Sampling()

@@ -11,19 +11,18 @@ from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.outline import Outline, Part, sized
 from deliberate_decoding.core.requests import GREEDY, Generate, Odds, Sampling, Work
 from deliberate_decoding.core.sentences import whole_sentences
-from deliberate_decoding.deliberation.plan import list_asks
-from deliberate_decoding.deliberation.plan_text import parse_plan
+from deliberate_decoding.deliberation.plan import list_asks, listed
 from deliberate_decoding.prompts import long_texts as say
 from deliberate_decoding.prompts.planning import REQUESTS_LANGUAGE
 from deliberate_decoding.runtime.questions import LINE_END, one_line
-from deliberate_decoding.runtime.works import gather, if_it_fits
+from deliberate_decoding.runtime.works import both, gather, if_it_fits, silently
 from deliberate_decoding.task import Task
 
 _LINES_IN_A_PLAN = 3  # of `max_plan_tokens`, since a long text's plan grows with it
 _ALIKE = 0.6  # the share of their words that two steps have in common
 _ROOT = 4  # letters, so that "costs" is found in "cost"
-_FEWEST_PARTS, _POINTS = 3, 3
-_LONGEST_PART = 450  # words, past which a small model ends by itself
+# Asked for a longer list, a small model concludes halfway and goes on with appendices.
+_FEWEST_PARTS, _MOST_PARTS, _MOST_POINTS = 3, 12, 8
 _MOST_CHOICES = 8  # of a single digit
 
 
@@ -35,30 +34,27 @@ def form_of(task: Task) -> Work[str]:
 
 
 def outline_of(task: Task, form: str, count: int = 0) -> Work[Outline]:
-    """A longer text gets both more and longer parts: 7 for 1,200 words, and 20 for 10,000."""
-    is_counted, count = bool(count), count or max(_FEWEST_PARTS, round(math.sqrt(words_for(task)) / 5))
-    planning = say.PLANNING[form]
-    asks = yield from _asks_of(task)
-    note = planning.note(count, task.language.name or REQUESTS_LANGUAGE, asks)
-    messages = with_note(task.messages, note)
-    outline = yield from (
-        _line_by_line(task, messages, planning, count, concludes=form == say.HEADED and not is_counted)
-        if task.abilities.continues
-        else _at_once(task, messages, planning, count)
-    )
-    planned = (*messages, Message("assistant", str(outline)))
-    steps = outline.steps
-    if form == say.HEADED:
-        steps = yield from gather(_with_points(task, planned, step) for step in steps)
-    if form != say.STORY:  # what is asked of a story, such as lively talk, is asked of all its scenes
-        steps = yield from _with_every_ask(task, planned, steps, asks)
-    if is_counted and steps:
-        steps[-1:-1] = (f"Part {number}" for number in range(len(steps), count))
+    """`count` is that of the sections, where a rule sets it."""
+    planning, words = say.PLANNING[form], words_for(task)
+    wanted = count or min(max(_FEWEST_PARTS, round(words / planning.part_words)), _MOST_PARTS)
+    messages = with_note(task.messages, planning.note(wanted, _language_of(task)))
+    if form == say.STORY:  # what is asked of a story, such as lively talk, is asked of all its scenes
+        outline, asks = (yield from _plot(task, messages, wanted)), list[str]()
+    else:
+        steps, asks = yield from both(_steps(task, messages, wanted), _asks_of(task))
+        outline = Outline(steps)
+    planned, steps = (*messages, Message("assistant", str(outline))), list(outline.steps)
+    if not steps:
+        return outline
+    steps[-1:-1] = (f"Part {number}" for number in range(len(steps), count))
     parts = [Part.of("# " * (form == say.HEADED) + step) for step in steps]
     if form != say.STORY and len(parts) > _FEWEST_PARTS:  # a full share for these is filled with repeats
-        half = 5 * round(words_for(task) / (len(parts) - 1) / 10)
-        parts[0], parts[-1] = replace(parts[0], words=half), replace(parts[-1], words=half)
-    return replace(outline, steps=list(map(str, sized(parts, words_for(task)))))
+        brief = min(planning.part_words, 5 * round(words / len(parts) / 5))
+        parts[0], parts[-1] = replace(parts[0], words=brief), replace(parts[-1], words=brief)
+    filled = gather(_with_points(task, planned, planning, part) for part in sized(parts, words))
+    parts, notes = yield from both(filled, _notes(task, planned, say.SHARED * (form != say.STORY)))
+    parts = yield from _with_every_ask(task, planned, parts, asks)
+    return Outline(list(map(str, parts)), outline.notes or notes)
 
 
 def words_for(task: Task) -> float:
@@ -67,80 +63,87 @@ def words_for(task: Task) -> float:
     return min(task.budget.words or room, room * 0.9)
 
 
-def _line_by_line(
-    task: Task, messages: Messages, planning: say.Planning, count: int, *, concludes: bool
-) -> Work[Outline]:
-    """Led by each label and number, a small model keeps to the form and reaches the end."""
-    notes, steps, said = list[str](), list[str](), list[str]()
-
-    def line_after(lead: str, sampling: Sampling = GREEDY) -> Work[str]:
-        request = Generate(messages, _tokens_for_a_line(task), "\n".join([*said, lead]), sampling)
-        text, cut_off = yield from task.questions.reply(request, LINE_END.search)
-        line = text.strip().partition("\n")[0].replace("**", "").lstrip("#-* ")
-        return (whole_sentences(line) or line.rpartition(",")[0] or line) if cut_off else line.strip()
-
-    def labelled(label: str) -> str:
-        is_foreign = task.language.name not in (None, "English")
-        return (say.IN_LANGUAGE.format(label, task.language.name) if is_foreign else label) + ":"
-
-    for label, _ in planning.shared:
-        if note := (yield from line_after(labelled(label))):
-            notes.append(f"{label}: {note}")
-            said.append(f"{labelled(label)} {note}")
-            yield Planning(notes[-1])
-    # With the last heading known, a list that reaches it early ends there, and gets no appendices.
-    last = (yield from line_after(labelled(say.LAST_HEADING))) if concludes else ""
-    last = last.strip(' ."«»')
-    said.append(labelled(say.PARTS))
-    for index in range(count):
-        role = planning.role(index, count)
-        lead = f"{len(steps) + 1}." + f" {role}" * bool(role)
-        step = last if last and index == count - 1 else (yield from line_after(lead))
-        may_end = index == count - 1 or len(steps) >= max(count / 2, words_for(task) / _LONGEST_PART)
-        taken = steps if may_end else [*steps, last]
-        if not _is_new(step, taken):
-            step = yield from line_after(lead, task.sampling(index + 1, varied=True))
-        if _is_new(step, taken):
-            steps.append(step)
-            said.append(f"{lead} {step}")
-            yield Planning(f"{len(steps)}. {step}")
-        if last and may_end and not _is_new(last.partition(":")[0], [step.partition(":")[0]]):
-            break
-    return Outline(steps, "\n".join(notes))
-
-
-def _with_points(task: Task, planned: Messages, step: str) -> Work[str]:
-    if Part.of(f"# {step}").content:
-        return step
-    heading, lead = step.rstrip(".:"), "-" * task.abilities.continues
-    asked = say.POINTS_FOR.format(heading=heading, language=task.language.name or REQUESTS_LANGUAGE)
-    request = Generate((*planned, Message("user", asked)), _tokens_for_a_line(task), lead)
-    text, cut_off = yield from task.questions.reply(
-        request, lambda text: len(_points_in(text.rpartition("\n")[0])) >= _POINTS
-    )
-    points = _points_in(text.rpartition("\n")[0] or text if cut_off else text)[:_POINTS]
-    return ": ".join(filter(None, (heading, "; ".join(points))))
-
-
-def _points_in(text: str) -> list[str]:
-    """A line that ends in a colon only announces them."""
-    lines = (re.sub(r"\A\s*(?:[-*•]|\d[.)]) ", "", line).strip("*. ") for line in text.splitlines())
-    return [line.replace("**", "") for line in lines if line and not line.endswith(":")]
+def _language_of(task: Task) -> str:
+    return task.language.name or REQUESTS_LANGUAGE
 
 
 def _tokens_for_a_line(task: Task) -> int:
     return math.ceil(task.options.max_plan_tokens / _LINES_IN_A_PLAN)
 
 
-def _at_once(task: Task, messages: Messages, planning: say.Planning, count: int) -> Work[Outline]:
-    labels = [label for label, _ in planning.shared]
-    most_tokens = _tokens_for_a_line(task) * (count + len(labels))
-    text, cut_off = yield from task.questions.reply(Generate(messages, most_tokens))
-    notes = re.findall(rf"(?m)^\W*((?:{'|'.join(labels)}):.+)", text.replace("**", ""))
-    steps: list[str] = []
-    for step in parse_plan(text, cut_off=cut_off):
-        steps += [step] * _is_new(step, steps)
+def _steps(task: Task, messages: Messages, count: int) -> Work[list[str]]:
+    request = Generate(messages, count * _tokens_for_a_line(task), "1." * task.abilities.continues)
+    return (yield from listed(task, request, count, _is_new))[0]
+
+
+def _line(task: Task, messages: Messages, prefix: str, sampling: Sampling = GREEDY) -> Work[str]:
+    request = Generate(messages, _tokens_for_a_line(task), prefix, sampling)
+    text, cut_off = yield from task.questions.reply(request, LINE_END.search)
+    line = text.strip().partition("\n")[0].replace("**", "").lstrip("#-* ")
+    return (whole_sentences(line) or line.rpartition(",")[0] or line) if cut_off else line.strip()
+
+
+def _notes(task: Task, planned: Messages, shared: Sequence[tuple[str, str]]) -> Work[str]:
+    """Written before the steps, they would turn up among them."""
+
+    def note(label: str, hint: str) -> Work[str]:
+        asked = (*planned, Message("user", say.NOTE.format(hint=hint, language=_language_of(task))))
+        line = yield from _line(task, asked, f"{label}:" * task.abilities.continues)
+        yield from [Planning(f"{label}: {line}")] * bool(line)
+        return f"{label}: {line}" * bool(line)
+
+    return "\n".join(filter(None, (yield from gather(note(*one) for one in shared))))
+
+
+def _plot(task: Task, messages: Messages, count: int) -> Work[Outline]:
+    """Led by each label and each turn of the arc, a small model reaches the end."""
+    labels = [label for label, _ in say.CAST]
+    if not task.abilities.continues:
+        most_tokens = _tokens_for_a_line(task) * (count + len(labels))
+        steps, text = yield from listed(task, Generate(messages, most_tokens), count, _is_new)
+        notes = re.findall(rf"(?m)^\W*((?:{'|'.join(labels)}):.+)", text.replace("**", ""))
+        return Outline(steps, "\n".join(notes))
+
+    def labelled(label: str) -> str:
+        is_foreign = task.language.name not in (None, "English")
+        return (say.IN_LANGUAGE.format(label, task.language.name) if is_foreign else label) + ":"
+
+    notes, steps, said = [], [], ""
+    for label in labels:
+        if note := (yield from _line(task, messages, said + labelled(label))):
+            notes.append(f"{label}: {note}")
+            said += f"{labelled(label)} {note}\n"
+            yield Planning(notes[-1])
+    said += f"{labelled(say.SCENES)}\n"
+    for index in range(count):
+        lead = f"{said}{len(steps) + 1}. {say.role(index, count)}"
+        step = yield from _line(task, messages, lead)
+        if not _is_new(step, steps):
+            step = yield from _line(task, messages, lead, task.sampling(index + 1, varied=True))
+        if _is_new(step, steps):
+            steps.append(step)
+            said = f"{lead} {step}\n"
+            yield Planning(f"{len(steps)}. {step}")
     return Outline(steps, "\n".join(notes))
+
+
+def _with_points(task: Task, planned: Messages, planning: say.Planning, part: Part) -> Work[Part]:
+    """A part gets a point for each further passage that it has room for, and a bare heading gets two."""
+    passages = say.passages_in(part.words)
+    if not (count := min(_MOST_POINTS, passages - 1 if part.content else max(passages, 2))):
+        return part
+    asked = say.POINTS_FOR.format(
+        gist=part.gist, count=count, points=planning.points, language=_language_of(task)
+    )
+    lead = "1." * task.abilities.continues
+    request = Generate((*planned, Message("user", asked)), count * _tokens_for_a_line(task), lead)
+    points, _ = yield from silently(listed(task, request, count, _is_new))
+    return _with(part, [one for one in points if _is_new(one, [part.gist])])
+
+
+def _with(part: Part, points: list[str]) -> Part:
+    said = (one.rstrip(".").replace(";", ",") for one in (*part.points, *points))
+    return replace(part, content="; ".join(said)) if points else part
 
 
 def _is_new(step: str, earlier: Sequence[str]) -> bool:
@@ -160,16 +163,17 @@ def _names(step: str, ask: str) -> bool:
     return 2 * len(said & asked) >= len(asked)
 
 
-def _with_every_ask(task: Task, planned: Messages, steps: list[str], asks: list[str]) -> Work[list[str]]:
-    """An ask of which no step has half the words is added to the middle one that the model picks for it."""
-    numbers = tuple(map(str, range(2, len(steps))))[:_MOST_CHOICES]
-    missing = [ask for ask in asks if numbers and not any(_names(step, ask) for step in steps)]
-    picks = yield from gather(
-        task.questions.choose((*planned, Message("user", say.WHICH_STEP.format(ask))), numbers)
-        for ask in missing
-    )
-    steps = list(steps)
-    for ask, odds in zip(missing, picks, strict=True):
-        place = int(odds.best or numbers[-1]) - 1
-        steps[place] = f"{steps[place].rstrip('.')}. {ask}."
-    return steps
+def _with_every_ask(task: Task, planned: Messages, parts: list[Part], asks: list[str]) -> Work[list[Part]]:
+    """One that no step names, and that the plan as a whole does not meet, joins a step of the body."""
+    numbers, parts = tuple(map(str, range(2, len(parts))))[:_MOST_CHOICES], list(parts)
+
+    def add(ask: str) -> Work[None]:
+        is_met = yield from task.questions.odds_of_yes((*planned, Message("user", say.IS_MET.format(ask))))
+        if (is_met or 0) < 0.5:
+            where = (*planned, Message("user", say.WHICH_STEP.format(ask)))
+            place = int((yield from task.questions.choose(where, numbers)).best or numbers[-1]) - 1
+            parts[place] = _with(parts[place], [ask])
+
+    missing = [ask for ask in asks if numbers and not any(_names(part.gist, ask) for part in parts)]
+    yield from gather(map(add, missing))
+    return parts

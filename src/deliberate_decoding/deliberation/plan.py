@@ -52,17 +52,33 @@ def points(task: Task) -> Work[list[str]]:
     opening = f"{OPEN}\nstep_1:" * task.abilities.continues
     most_tokens = min(task.options.max_plan_tokens, task.budget.limit)
     request = unfolded(Generate(with_note(task.messages, asked), most_tokens, opening), task.abilities)
-    steps: list[str] = []
+    return ((yield from if_it_fits(listed(task, request, _MOST_POINTS, opening=opening))) or ([], ""))[0]
 
-    def announce(text: str) -> Work[bool]:
-        ended = parse_plan(opening + text.rpartition("\n")[0])[:_MOST_POINTS]
-        for step in ended[len(steps) :]:
-            steps.append(step)
-            yield Planning(f"{len(steps)}. {step}")
-        return is_closed(text) or len(steps) == _MOST_POINTS
 
-    text, cut_off = (yield from if_it_fits(task.questions.followed(request, announce))) or ("", False)
-    return parse_plan(opening + text, cut_off=cut_off)[:_MOST_POINTS]
+def listed(
+    task: Task,
+    request: Generate,
+    most: int,
+    is_new: Callable[[str, list[str]], bool] = lambda step, earlier: True,
+    opening: str | None = None,
+) -> Work[tuple[list[str], str]]:
+    """The items of a list, each announced as soon as it is written, and the whole reply."""
+    opening, steps, seen = request.prefix if opening is None else opening, list[str](), list[str]()
+
+    def take(found: list[str]) -> Work[None]:
+        for step in found[len(seen) : most]:
+            seen.append(step)
+            if is_new(step, steps):
+                steps.append(step)
+                yield Planning(f"{len(steps)}. {step}")
+
+    def follow(text: str) -> Work[bool]:
+        yield from take(parse_plan(opening + text.rpartition("\n")[0]))
+        return is_closed(text) or len(seen) == most
+
+    text, cut_off = yield from task.questions.followed(request, follow)
+    yield from take(parse_plan(opening + text, cut_off=cut_off))
+    return steps, text
 
 
 def steps_to_write(task: Task) -> Work[list[str]]:

@@ -18,9 +18,9 @@ from deliberate_decoding.prompts import planning as say
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import gather, if_it_fits, if_possible
 
-# A sound point that opens a new subject is often doubted, so only a near certainty counts against it.
-_COVERED_ABOVE, _FITS_ABOVE = 0.5, 0.02
-_MOST_EXAMINED, _PASSAGE_CHARACTERS = 6, 1200
+# The model often doubts a sound point that opens a new subject, and is slow to call a text ended.
+_COVERED_ABOVE, _FITS_ABOVE, _ENDED_ABOVE = 0.6, 0.15, 0.1
+_PASSAGE_CHARACTERS, _CHARACTERS_AT_THE_END = 1200, 500
 _ENDS = re.compile(rf"(?im)^\W*END\W*$|\A\W*{say.END}|{say.END}\W*\Z")
 _KEEPS = re.compile(r"(?is)\W*(?:OK|ОК|okay)\b(?!.*(?:\[PLAN\]|step_\d+:))")
 
@@ -40,15 +40,15 @@ def review(state: State) -> Work[State]:
 
 
 def _review_outline(state: State) -> Work[State]:
-    """The rounds are spread over the model's own outline. A length or a count that was set is still owed."""
+    """Of the model's own outline. A length or a count that was set is still owed."""
     draft, task, plan = state.draft, state.draft.task, state.draft.plan
-    reviews_made = task.options.num_rounds - 1 - state.rounds_left
-    is_due = plan.done * task.options.num_rounds >= (reviews_made + 1) * len(plan.steps) and not plan.ahead
+    is_due = not plan.ahead and plan.done >= _steps_before_review(state)
     if not (is_due and state.rounds_left > 0 and plan.asks and task.may_ask):
         return state
     done, rest = plan.steps[: plan.done], list(plan.steps[plan.done :])
+    opening = len("".join(draft.prose.steps[:1]))
     new = yield from if_possible(
-        rest_of_plan(task.questions, draft.text, done, rest, task.options.max_plan_tokens, task.request)
+        rest_of_plan(task.questions, draft.text, done, rest, task.options.max_plan_tokens, opening)
     )
     if new == rest:
         return (yield from state.reviewed("ok"))
@@ -69,16 +69,22 @@ def _review_outline(state: State) -> Work[State]:
     return (yield from state.with_draft(ended).reviewed("end", "the text already says all that was planned"))
 
 
+def _steps_before_review(state: State) -> int:
+    """The last review comes before the ending, and the others are spread from the opening on."""
+    reviews, body = state.draft.task.options.num_rounds - 1, len(state.draft.plan.steps) - 2
+    return 1 + body - body * (state.rounds_left - 1) // max(1, reviews - 1)
+
+
 def rest_of_plan(
-    ask: Questions, text: str, done: Sequence[str], rest: list[str], most_tokens: int, request: str = ""
+    ask: Questions, text: str, done: Sequence[str], rest: list[str], most_tokens: int, opening: int = 0
 ) -> Work[list[str]]:
-    """The steps that should follow the finished ones. New ones share the length that dropped ones leave."""
+    """The steps that should follow the finished ones. New ones share the length that dropped ones leave.
+
+    The `opening`, of so many characters, only announces what is to come, and so covers no step.
+    """
     parts = {Part.of(step).gist: step for step in rest}
     finished = [Part.of(step).gist for step in done]
-    # An opening mentions all that is to come, which does not settle a section that was asked for.
-    asked_for = stems(request).difference(*(stems(Part.of(step).heading) for step in done))
-    owed = [gist for gist, step in parts.items() if asked_for & stems(Part.of(step).heading)]
-    gists = yield from if_it_fits(_revised(ask, text, finished, list(parts), most_tokens, owed))
+    gists = yield from if_it_fits(_revised(ask, text, finished, list(parts), most_tokens, opening))
     if gists is None or gists == list(parts):
         return rest
     mark, words_left = "# " * bool(Part.of(rest[0]).heading), sum(Part.of(step).words for step in rest)
@@ -89,22 +95,22 @@ def rest_of_plan(
 
 
 def _revised(
-    ask: Questions, text: str, done: list[str], rest: list[str], most_tokens: int, owed: Sequence[str]
+    ask: Questions, text: str, done: list[str], rest: list[str], most_tokens: int, opening: int
 ) -> Work[list[str]]:
     """Left free, a small model's verdict is noise. Where questions are cheap, each step gets some."""
     so_far = (Message("user", say.FIRST_PART), Message("assistant", text))
     flaws = {step: say.COVERED for step in rest if words(step) in map(words, done)}
     if ask.abilities.scores and ask.abilities.plans and text.strip():
-        steps = [step for step in rest if step not in owed][:_MOST_EXAMINED]
-        found = yield from gather(_flaw_in(ask, text, step) for step in steps)
-        flaws |= {step: flaw for step, flaw in zip(steps, found, strict=True) if flaw}
+        found = yield from gather(_flaw_in(ask, text, step, opening) for step in rest)
+        flaws |= {step: flaw for step, flaw in zip(rest, found, strict=True) if flaw}
     problems = "; ".join(f'"{step}" {flaw}' for step, flaw in flaws.items()) or "none"
     asked = (*so_far, Message("user", say.REVIEW.format(steps="; ".join(rest), problems=problems)))
     if not ask.abilities.scores:
         return (yield from _free_reply(ask, asked, done, rest, most_tokens))
-    if all(flaws.get(step) == say.COVERED for step in rest):  # asked to go on, a model would pad the text
-        return []
-    if flaws.get(rest[-1]) == say.COVERED:  # an ending draws on what came before it
+    if flaws.get(rest[-1]) == say.COVERED:  # an ending draws on what came before it, and so often seems to be
+        asked_of_the_end = say.HAS_ENDED.format(text[-_CHARACTERS_AT_THE_END:])
+        if ((yield from ask.odds_of_yes((Message("user", asked_of_the_end),))) or 0) > _ENDED_ABOVE:
+            return []
         del flaws[rest[-1]]
     new: list[str] = []
     for step in rest:
@@ -112,27 +118,24 @@ def _revised(
             new.append(step)
         elif ask.abilities.plans and (other := (yield from next_step(ask, asked, done + new, most_tokens))):
             is_known = words(other) in map(words, [*done, *rest, *new])
-            new += [] if is_known or (yield from _flaw_in(ask, text, other)) else [other]
+            new += [] if is_known or (yield from _flaw_in(ask, text, other, opening)) else [other]
     return new
 
 
-def _flaw_in(ask: Questions, text: str, step: str) -> Work[str | None]:
-    passage = _passage_nearest(step, text)
+def _flaw_in(ask: Questions, text: str, step: str, opening: int) -> Work[str | None]:
+    """Shown a whole long text, the model finds any point in it. So it is shown the nearest passage."""
+    body = text[opening:].strip()
+    passages = textwrap.wrap(body or text, _PASSAGE_CHARACTERS, replace_whitespace=False)
+    passage = max(passages, key=lambda passage: len(stems(passage) & stems(step)), default="")
 
     def odds_of_yes(question: str) -> Work[float | None]:
         asked = say.ABOUT_A_POINT.format(text=passage, point=step, question=question)
         return ask.odds_of_yes((Message("user", asked),))
 
-    covered, fits = yield from gather(map(odds_of_yes, (say.IS_COVERED, say.DOES_IT_FIT)))
-    if (covered or 0) > _COVERED_ABOVE:
+    fits, *covered = yield from gather(map(odds_of_yes, (say.DOES_IT_FIT, *[say.IS_COVERED] * bool(body))))
+    if any((odds or 0) > _COVERED_ABOVE for odds in covered):
         return say.COVERED
     return say.OFF_SUBJECT if fits is not None and fits < _FITS_ABOVE else None
-
-
-def _passage_nearest(step: str, text: str) -> str:
-    """Shown a whole long text, the model finds any point in it."""
-    passages = textwrap.wrap(text, _PASSAGE_CHARACTERS, replace_whitespace=False) or [text]
-    return max(passages, key=lambda passage: len(stems(passage) & stems(step)))
 
 
 def _free_reply(

@@ -13,7 +13,7 @@ from deliberate_decoding.task import Kind, Task
 # Most answers end within this many tokens anyway, and a model that is told of more room fills it.
 _AMPLE_TOKENS = 800
 # Models overshoot a word count.
-_TOLD_SHARE, _THOUGHT_SHARE, _LED_SHARE = 0.8, 0.65, 0.55
+_TOLD_SHARE, _EDITED_SHARE = 0.8, 0.65
 _THOUGHT_TOKENS = 260
 
 
@@ -40,17 +40,29 @@ def told(task: Task) -> Way:
 
 
 def led(task: Task, points: tuple[str, ...]) -> Way:
-    note = say.EDITORS_NOTE + say.DEVELOP.format("; ".join(point.rstrip(".") for point in points))
-    return Way("to the plan", _with_length(task, note, _LED_SHARE), task.sampling())
+    """Put in the request, a plan makes the answer worse. At the head of the model's own turn it does not."""
+    listed = "; ".join(point.rstrip(".") for point in points)
+    direction = listed if task.abilities.continues else say.COVER.format(listed).strip()
+    return replace(directed(task, own(task), "", direction), name="to the plan")
+
+
+def resumed(task: Task, written: str) -> Way:
+    """On from that text as the model was first asked, with no comment of ours."""
+    return replace(own(task), prefix=f"{written}\n\n" * bool(written), gap="\n\n")
+
+
+def edited(task: Task, points: tuple[str, ...]) -> Way:
+    note = say.EDITORS_NOTE + say.COVER.format("; ".join(points) + ".") * bool(points)
+    return Way("editor's note", _with_length(task, note, _EDITED_SHARE), task.sampling(1))
 
 
 def thinking(task: Task) -> Work[Way | None]:
     """After a thought in the model's own thinking mode, closed at its budget. None if it gave no thought."""
-    messages = _with_length(task, "", _THOUGHT_SHARE)
+    messages = _with_length(task, "", _EDITED_SHARE)
     if not (text := (yield from thought(task, messages, _THOUGHT_TOKENS))):
         return None
     # A thought lists more than there is room for, so it ends by recalling the length.
-    if words := _words_to_tell(task, _THOUGHT_SHARE):
+    if words := _words_to_tell(task, _EDITED_SHARE):
         text += f"\n\n{say.RECALL_LENGTH.format(words)}"
     return Way("thinking", messages, task.sampling(3), thought=Thought(text))
 
@@ -79,7 +91,7 @@ def directed(task: Task, way: Way, written: str, direction: str, gap: str = "\n\
 
 
 def _own_cue(text: str) -> int | None:
-    at = f"\n{text}".rfind(f"\n{say.CUE_OPEN}")
+    at = max(f"\n{text}".rfind(space + say.CUE_OPEN) for space in "\n ")
     return at if at >= 0 and not sentences.in_code(text[:at]) else None
 
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 from deliberate_decoding.core.messages import Fixed
-from deliberate_decoding.prompts.writing import COVER
 
 FORMS = STORY, PROSE, HEADED = "story", "prose", "headed"
 WHICH_FORM = Fixed("""\
@@ -18,70 +17,78 @@ A chapter of my novel, in which Ada finds the key. => story
 Напиши эссе о том, зачем читать классику. => prose""")
 
 
-@dataclass(frozen=True)
-class Planning:
-    """The lines that all parts share, each with its label and what goes there, and then the steps."""
-
-    shared: tuple[tuple[str, str], ...]
-    steps: str
-    arc: tuple[str, ...] = ()  # what the steps do in turn, where a model would not reach the end by itself
-
-    def role(self, index: int, count: int) -> str:
-        """The first and the last fall to one step each."""
-        if not self.arc:
-            return ""
-        first, *middle, last = self.arc
-        if index in (0, count - 1):
-            return last if index else first
-        return middle[math.ceil(index * len(middle) / (count - 2)) - 1]
-
-    def note(self, count: int, language: str, asks: list[str]) -> str:
-        lines = (f"{label}: {hint}" for label, hint in self.shared)
-        cover = COVER.format("; ".join(asks) + ".") * bool(asks)
-        asked = f"---\nDo not write it yet. First plan it in {language}, in short plain lines of this form:"
-        return "\n".join((asked, *lines, self.steps.format(count) + cover, "1. ..."))
-
-
-_FOR_A_READER = (
-    ("Reader", "who it is for"),
+# The lines that all parts share, each with its label and what goes there.
+SHARED = (
+    ("Reader", "who the text is for"),
     ("Voice", "its tone, and who speaks"),
-    ("Main point", "in one sentence"),
     ("Ending", "what it concludes"),
 )
-_NO_TWO_ALIKE = "The first is the opening and the last is the conclusion. No two cover the same thing."
+NOTE = "Say {hint}, in at most ten words, in {language}."
+CAST = (
+    ("Told in", "first or third person, and the tense"),
+    ("Characters", "two or three names, each with a role"),
+    ("Problem", "what the main character wants, and what is in the way"),
+    ("Ending", "what finally happens, which settles the problem"),
+)
+SCENES = "In order"
+_LONGEST_PASSAGE = 240  # words, past which a small model ends by itself
+_ARC = ("Opening:", "Trouble:", "Attempt:", "Setback:", "Discovery:", "Climax:", "Ending:")
+
+
+def passages_in(words: float) -> int:
+    return max(1, math.ceil(words / _LONGEST_PASSAGE))
+
+
+def role(index: int, count: int) -> str:
+    """Of a scene. The first and the last fall to one scene each."""
+    first, *middle, last = _ARC
+    if index in (0, count - 1):
+        return last if index else first
+    return middle[math.ceil(index * len(middle) / (count - 2)) - 1]
+
+
+@dataclass(frozen=True)
+class Planning:
+    asked: str
+    part_words: int = 130  # that a small model writes on one point, left to itself
+    points: str = "narrower subjects within it"
+    more: str = "One concrete example of this, with new details"
+
+    def note(self, count: int, language: str) -> str:
+        return "---\nDo not write it yet. " + self.asked.format(count=count, language=language)
+
+
+_FIRST_AND_LAST = "Number 1 is the opening, and number {count} is the conclusion."
 PLANNING = {
     STORY: Planning(
-        (
-            ("Told in", "first or third person, and the tense"),
-            ("Characters", "two or three names, each with a role"),
-            ("Problem", "what the main character wants, and what is in the way"),
-            ("Ending", "what finally happens, which settles the problem"),
-        ),
-        "Then exactly {} scenes in order of time. Each is one sentence with a new event: who does what, "
-        "and what comes of it. The last is the ending.",
-        ("Opening:", "Trouble:", "Attempt:", "Setback:", "Discovery:", "Climax:", "Ending:"),
+        "First plan it in {language}, in short plain lines of this form:\n"
+        + "".join(f"{label}: {hint}\n" for label, hint in CAST)
+        + "Then exactly {count} scenes in order of time. Each is one sentence with a new event: "
+        "who does what, and what comes of it. The last is the ending.\n1. ...",
+        part_words=180,
+        points="moments within it, in order of time",
+        more="The same scene goes on, in dialogue",
     ),
     PROSE: Planning(
-        _FOR_A_READER,
-        f"Then exactly {{}} parts. Each is one sentence with its own specific claim. {_NO_TWO_ALIKE}",
-        ("", "", "(conclusion)"),
+        "First list in {language} what each of its {count} paragraphs is about, in one short line each. "
+        "Each has a concrete point or example of its own. " + _FIRST_AND_LAST
     ),
     HEADED: Planning(
-        _FOR_A_READER,
-        "Then exactly {} section headings, of at most five words each, and nothing under them. "
-        + _NO_TWO_ALIKE,
+        "First list in {language} its {count} sections in order. Each has a narrow subject of its own, and "
+        "one line of at most 12 words: a short heading, a colon, and what it says. " + _FIRST_AND_LAST
     ),
 }
-LAST_HEADING, PARTS = 'The word "Conclusion"', "In order"
 POINTS_FOR = (
-    'Name three specific things that the section "{heading}" will say, in {language}, in at most eight words '
-    "each. Leave out what belongs to other sections."
+    'Take only the part "{gist}". List {count} {points}, in {language}, in at most six words each. '
+    "Leave out what belongs to other parts."
 )
 IN_LANGUAGE = "{} (in {})"  # after an English label alone, a model goes on in English
+IS_MET = 'The request asks for "{}". Does your plan meet that? Yes or No.'
 WHICH_STEP = 'In which part of your plan does "{}" belong best? Reply with its number.'
 
 ALL_OF_IT = "The whole text"
-THE_PLAN = "---\nThe text is written one part at a time, to this plan:\n{}"
+THE_PLAN = "Follow this plan:\n{}"
+PASSAGE, THE_END = "{} ({} words)", ". This ends the text"
 _WRITE = "Now write only part {number} of {count}, in about {words} words: {gist}"
 _BEFORE = "The earlier parts are written, so do not introduce or say again anything that they hold."
 _AFTER = "Stop there, without a summary or an ending, since the next part goes on to this: {}"

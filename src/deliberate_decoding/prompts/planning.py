@@ -54,7 +54,8 @@ FIRST_PART = "Write the first part of your text."
 # Asked about a turn of its own, a small model finds every point covered. So the text is quoted.
 ABOUT_A_POINT = "Text:\n{text}\n\n---\nPlanned point: {point}\n{question} Yes or No."
 IS_COVERED = "Has the text already made this point?"
-DOES_IT_FIT = "Is this point on the same subject as the text?"
+DOES_IT_FIT = "Could this point come later in the same text?"
+HAS_ENDED = "Text:\n… {}\n\n---\nHas the text come to its ending, with a conclusion or a farewell? Yes or No."
 COVERED, OFF_SUBJECT = "is already covered", "does not follow from the text"
 REVIEW = (
     "Steps left in the plan: {steps}\nProblems found: {problems}.\n"

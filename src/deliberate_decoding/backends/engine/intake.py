@@ -87,7 +87,8 @@ class Intake:
             room -= healing.most_growth
         # An encoder's window does not limit its decoder.
         limit = min(request.max_tokens, room) if model.causal else request.max_tokens
-        sampler = Sampler(request.sampling, model.vocabulary_size, context, written)
+        spellings = self._token_bytes.of if request.sampling.avoids_repeats and self._token_bytes else ()
+        sampler = Sampler(request.sampling, model.vocabulary_size, context, written, spellings)
         end_of_thought = self.chat.end_of_thought if thought and thought.open else None
         endings = model.endings if end_of_thought is None else {*model.endings, end_of_thought}
         text = Detokeniser(model.tokenizer, context, request.markers)

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from deliberate_decoding.backends.engine.phrases import repeating
 from deliberate_decoding.backends.engine.runner import Logits
 from deliberate_decoding.core.errors import InvalidInputError, ModelError
 from deliberate_decoding.core.requests import Sampling
@@ -20,11 +21,17 @@ class Sampler:
     """Each job draws from its own generator, so its neighbours in a batch cannot change its answer.
 
     `repetition_penalty` falls on the whole context, as in transformers. The other two penalties fall on
-    the answer, as at OpenAI, and `written` is the part of it that earlier requests made.
+    the answer, as at OpenAI, and `written` is the part of it that earlier requests made. With the `spellings`
+    of the tokens, it avoids the context's phrases.
     """
 
     def __init__(
-        self, sampling: Sampling, size: int, context: Iterable[int] = (), written: Iterable[int] = ()
+        self,
+        sampling: Sampling,
+        size: int,
+        context: Sequence[int] = (),
+        written: Iterable[int] = (),
+        spellings: Sequence[bytes] = (),
     ) -> None:
         if outside := [token for token in sampling.logit_bias if not 0 <= token < size]:
             raise InvalidInputError(
@@ -34,6 +41,7 @@ class Sampler:
         self._generator = np.random.default_rng(None if sampling.seed is None else sampling.seed % 2**64)
         self._context = {token for token in context if 0 <= token < size}
         self._counts = Counter(written)
+        self._spellings, self._tokens = spellings, list(context)
 
     def pick(self, logits: Logits) -> int:
         _highest(logits)
@@ -41,10 +49,12 @@ class Sampler:
             scores = self._adjusted(logits)
             token = self._draw(scores) if self._sampling.temperature else int(scores.argmax())
         self._counts[token] += 1
+        self._tokens.append(token)
         return token
 
-    def take_back(self, tokens: Iterable[int]) -> None:
+    def take_back(self, tokens: Sequence[int]) -> None:
         self._counts -= Counter(tokens)
+        del self._tokens[len(self._tokens) - len(tokens) :]
 
     def _adjusted(self, logits: Logits) -> Weights:
         sampling, scores = self._sampling, logits.astype(np.float64)
@@ -56,6 +66,9 @@ class Sampler:
         if frequency or presence:
             counts = np.array(list(self._counts.values()))
             scores[list(self._counts)] -= counts * frequency + presence
+        if self._spellings:
+            weights = repeating(self._tokens, self._spellings)
+            scores[list(weights)] -= list(weights.values())
         scores[list(sampling.logit_bias)] += list(sampling.logit_bias.values())
         return scores
 

@@ -40,6 +40,7 @@ def body_of(request: ModelRequest, dialect: Dialect) -> Body:
 def _sampling(sampling: Sampling) -> Body:
     """All that the caller gave. Even a `top_p` of 1 counts, since a server's own default may be another."""
     given = {field.name: getattr(sampling, field.name) for field in fields(sampling)}
+    del given["avoids_repeats"]
     given["logit_bias"] = {str(token): bias for token, bias in sampling.logit_bias.items()} or None
     return {name: value for name, value in given.items() if value is not None}
 

@@ -8,7 +8,8 @@ import {characterOf, openingOf, requestFields} from "./settings.js";
 const LONGEST_COMPARED = 16_000;
 const WRITING = "Writing";
 const isOverflow = error => error.code === "context_length_exceeded";
-const isRefusal = error => isOverflow(error) || [400, 413].includes(error.status);
+// An error in mid-stream has no status, so its type must tell.
+const isRefusal = error => isOverflow(error) || (error.status ? [400, 413].includes(error.status) : error.type === "invalid_request_error");
 
 /**
  * The turn, and a function that answers it. Throws if the settings cannot be sent.

@@ -17,7 +17,7 @@ export function useKey(given) {
   } catch { /* as above */ }
 }
 
-const failure = ({message, code}, status) => Object.assign(new Error(errorSentence(message)), {code, status});
+const failure = ({message, code, type}, status) => Object.assign(new Error(errorSentence(message)), {code, type, status});
 
 async function request(path, body, signal) {
   const isFile = body instanceof Blob;
