@@ -19,7 +19,7 @@ _SEED_STRIDE = 1_000_003
 
 
 class Kind(Enum):
-    """The model's guess at what a request is, by its label."""
+    """What a request is taken for, by its label."""
 
     PROBLEM = "problem"
     ON_A_TEXT = "edit"

@@ -163,7 +163,7 @@ _RUN_FLAGS = (
     _flag("-s", "--system", help="A system prompt."),
     EFFORT_FLAG,
     _flag("--max-tokens", type=COUNT, help="The most that the answer may take."),
-    _flag("--temperature", type=float, help="Sample instead of decoding greedily."),
+    _flag("--temperature", type=float, help="Without one, only a long text is sampled."),
     _flag("--top-p", type=float, help="Sample from this share of the probability."),
     _flag("--seed", type=int, help="Makes sampling repeatable."),
     _flag("--stop", multiple=True, help="End the answer before this text. May be repeated."),

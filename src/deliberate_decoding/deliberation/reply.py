@@ -10,7 +10,7 @@ from deliberate_decoding.core.span import Span
 from deliberate_decoding.draft import Draft, Ending, Way
 
 LONGEST_WAIT = 500  # characters with no sure end among them
-_PLAIN_WORDS = re.compile(r"\s*[^\W_](?:[\w'’, -]*[^\W_])?(?=,? \S)")
+_PLAIN_WORDS = re.compile(r"\s*[¿¡«“\"]?[^\W_](?:[\w'’, -]*[^\W_])?(?=,? \S)")
 _EAGER_CHARACTERS = 80  # a loop that is longer has shown itself
 _TOKENS_BETWEEN_LOOKS = 32  # for a loop that has no sentence ends
 

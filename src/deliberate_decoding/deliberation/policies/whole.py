@@ -66,7 +66,7 @@ class Plain(Policy):
 
 
 def _is_led(task: Task) -> bool:
-    """A plan would crowd out the rules for an answer, so there it only lists what the answer is held to."""
+    """Shown a plan, the model would forget a rule or a source. There the plan is only checked against."""
     return not (task.rules.requirements or task.reading)
 
 
