@@ -49,18 +49,14 @@ def verdicts(events):
 
 
 @every_backend
-def test_the_list_of_asks_comes_first_and_leads_the_answer(abilities):
+def test_the_list_of_asks_comes_first_and_the_draft_is_the_models_own(abilities):
     decoder = scripted_decoder(Author(TEXT, ASKS), abilities)
     *events, last = decoder.stream(PROMPT)
     assert events[0] == Planned(ASKS, "model")
     assert (type(last), verdicts(events)) == (Finished, ["ok"])
     assert "".join(event.text for event in events if isinstance(event, Text)) == last.result.answer == TEXT
     [request] = drafts(decoder.scheduler.backend)
-    assert (request.messages[-1].content, request.prefix) == (
-        (PROMPT, "<!-- Blue sky; Red sunsets -->\n")
-        if abilities.continues
-        else (f"{PROMPT}\n\nCover: Blue sky; Red sunsets", "")
-    )
+    assert (request.messages[-1].content, request.prefix) == (PROMPT, "")
     assert decoder.generate_plan(PROMPT) == ASKS
 
 
@@ -165,13 +161,13 @@ def test_nothing_is_added_on_the_word_of_a_model_that_doubts_all_or_repeats_itse
 
 
 @pytest.mark.parametrize("text", [TEXT, sentences(50)], ids=["ended", "running over"])
-def test_no_later_direction_names_an_ask_that_the_plan_has_garbled(text):
+def test_no_direction_names_an_ask_that_the_plan_has_garbled(text):
     decoder = scripted_decoder(
         Author(text, ["Blue sky", "Red sunsuits"], more=[BRIEFLY], missed=["Red sunsuits"])
     )
     answer = decoder.decode(PROMPT, max_tokens=300)
     assert answer == (TEXT if text == TEXT else f"{sentences(20)}\n\n{BRIEFLY}")
-    assert not any("sunsuits" in request.prefix for request in drafts(decoder.scheduler.backend)[1:])
+    assert not any("sunsuits" in request.prefix for request in drafts(decoder.scheduler.backend))
 
 
 @pytest.mark.parametrize("kind", [Kind.ON_A_TEXT, Kind.BRIEF])
@@ -252,6 +248,7 @@ def test_high_effort_keeps_the_best_of_drafts_made_in_different_ways_and_no_thou
     [kept] = [draft for draft in result.drafts if draft.kept]
     assert (result.answer, kept.way, kept.thought[:11]) == ("A considered answer.", "thinking", "Let me see.")
     assert len({draft.way for draft in result.drafts}) == 5 <= decoder.scheduler.backend.most_open
+    assert sum(request.prefix.startswith("<!-- ") for request in drafts(decoder.scheduler.backend)) == 1
 
 
 def test_a_model_that_cannot_plan_is_asked_nothing():

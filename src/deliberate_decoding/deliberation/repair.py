@@ -71,7 +71,7 @@ def resume(state: State, muted: bool) -> Work[State]:
     """The model goes on from a pause as it was first asked, and so knows nothing of any repair."""
     draft = replace(state.draft, muted=muted)
     name = draft.way.name if draft.way else ""
-    way = replace(ways.resumed(draft.task, draft.text), name=name)
+    way = replace(ways.own(draft.task), name=name, prefix=f"{draft.text}\n\n", gap="\n\n")
     whole = (yield from if_possible(write(draft, way))) or replace(draft, is_paused=False, ran_out=True)
     best, _ = yield from best_of(state.verifiers, [Checked(whole)], keeps_a_refusal)
     weighed = tuple(replace(one, text=whole.text) if one.kept else one for one in state.weighed)

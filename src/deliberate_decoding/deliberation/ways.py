@@ -40,15 +40,10 @@ def told(task: Task) -> Way:
 
 
 def led(task: Task, points: tuple[str, ...]) -> Way:
-    """Put in the request, a plan makes the answer worse. At the head of the model's own turn it does not."""
+    """A plan costs a draft least at the head of the model's own turn."""
     listed = "; ".join(point.rstrip(".") for point in points)
     direction = listed if task.abilities.continues else say.COVER.format(listed).strip()
     return replace(directed(task, own(task), "", direction), name="to the plan")
-
-
-def resumed(task: Task, written: str) -> Way:
-    """On from that text as the model was first asked, with no comment of ours."""
-    return replace(own(task), prefix=f"{written}\n\n" * bool(written), gap="\n\n")
 
 
 def edited(task: Task, points: tuple[str, ...]) -> Way:

@@ -133,6 +133,8 @@ class Branches:
 
     def _start_ahead(self, branch: Branch, request: Generate) -> None:
         """A request that is refused fails only once it is asked for."""
+        if request == branch.ahead:
+            return
         self._abandon(branch)
         with suppress(DeliberateError):
             self._backend.start(key := next(self._keys), request)
