@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, scripted_decoder
+from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, continues, scripted_decoder
 from scripted_novelist import FAREWELL, LONG_REQUEST, Novelist
 
 from deliberate_decoding import (
@@ -21,6 +21,7 @@ from deliberate_decoding import (
     Text,
 )
 from deliberate_decoding.prompts.planning import IS_COVERED
+from deliberate_decoding.prompts.sources import DOCUMENT, FACT, GENRE, PURPOSE
 
 
 def parts_in(step):
@@ -319,3 +320,22 @@ def test_no_plan_is_given_for_a_request_that_the_model_declines():
     script = Novelist()
     script.declines = lambda line: True
     assert scripted_decoder(script).preview_plan(LONG_REQUEST, system="Be careful.") == Outline([])
+
+
+def test_a_detailed_brief_is_no_source_for_the_text():
+    script = Novelist()
+
+    def takes_it_for_a_document(request):
+        for examples, label in ((GENRE, DOCUMENT), (PURPOSE, FACT)):
+            if continues(request, examples):
+                return next(option for option in request.options if option.strip() == label)
+        return script(request)
+
+    takes_it_for_a_document.tests = script.tests
+    brief = (
+        f"{LONG_REQUEST} It is for curious adults who have never seen the sea. " + "Go from the moon on. " * 4
+    )
+    decoder = scripted_decoder(takes_it_for_a_document)
+    result = decoder.run(brief)
+    assert any(continues(request, PURPOSE) for request in decoder.scheduler.backend.requests)
+    assert (len(result.steps), result.evidence) == (9, [])

@@ -8,6 +8,7 @@ from typing import Protocol, runtime_checkable
 
 from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.events import Finished, Text
+from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.outline import Outline
 from deliberate_decoding.core.requests import Abilities, Ahead, Thought, Work
@@ -156,11 +157,18 @@ def _brief_of(
     ask: Questions, messages: Messages, options: Options, known: Known, reading: Reading | None
 ) -> Work[Brief]:
     task = yield from understood(ask, messages, options, known)
-    if reading:  # an outline, or a push to cover each ask, would lead the model past what its source says
+    # An outline, or a push to cover each ask, would lead the model past what its source says.
+    if reading and not _is_a_brief(task, reading):
         task = replace(task, reading=reading, kind=Kind.ON_A_TEXT if reading.is_question else task.kind)
     if (yield from is_an_extraction(task, messages)):
         task = replace(task, extracts=True)
     return (yield from _briefed(task, known))
+
+
+def _is_a_brief(task: Task, reading: Reading) -> bool:
+    """A request for a text far longer than itself is no source for that text, however detailed it is."""
+    longest = max(len(words(one.text)) for one in reading.documents)
+    return task.budget.is_long and (task.budget.words or 0) > longest and not task.options.material
 
 
 def _write(brief: Brief, grounds: Grounds | None, task: Task) -> Work[State]:
