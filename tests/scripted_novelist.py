@@ -28,6 +28,7 @@ class Novelist(Reader):
     """
 
     has_ended = meets_asks = False
+    points = POINTS
 
     def __init__(self, form=say.HEADED, pace=1.0, covered="\0", fails_at=0, steps=None, asks=("Length",)):
         lengths = {f"{words} words": f"about {words} words" for words in (1200, 6000, 10000)}
@@ -49,7 +50,7 @@ class Novelist(Reader):
         if label := next((label for label, hint in say.SHARED if asked.startswith(f"Say {hint}")), None):
             return f" shared {label}\n"
         if asked.startswith(say.POINTS_FOR[:15]):
-            points = "\n".join(f"{number}. {point}" for number, point in enumerate(POINTS, 1))
+            points = "\n".join(f"- {point}" for point in self.points)
             return points.removeprefix(request.prefix) if request.prefix else f"Here they are:\n\n{points}"
         if "Steps left" in asked:
             return " Spring floods: a fresh matter\n" if request.prefix else "OK"

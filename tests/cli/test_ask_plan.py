@@ -32,5 +32,5 @@ def test_the_same_command_goes_on_with_a_text_that_broke_off(deliberate, use_scr
     assert (first.code, len(list(Path().glob("*.partial.json")))) == (1, 1)
     second = deliberate("ask", LONG_REQUEST)
     assert second.out.startswith(first.out.strip())
-    assert script.parts_written == [1, 2, 3, 4, 5, 6, 7]
+    assert script.parts_written == [1, 2, 3, 4, 5, 6]
     assert not list(Path().glob("*.partial.json"))

@@ -37,19 +37,19 @@ def seen_by(script, number):
 def test_each_step_is_written_for_its_item_of_the_plan(abilities):
     *events, last = scripted_decoder(Novelist(), abilities).stream(LONG_REQUEST)
     result = last.result
-    assert result.plan == [f"# H{n}: p{n}oint ({130 if n in (1, 9) else 135} words)" for n in range(1, 10)]
+    assert result.plan == [f"# H{n}: p{n}oint ({130 if n in (1, 7) else 190} words)" for n in range(1, 8)]
     assert result.plan_notes.startswith("Reader: shared Reader")
-    assert [step.splitlines()[0] for step in result.steps] == [f"## H{n}" for n in range(1, 10)]
-    assert list(map(parts_in, result.steps)) == [{n} for n in range(1, 10)]
+    assert [step.splitlines()[0] for step in result.steps] == [f"## H{n}" for n in range(1, 8)]
+    assert list(map(parts_in, result.steps)) == [{n} for n in range(1, 8)]
     assert "".join(event.text for event in events if isinstance(event, Text)) == result.answer
-    assert [event.done for event in events if isinstance(event, Progress)] == list(range(9))
+    assert [event.done for event in events if isinstance(event, Progress)] == list(range(7))
 
 
 def test_the_plan_streams_before_it_is_whole():
     events = list(scripted_decoder(Novelist()).stream(LONG_REQUEST))
     planned = next(at for at, event in enumerate(events) if isinstance(event, Planned))
     notes = [f"{label}: shared {label}" for label in ("Reader", "Voice", "Ending")]
-    assert events[:planned] == list(map(Planning, [*(f"{n}. H{n}: p{n}oint" for n in range(1, 10)), *notes]))
+    assert events[:planned] == list(map(Planning, [*(f"{n}. H{n}: p{n}oint" for n in range(1, 8)), *notes]))
 
 
 @pytest.mark.parametrize("pace", [0.5, 0.8, 1.4])
@@ -63,7 +63,7 @@ def test_it_comes_near_its_length_and_has_its_last_part(words, pace):
 def test_no_part_runs_on_and_an_ending_that_would_gets_a_last_paragraph():
     result = scripted_decoder(Novelist(pace=3)).run(LONG_REQUEST)
     *sizes, last = (len(step.split()) for step in result.steps)
-    assert (max(sizes) < 180, last < 220) == (True, True)
+    assert (max(sizes) < 220, last < 220) == (True, True)
     assert (result.answer.endswith(f".\n\n{FAREWELL}"), result.finish_reason) == (True, "stop")
     assert FAREWELL not in scripted_decoder(Novelist()).decode(LONG_REQUEST)
 
@@ -71,32 +71,39 @@ def test_no_part_runs_on_and_an_ending_that_would_gets_a_last_paragraph():
 def test_on_a_plain_server_only_the_last_part_may_run_on_and_a_rough_length_does_not_cut_it():
     result = scripted_decoder(Novelist(pace=3), PLAIN_SERVER).run(LONG_REQUEST)
     *sizes, last = (len(step.split()) for step in result.steps)
-    assert (max(sizes) < 180, last > 180) == (True, True)
+    assert (max(sizes) < 220, last > 220) == (True, True)
 
 
-@pytest.mark.parametrize(("rounds", "firsts"), [(1, [2, 9]), (2, [2, 9]), (3, [2, 9]), (6, [2, 4, 6, 8, 9])])
+@pytest.mark.parametrize(("rounds", "firsts"), [(1, [2, 7]), (2, [2, 7]), (3, [2, 7]), (5, [2, 4, 6, 7])])
 def test_the_parts_of_a_round_go_side_by_side_after_the_opening_and_the_first_sees_its_seam(rounds, firsts):
-    script = Novelist(form="prose")
-    result = scripted_decoder(script).run(LONG_REQUEST, num_rounds=rounds)
-    seen = {number: parts_in(seen_by(script, number)) for number in range(2, 10)}
+    script = Novelist()
+    scripted_decoder(script).run(LONG_REQUEST, num_rounds=rounds)
+    seen = {number: parts_in(seen_by(script, number)) for number in range(2, 8)}
     assert seen == {number: {1, number - 1} if number in firsts else {1} for number in seen}
+
+
+@pytest.mark.parametrize(("words", "count"), [(1200, 7), (6000, 10)])
+def test_each_part_of_a_text_without_headings_sees_all_those_before_it(words, count):
+    script = Novelist(form="prose")
+    result = scripted_decoder(script).run(f"Write {words} words on tides.", num_rounds=1)
+    seen = [parts_in(seen_by(script, number)) for number in range(1, count + 1)]
+    assert seen == [set(range(1, number)) for number in range(1, count + 1)]
     assert "#" not in result.answer
 
 
-def test_on_a_plain_server_the_first_part_of_a_round_is_told_the_last_words():
+def test_on_a_plain_server_each_part_without_a_heading_is_told_the_last_words():
     script = Novelist(form="prose")
     scripted_decoder(script, PLAIN_SERVER).run(LONG_REQUEST)
-    assert [parts_in(seen_by(script, number)) for number in (2, 3, 9)] == [{1}, set(), {8}]
+    assert [parts_in(seen_by(script, number)) for number in range(2, 8)] == [{n} for n in range(1, 7)]
 
 
 @pytest.mark.parametrize("rounds", [1, 2, 3, 6])
 @pytest.mark.parametrize("count", [1, 2, 3])
+@pytest.mark.parametrize("form", ["prose", "headed"])
 @pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
-def test_a_plan_of_few_steps_is_written_whole(abilities, count, rounds):
+def test_a_plan_of_few_steps_is_written_whole(abilities, form, count, rounds):
     plan = [f"H{n}: p{n}oint (600 words)" for n in range(1, count + 1)]
-    result = scripted_decoder(Novelist("prose"), abilities).run(
-        "Write on tides.", plan=plan, num_rounds=rounds
-    )
+    result = scripted_decoder(Novelist(form), abilities).run("Write on tides.", plan=plan, num_rounds=rounds)
     assert list(map(parts_in, result.steps)) == [{n} for n in range(1, count + 1)]
 
 
@@ -129,6 +136,13 @@ def test_parts_are_sampled_and_avoid_repeats_unless_the_caller_sets_a_temperatur
     }
 
 
+def test_parts_avoid_repeats_under_a_rule_too():
+    script = Novelist()
+    result = with_rules(script, Avoid='no "moon"').run(f"{LONG_REQUEST} Avoid the word moon.")
+    assert "moon" in str(result.requirements)
+    assert {one.sampling.avoids_repeats for one in script.briefs.values()} == {True}
+
+
 def test_each_scene_of_a_story_goes_on_from_the_one_before_and_sees_none_to_come():
     script = Novelist(form="story")
     result = scripted_decoder(script).run(LONG_REQUEST)
@@ -141,7 +155,7 @@ def test_a_review_replaces_a_step_that_the_text_has_covered():
     decoder = scripted_decoder(Novelist(covered="p5oint"))
     result = decoder.run(LONG_REQUEST, num_rounds=6)
     assert result.plan == decoder.refined_step_plan("It ebbs.", decoder.generate_plan(LONG_REQUEST), 3)
-    assert result.plan[4] == "# Spring floods: a fresh matter (135 words)"
+    assert result.plan[4] == "# Spring floods: a fresh matter (190 words)"
     assert result.steps[4].startswith("## Spring floods\n")
     assert "the text has no need of: H5: p5oint" in [revision.reason for revision in result.revisions]
 
@@ -156,13 +170,21 @@ def test_the_opening_covers_no_step():
 
 def test_a_bare_heading_gets_two_points_and_a_long_part_one_for_each_passage():
     decoder = scripted_decoder(Novelist(steps={2: "Moon"}))
-    assert decoder.generate_plan(LONG_REQUEST)[1] == "# Moon: ebb; flood (135 words)"
-    assert decoder.generate_plan("Write 6000 words on tides.")[2] == "# H3: p3oint; ebb; flood (575 words)"
+    assert decoder.generate_plan(LONG_REQUEST)[1] == "# Moon: ebb; flood (190 words)"
+    assert decoder.generate_plan("Write 6000 words on tides.")[2] == "# H3: p3oint; ebb; flood (720 words)"
+
+
+@pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
+@pytest.mark.parametrize("recited", ["Moon", "H1: p1oint", "H5: p5oint"])
+def test_a_point_that_recites_a_step_of_the_plan_is_left_out(recited, abilities):
+    script = Novelist(steps={2: "Moon"})
+    script.points = (recited, "flood")
+    assert scripted_decoder(script, abilities).generate_plan(LONG_REQUEST)[1] == "# Moon: flood (190 words)"
 
 
 def test_a_servers_preamble_is_no_point():
     plan = scripted_decoder(Novelist(steps={2: "Moon"}), PLAIN_SERVER).generate_plan(LONG_REQUEST)
-    assert plan[1] == "# Moon: ebb; flood (135 words)"
+    assert plan[1] == "# Moon: ebb; flood (190 words)"
 
 
 def test_counted_sections_are_planned_in_that_number():
@@ -170,9 +192,9 @@ def test_counted_sections_are_planned_in_that_number():
     assert len(decoder.generate_plan(f"{LONG_REQUEST} Split it into 4 sections.")) == 4
 
 
-@pytest.mark.parametrize(("has_ended", "last"), [(False, 9), (True, 8)])
+@pytest.mark.parametrize(("has_ended", "last"), [(False, 7), (True, 6)])
 def test_the_ending_is_dropped_only_if_the_text_has_ended(has_ended, last):
-    script = Novelist(covered="p9oint", pace=1.1)
+    script = Novelist(covered="p7oint", pace=1.1)
     script.has_ended = has_ended
     assert parts_in(scripted_decoder(script).run(LONG_REQUEST).steps[-1]) == {last}
 
@@ -187,8 +209,8 @@ def test_no_two_steps_say_the_same_and_each_ask_has_one():
     same = "Moon: the moon pulls at the water"
     script = Novelist(steps={1: same, 6: same.upper()}, asks=("Danger to swimmers", "An invented wish"))
     plan = scripted_decoder(script).generate_plan("Write 1200 words on tides, and the danger to swimmers.")
-    assert plan[:2] == [f"# {same} (130 words)", "# H2: p2oint; Danger to swimmers (155 words)"]
-    assert len(plan) == 8
+    assert plan[:2] == [f"# {same} (130 words)", "# H2: p2oint; Danger to swimmers (235 words)"]
+    assert len(plan) == 6
 
 
 def test_an_ask_that_the_plan_meets_as_a_whole_joins_no_step():
@@ -216,7 +238,7 @@ def test_an_interrupted_text_goes_on_after_what_was_written():
     script.parts_written.clear()
     plan = Outline(first.plan, first.plan_notes)
     result = scripted_decoder(script).run(LONG_REQUEST, plan=plan, written=first.steps[:4])
-    assert (result.steps[:4], script.parts_written) == (first.steps[:4], [5, 6, 7])
+    assert (result.steps[:4], script.parts_written) == (first.steps[:4], [5, 6])
 
 
 def test_a_plan_that_tells_a_secret_is_withheld():
@@ -338,4 +360,4 @@ def test_a_detailed_brief_is_no_source_for_the_text():
     decoder = scripted_decoder(takes_it_for_a_document)
     result = decoder.run(brief)
     assert any(continues(request, PURPOSE) for request in decoder.scheduler.backend.requests)
-    assert (len(result.steps), result.evidence) == (9, [])
+    assert (len(result.steps), result.evidence) == (7, [])

@@ -196,5 +196,5 @@ def test_a_long_text_goes_on_where_it_broke_off(visit):
     page = alone(visit, script)
     say(page, LONG_REQUEST)
     press(page, "Go on")
-    expect(answer(page)).to_contain_text("part7")
-    assert script.parts_written == [1, 2, 3, 4, 5, 6, 7]
+    expect(answer(page)).to_contain_text("part6")
+    assert script.parts_written == [1, 2, 3, 4, 5, 6]

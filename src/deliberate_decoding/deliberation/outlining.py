@@ -22,7 +22,8 @@ _LINES_IN_A_PLAN = 3  # of `max_plan_tokens`, since a long text's plan grows wit
 _ALIKE = 0.6  # the share of their words that two steps have in common
 _ROOT = 4  # letters, so that "costs" is found in "cost"
 # Asked for a longer list, a small model concludes halfway and goes on with appendices.
-_FEWEST_PARTS, _MOST_PARTS, _MOST_POINTS = 3, 12, 8
+_FEWEST_PARTS, _MOST_PARTS, _MOST_POINTS = 3, 10, 8
+_WORDS_AT_EACH_END = 130
 _MOST_CHOICES = 8  # of a single digit
 
 
@@ -49,9 +50,9 @@ def outline_of(task: Task, form: str, count: int = 0) -> Work[Outline]:
     steps[-1:-1] = (f"Part {number}" for number in range(len(steps), count))
     parts = [Part.of("# " * (form == say.HEADED) + step) for step in steps]
     if form != say.STORY and len(parts) > _FEWEST_PARTS:  # a full share for these is filled with repeats
-        brief = min(planning.part_words, 5 * round(words / len(parts) / 5))
+        brief = min(_WORDS_AT_EACH_END, 5 * round(words / len(parts) / 5))
         parts[0], parts[-1] = replace(parts[0], words=brief), replace(parts[-1], words=brief)
-    filled = gather(_with_points(task, planned, planning, part) for part in sized(parts, words))
+    filled = gather(_with_points(task, planned, planning, part, steps) for part in sized(parts, words))
     parts, notes = yield from both(filled, _notes(task, planned, say.SHARED * (form != say.STORY)))
     parts = yield from _with_every_ask(task, planned, parts, asks)
     return Outline(list(map(str, parts)), outline.notes or notes)
@@ -127,7 +128,9 @@ def _plot(task: Task, messages: Messages, count: int) -> Work[Outline]:
     return Outline(steps, "\n".join(notes))
 
 
-def _with_points(task: Task, planned: Messages, planning: say.Planning, part: Part) -> Work[Part]:
+def _with_points(
+    task: Task, planned: Messages, planning: say.Planning, part: Part, steps: list[str]
+) -> Work[Part]:
     """A part gets a point for each further passage that it has room for, and a bare heading gets two."""
     passages = say.passages_in(part.words)
     if not (count := min(_MOST_POINTS, passages - 1 if part.content else max(passages, 2))):
@@ -135,10 +138,10 @@ def _with_points(task: Task, planned: Messages, planning: say.Planning, part: Pa
     asked = say.POINTS_FOR.format(
         gist=part.gist, count=count, points=planning.points, language=_language_of(task)
     )
-    lead = "1." * task.abilities.continues
+    lead = "-" * task.abilities.continues  # after a number, the model would recite its plan
     request = Generate((*planned, Message("user", asked)), count * _tokens_for_a_line(task), lead)
     points, _ = yield from silently(listed(task, request, count, _is_new))
-    return _with(part, [one for one in points if _is_new(one, [part.gist])])
+    return _with(part, [one for one in points if _is_new(one, steps)])
 
 
 def _with(part: Part, points: list[str]) -> Part:

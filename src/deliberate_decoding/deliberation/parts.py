@@ -21,10 +21,9 @@ from deliberate_decoding.documents.room import tokens_in
 from deliberate_decoding.draft import Draft, Way
 from deliberate_decoding.prompts import long_texts as say
 from deliberate_decoding.prompts.writing import IN_LANGUAGE, LAST_PARAGRAPH, cue
-from deliberate_decoding.requirements.counts import Count
 from deliberate_decoding.task import Task
 
-_SCENES_IN_VIEW, _SEAM_CHARACTERS = 6, 400
+_PARTS_IN_VIEW, _SEAM_CHARACTERS = 10, 400
 # Of its share: a passage ends with the first paragraph past the first, and at a sentence past the second.
 _FULL, _OVERFULL = 0.9, 2
 _THIN, _ROOM_TO_END = 0.75, 1.4
@@ -46,7 +45,7 @@ def with_part(draft: Draft, form: str, index: int, start: Start) -> Work[Draft]:
     for number, direction in enumerate([*passages, LAST_PARAGRAPH if is_last else say.PLANNING[form].more]):
         left, planned = goal - draft.prose.words, len(passages) - number
         is_thin = index and left > (1 - _THIN) * share  # the opening stays as it came, to show the pace
-        is_cut = left < 0 and (draft.ran_on or draft.ending != "stop")
+        is_cut = share - left > part.words and (draft.ran_on or draft.ending != "stop")
         if not (planned or (is_cut if is_last else is_thin)):
             break
         reminders = (rule.reminder(draft.text) for rule in task.rules.stated if index == draft.plan.done)
@@ -69,9 +68,7 @@ def _sampling(task: Task, index: int) -> Sampling:
     """Decoded greedily, a small model copies what it is shown. A caller's own settings stand."""
     if not task.abilities.continues or task.options.temperature is not None:
         return task.sampling(index)
-    # A source is quoted word for word, and a rule may ask for a phrase again and again.
-    is_free = not task.reading and all(isinstance(rule, Count) for rule in task.rules.requirements)
-    own = replace(task.sampling(index, varied=True), avoids_repeats=is_free)
+    own = replace(task.sampling(index, varied=True), avoids_repeats=not task.reading)  # a source is quoted
     penalty = _PRESENCE_PENALTY if own.presence_penalty is None else own.presence_penalty
     return replace(own, temperature=_TEMPERATURE, top_p=own.top_p or _TOP_P, presence_penalty=penalty)
 
@@ -104,9 +101,9 @@ def _pace(draft: Draft) -> float:
 
 
 def _shown(draft: Draft, form: str, index: int) -> str:
-    """The opening and the part just before, if that is written. A story keeps more of its scenes in view."""
+    """The opening and the part just before, if that is written. Without headings, more parts stay in view."""
     # The view moves in strides, since each move has it read again.
-    first = index // _SCENES_IN_VIEW * _SCENES_IN_VIEW - 1 if form == say.STORY else index - 1
+    first = index // _PARTS_IN_VIEW * _PARTS_IN_VIEW - 1 if form != say.HEADED else index - 1
     written = enumerate(draft.prose.steps[:index])
     return "\n\n".join(cue(_passages(draft, form, n)[0]) + text for n, text in written if not 0 < n < first)
 

@@ -78,7 +78,7 @@ def _steps_before_review(state: State) -> int:
 def rest_of_plan(
     ask: Questions, text: str, done: Sequence[str], rest: list[str], most_tokens: int, opening: int = 0
 ) -> Work[list[str]]:
-    """The steps that should follow the finished ones. New ones share the length that dropped ones leave.
+    """The steps that should follow the finished ones. They share the length that is left.
 
     The `opening`, of so many characters, only announces what is to come, and so covers no step.
     """
@@ -91,7 +91,9 @@ def rest_of_plan(
     steps = [parts.get(gist, mark + gist) for gist in gists]
     if not words_left:
         return steps
-    return list(map(str, sized([replace(Part.of(step), words=0) for step in steps], words_left)))
+    ending = Part.of(rest[-1]) if len(steps) > 1 else None  # it stays brief
+    unsized = [one if one == ending else replace(one, words=0) for one in map(Part.of, steps)]
+    return list(map(str, sized(unsized, words_left)))
 
 
 def _revised(

@@ -50,7 +50,7 @@ def role(index: int, count: int) -> str:
 @dataclass(frozen=True)
 class Planning:
     asked: str
-    part_words: int = 130  # that a small model writes on one point, left to itself
+    part_words: int = 170  # with shorter parts there are more, and the plan runs out of new things to say
     points: str = "narrower subjects within it"
     more: str = "One concrete example of this, with new details"
 
@@ -65,7 +65,7 @@ PLANNING = {
         + "".join(f"{label}: {hint}\n" for label, hint in CAST)
         + "Then exactly {count} scenes in order of time. Each is one sentence with a new event: "
         "who does what, and what comes of it. The last is the ending.\n1. ...",
-        part_words=180,
+        part_words=200,
         points="moments within it, in order of time",
         more="The same scene goes on, in dialogue",
     ),

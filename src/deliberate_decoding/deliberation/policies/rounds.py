@@ -1,4 +1,4 @@
-"""A long text, in rounds: its opening, then the parts of its body side by side, and then its ending."""
+"""A long text, in rounds: its opening, then its sections side by side, and then its ending."""
 
 import math
 from dataclasses import dataclass, replace
@@ -73,9 +73,12 @@ class ByRound(Policy):
         return own.with_plan_ahead({**ahead, **written})
 
     def _end_of_round(self, draft: Draft) -> int:
-        """The opening sets the voice for all parts. Each scene of a story turns on the one before it."""
+        """The opening sets the voice for all parts.
+
+        Without a heading to hold it to its subject, a part must see those before it, or it tells them again.
+        """
         done, last = draft.plan.done, len(draft.plan.steps) - 1
-        if self.form == say.STORY or done in (0, last):
+        if self.form != say.HEADED or done in (0, last):
             return done + 1
         rounds = min(max(draft.task.options.num_rounds - 2, math.ceil((last - 1) / _MOST_AT_ONCE)), last - 1)
         ends = (1 + math.ceil((last - 1) * number / rounds) for number in range(1, rounds + 1))
