@@ -171,7 +171,10 @@ def test_the_opening_covers_no_step():
 def test_a_bare_heading_gets_two_points_and_a_long_part_one_for_each_passage():
     decoder = scripted_decoder(Novelist(steps={2: "Moon"}))
     assert decoder.generate_plan(LONG_REQUEST)[1] == "# Moon: ebb; flood (190 words)"
-    assert decoder.generate_plan("Write 6000 words on tides.")[2] == "# H3: p3oint; ebb; flood (720 words)"
+    assert (
+        decoder.generate_plan("Write 6000 words on tides.")[2]
+        == "# H3: p3oint; ebb; flood; slack; neap (720 words)"
+    )
 
 
 @pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])

@@ -31,12 +31,13 @@ CAST = (
     ("Ending", "what finally happens, which settles the problem"),
 )
 SCENES = "In order"
-_LONGEST_PASSAGE = 240  # words, past which a small model ends by itself
+# In words. Told more than the first, a small model ends by itself at about the second.
+_LONGEST_PASSAGE, _USUAL_PASSAGE = 240, 175
 _ARC = ("Opening:", "Trouble:", "Attempt:", "Setback:", "Discovery:", "Climax:", "Ending:")
 
 
 def passages_in(words: float) -> int:
-    return max(1, math.ceil(words / _LONGEST_PASSAGE))
+    return math.ceil(words / _USUAL_PASSAGE) if words > _LONGEST_PASSAGE else 1
 
 
 def role(index: int, count: int) -> str:
