@@ -1,9 +1,9 @@
 """How long an answer should be."""
 
-import re
 from dataclasses import dataclass
 
 from deliberate_decoding.core.language import Language
+from deliberate_decoding.core.numbers import lengths_in
 from deliberate_decoding.core.outline import Part
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.rules import Rules
@@ -11,9 +11,6 @@ from deliberate_decoding.requirements.rules import Rules
 # With no cap, an answer may take this many steps, or as many as the caller's own plan has.
 OPEN_ENDED_STEPS = 12
 _USUAL_WORDS, _LONG_WORDS = 400, 300
-_LENGTH = re.compile(
-    r"(?i)(?<![\d.])(\d{1,3}(?:[, ]\d{3})|\d{3,5})\+?[ -]?(?:words?\b|слов|字|wörter|mots|palabras)"
-)
 
 
 @dataclass(frozen=True)
@@ -41,8 +38,9 @@ def size_up(instructions: str, rules: Rules, language: Language, options: Option
     steps = options.outline.steps if options.outline else []
     planned = sum(Part.of(step).words for step in steps)
     words = _words_to_aim_at(rules, language) or planned or None
-    mentioned = (int(re.sub(r"\D", "", number)) for number in _LENGTH.findall(instructions))
-    room = round(2 * max(planned, words or max(mentioned, default=0)) * language.tokens_per_word)
+    room = round(
+        2 * max(planned, words or max(lengths_in(instructions), default=0)) * language.tokens_per_word
+    )
     limit = options.max_tokens or max(max(OPEN_ENDED_STEPS, len(steps)) * options.step_max_tokens, room)
     length = rules.count("words") or rules.count("sentences")
     return Budget(limit, words, is_ceiling=bool(length and not length.bounds.least))

@@ -1,6 +1,7 @@
 """A long text is written to its plan, in rounds."""
 
 import re
+from itertools import islice
 
 import pytest
 from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, continues, scripted_decoder
@@ -22,6 +23,7 @@ from deliberate_decoding import (
 )
 from deliberate_decoding.prompts.planning import IS_COVERED
 from deliberate_decoding.prompts.sources import DOCUMENT, FACT, GENRE, PURPOSE
+from deliberate_decoding.prompts.writing import LAST_PARAGRAPH
 
 
 def parts_in(step):
@@ -364,3 +366,20 @@ def test_a_detailed_brief_is_no_source_for_the_text():
     result = decoder.run(brief)
     assert any(continues(request, PURPOSE) for request in decoder.scheduler.backend.requests)
     assert (len(result.steps), result.evidence) == (7, [])
+
+
+def test_a_few_items_within_a_long_text_do_not_become_its_parts():
+    result = with_rules(Novelist(), List="at least 3 items").preview_plan(f"{LONG_REQUEST} List 3 dangers.")
+    assert len(result.steps) == 7
+
+
+def test_a_last_paragraph_that_would_run_on_is_ended():
+    script, numbers = Novelist(pace=3), iter(range(9999))
+
+    def never_ends(request):
+        if LAST_PARAGRAPH in request.prefix:
+            return "\n\n".join(f"Then x{n} met y{n} near z{n}." for n in islice(numbers, 300))
+        return script(request)
+
+    never_ends.tests = script.tests
+    assert 200 < len(scripted_decoder(never_ends).run(LONG_REQUEST).steps[-1].split()) < 350

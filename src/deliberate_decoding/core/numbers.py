@@ -28,6 +28,9 @@ _TEX = (
     (re.compile(r"\\approx"), "≈"),
     (re.compile(r"(?<=\d) ?(?:\\times|\\cdot|[×·*]) ?10\^\{?(-?\d{1,2})\}?(?!\d)"), r"e\1"),
 )
+_LENGTH = re.compile(
+    r"(?i)(?<![\d.])(\d{1,3}(?:[, ]\d{3})|\d{3,5})\+?[ -]?(?:words?\b|слов|字|wörter|mots|palabras)"
+)
 
 
 def numbers_in(text: str) -> list[Decimal]:
@@ -70,3 +73,8 @@ def _values(found: re.Match[str]) -> list[Decimal]:
     whole = re.sub(r"\D", "", found["whole"])
     value = Decimal(f"{whole}.{found['places'] or ''}e{found['power'] or 0}")
     return [value.copy_negate() if found["sign"] else value]
+
+
+def lengths_in(text: str) -> list[int]:
+    """Those of a hundred words or more that it mentions."""
+    return [int(re.sub(r"\D", "", number)) for number in _LENGTH.findall(text)]

@@ -12,6 +12,7 @@ from deliberate_decoding.requirements.units import DIVIDER, HEADING, numbered
 from deliberate_decoding.task import Task
 
 MOST_PARTS = 12
+_LONGEST_ITEM = 300  # words
 # Where the model begins the next part. What is set in under an item belongs to it.
 _NEXT_PART = dict.fromkeys((*LISTS, "lines"), r"[ \t]*\n(?=\n*\S)") | {
     "paragraphs": rf"\s*{DIVIDER}|[ \t]*\n\s*\n",
@@ -29,8 +30,12 @@ class Start(NamedTuple):
 
 def division_of(rules: Rules) -> Count | None:
     """The rule that sets the number of parts, if that many can be planned."""
-    counts = (rules.count(name) for name in DIVISIONS if rules.dictated)
-    return next((count for count in counts if count and 0 < count.bounds.least <= MOST_PARTS), None)
+    words_in_all = rules.steered_length.bounds.least if rules.steered_length else 0
+    for count in filter(None, (rules.count(name) for name in DIVISIONS if rules.dictated)):
+        is_within_the_text = count.name in LISTS and words_in_all > _LONGEST_ITEM * count.bounds.least
+        if 0 < count.bounds.least <= MOST_PARTS and not is_within_the_text:
+            return count
+    return None
 
 
 class Layout:

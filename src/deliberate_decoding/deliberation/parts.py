@@ -54,8 +54,7 @@ def with_part(draft: Draft, form: str, index: int, start: Start) -> Work[Draft]:
         size = max(left / max(planned, 1), share / len(passages) / 2)
         if is_last and planned == 1:  # it may yet come to an ending of its own
             size = max(size, _ROOM_TO_END * part.words / len(passages))
-        held = _held_to(led, size, draft, ends_the_text=is_last and not planned, goes_on=number > 0)
-        draft = yield from write(draft, held)
+        draft = yield from write(draft, _held_to(led, size, draft, goes_on=number > 0))
         if draft.is_closed or draft.ran_out:
             break
         shown, start = led.prefix + draft.prose.text[draft.began :].strip(), Start()
@@ -145,8 +144,10 @@ def _share(draft: Draft, index: int) -> float:
     return max(owed / sum(sizes[draft.plan.done :]), 0.5) * sizes[index]
 
 
-def _held_to(way: Way, share: float, draft: Draft, *, ends_the_text: bool, goes_on: bool = False) -> Way:
-    """The last passage may run on to an ending of its own."""
+def _held_to(
+    way: Way, share: float, draft: Draft, *, ends_the_text: bool = False, goes_on: bool = False
+) -> Way:
+    """Where no last paragraph can follow it, the last part may run on to an ending of its own."""
     way = replace(way, kept_back=frame.room_for_end(draft, Layout(draft.task)))
     if ends_the_text:
         return way

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from deliberate_decoding.core.classifier import Classifier, classifier
 from deliberate_decoding.core.language import words
+from deliberate_decoding.core.numbers import lengths_in
 from deliberate_decoding.core.requests import Odds, Work
 from deliberate_decoding.prompts import reading as lessons
 from deliberate_decoding.requirements.reading import notation
@@ -50,12 +51,15 @@ def statements_in(ask: Questions, message: str) -> Work[list[Statement]]:
             lesson = replace(lesson, since=(*lesson.since, (sentence, line or lessons.NONE)))
         if checks := _checks_in(line):
             restated[sentence] = checks
-    if is_unsure := not restated:  # pressed for a rule beside one that it has found, the model invents it
-        pressed = yield from gather(_pressed(ask, one, its.start) for one, its in likely.items())
-        restated = dict(zip(likely, pressed, strict=True))
+    # Pressed for a rule beside one that it has found, the model invents it, unless a length stands there.
+    unsure = {
+        one: its for one, its in likely.items() if one not in restated and (not restated or lengths_in(one))
+    }
+    pressed = yield from gather(_pressed(ask, one, its.start) for one, its in unsure.items())
+    restated |= zip(unsure, pressed, strict=True)
     found = yield from gather(_statement(ask, *pair, text) for pair in restated.items())
     # Nothing has confirmed a rule that has no check.
-    sure = [one for one, said in restated.items() if not is_unsure and likely[one].is_sure_of(said)]
+    sure = [one for one, said in restated.items() if one not in unsure and likely[one].is_sure_of(said)]
     return [one for one in found if one.checks or (one.sentence in sure and not one.is_covered)]
 
 
@@ -115,5 +119,10 @@ def _in_notation(ask: Questions, check: str) -> Work[list[str]]:
 def _is_confirmed(ask: Questions, check: str, sentence: str, text: str) -> Work[bool]:
     if not (notation.is_a_check(check) and notation.is_borne_out(check, sentence, text)):
         return False
-    line = lessons.SAID_BACK_LINE.format(sentence, notation.said_back(check))
-    return ((yield from ask.label(lessons.SAID_BACK, line, lessons.RIGHT_OR_WRONG)) or 0) >= _CONFIRMED
+    # Among other wishes, a length is overlooked. So its own clause gets a second hearing.
+    clauses = (one for one in sentence.split(", ") if set(lengths_in(one)) & set(lengths_in(check)))
+    for said in dict.fromkeys((sentence, *clauses)):
+        line = lessons.SAID_BACK_LINE.format(said, notation.said_back(check))
+        if ((yield from ask.label(lessons.SAID_BACK, line, lessons.RIGHT_OR_WRONG)) or 0) >= _CONFIRMED:
+            return True
+    return False
