@@ -6,6 +6,7 @@ summary. So it goes on within its own turn, after the opening, and a comment giv
 
 import math
 import re
+from bisect import bisect_left
 from dataclasses import replace
 from functools import partial
 
@@ -33,34 +34,49 @@ _TEMPERATURE, _TOP_P, _PRESENCE_PENALTY = 0.6, 0.8, 0.3
 
 
 def with_part(draft: Draft, form: str, index: int, start: Start) -> Work[Draft]:
-    """One that comes out thin gets a passage more, and an ending that runs on gets a last paragraph."""
-    task, part, share = draft.task, Part.of(draft.plan.steps[index]), _share(draft, index)
-    is_last, goal = index == len(draft.plan.steps) - 1, draft.prose.words + share
+    task, part = draft.task, Part.of(draft.plan.steps[index])
     start = start._replace(lead=_heading(task, part)) if part.heading and start.lead in ("", "##") else start
     way = Way("from the plan", _briefed(draft, form).messages, _sampling(task, index))
-    if not task.abilities.continues:
-        way = replace(_in_a_turn(way, draft, form, index), gap=start.gap, lead=start.lead)
-        return (yield from write(draft, _held_to(way, share, draft, ends_the_text=is_last)))
-    shown, began, passages = _shown(draft, form, index), len(draft.prose.text), _passages(draft, form, index)
-    for number, direction in enumerate([*passages, LAST_PARAGRAPH if is_last else say.PLANNING[form].more]):
-        left, planned = goal - draft.prose.words, len(passages) - number
-        is_thin = index and left > (1 - _THIN) * share  # the opening stays as it came, to show the pace
-        is_cut = share - left > part.words and (draft.ran_on or draft.ending != "stop")
-        if not (planned or (is_cut if is_last else is_thin)):
-            break
+    if task.abilities.continues:
+        whole = yield from _in_passages(draft, way, form, index, start)
+        return replace(whole, began=len(draft.prose.text))
+    way = replace(_in_a_turn(way, draft, form, index), gap=start.gap, lead=start.lead)
+    is_last = index == len(draft.plan.steps) - 1
+    return (yield from write(draft, _held_to(way, _share(draft, index), draft, ends_the_text=is_last)))
+
+
+def _in_passages(draft: Draft, way: Way, form: str, index: int, start: Start) -> Work[Draft]:
+    """A part that comes out thin gets a passage more, and an ending that runs on gets a last paragraph."""
+    task, part, share = draft.task, Part.of(draft.plan.steps[index]), _share(draft, index)
+    is_last, goal = index == len(draft.plan.steps) - 1, draft.prose.words + share
+    shown, passages = _shown(draft, form, index), _passages(draft, form, index)
+
+    def add(direction: str, size: float, *, goes_on: bool) -> Work[None]:
+        nonlocal draft, shown
         reminders = (rule.reminder(draft.text) for rule in task.rules.stated if index == draft.plan.done)
         direction = ". ".join(filter(None, (direction, *reminders)))
         led = ways.directed(task, way, _in_the_window(shown, way, task), direction, *start)
-        size = max(left / max(planned, 1), share / len(passages) / 2)
-        if is_last and planned == 1:  # it may yet come to an ending of its own
+        size = max(size, share / len(passages) / 2)
+        draft = yield from write(draft, _held_to(led, size, draft, goes_on=goes_on))
+        shown = led.prefix + draft.prose.text[draft.began :].strip()
+
+    for number, direction in enumerate(passages):
+        to_come = len(passages) - number
+        size = (goal - draft.prose.words) / to_come
+        if is_last and to_come == 1:  # it may yet come to an ending of its own
             size = max(size, _ROOM_TO_END * part.words / len(passages))
-        draft = yield from write(draft, _held_to(led, size, draft, goes_on=number > 0))
+        yield from add(direction, size, goes_on=number > 0)
         if draft.is_closed or draft.ran_out:
-            break
-        shown, start = led.prefix + draft.prose.text[draft.began :].strip(), Start()
-        if part.heading and planned > 1:  # with no heading of its own, a passage strays into the next part
-            start = Start(lead="###" * (not Layout(task).parts and task.rules.allow("###")))
-    return replace(draft, began=began)
+            return draft
+        # With no heading of its own, a passage strays into the next part.
+        has_heading = part.heading and to_come > 1 and not Layout(task).parts and task.rules.allow("###")
+        start = Start(lead="###" if has_heading else "")
+    left = goal - draft.prose.words
+    if is_last and share - left > part.words and (draft.ran_on or draft.ending != "stop"):
+        yield from add(LAST_PARAGRAPH, left, goes_on=True)
+    elif index and not is_last and left > (1 - _THIN) * share:  # the opening stays, to show the pace
+        yield from add(say.PLANNING[form].more, left, goes_on=True)
+    return draft
 
 
 def _sampling(task: Task, index: int) -> Sampling:
@@ -111,9 +127,14 @@ def _in_the_window(shown: str, way: Way, task: Task) -> str:
     """Its last paragraphs, within half of the room that the request leaves."""
     asked = "\n".join(said.content for said in way.messages)
     room = ((task.abilities.window or math.inf) - tokens_in(asked, task.abilities)) / 2
-    while shown and tokens_in(shown, task.abilities) > room:
-        shown = shown.partition("\n\n")[2]
-    return shown
+    paragraphs = shown.split("\n\n")
+
+    def fits(start: int) -> bool:
+        return tokens_in("\n\n".join(paragraphs[start:]), task.abilities) <= room
+
+    return (
+        shown if fits(0) else "\n\n".join(paragraphs[bisect_left(range(len(paragraphs)), True, key=fits) :])
+    )
 
 
 def _in_a_turn(way: Way, draft: Draft, form: str, index: int) -> Way:

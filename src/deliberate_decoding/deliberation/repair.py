@@ -71,7 +71,7 @@ def resume(state: State, muted: bool) -> Work[State]:
     """The model goes on from a pause as it was first asked, and so knows nothing of any repair."""
     draft = replace(state.draft, muted=muted)
     name = draft.way.name if draft.way else ""
-    way = replace(ways.own(draft.task), name=name, prefix=f"{draft.text}\n\n", gap="\n\n")
+    way = replace(ways.first(draft.task, draft.plan.asks), name=name, prefix=f"{draft.text}\n\n", gap="\n\n")
     whole = (yield from if_possible(write(draft, way))) or replace(draft, is_paused=False, ran_out=True)
     best, _ = yield from best_of(state.verifiers, [Checked(whole)], keeps_a_refusal)
     weighed = tuple(replace(one, text=whole.text) if one.kept else one for one in state.weighed)
@@ -146,9 +146,8 @@ def _step_again(start: Draft, policy: Policy, number: int, *, last: bool) -> Wor
 
 def _going_on(start: Draft, fix: Fix, number: int) -> Work[list[Draft]]:
     task = start.task
-    way = replace(
-        ways.own(task), sampling=task.sampling(number, varied=number > 0), is_paragraph=fix.is_paragraph
-    )
+    sampling = task.sampling(number, varied=number > 0)
+    way = replace(ways.first(task, start.plan.asks), sampling=sampling, is_paragraph=fix.is_paragraph)
     way = replace(ways.directed(task, way, start.text, fix.direction), name="went on")
     start = replace(start, prose=start.prose.with_step_ended())
     return [(yield from write(start.with_steps_done(), way))]

@@ -17,6 +17,16 @@ _TOLD_SHARE, _EDITED_SHARE = 0.8, 0.65
 _THOUGHT_TOKENS = 260
 
 
+def first(task: Task, points: tuple[str, ...]) -> Way:
+    """To the plan, where that has several points. With one, it would only say the request again."""
+    return edited(task, points) if len(points) > 1 and may_be_led(task) else own(task)
+
+
+def may_be_led(task: Task) -> bool:
+    """Shown a plan, the model would forget a rule or a source."""
+    return task.may_press and not (task.rules.requirements or task.reading)
+
+
 def own(task: Task) -> Way:
     """The model's own answer. For a piece of writing, it is told a length that it would otherwise pass."""
     is_writing, length = task.kind is Kind.WRITING and task.may_press, task.rules.steered_length
@@ -39,16 +49,18 @@ def told(task: Task) -> Way:
     return Way("told its budget", messages, task.sampling())
 
 
-def led(task: Task, points: tuple[str, ...]) -> Way:
-    """A plan costs a draft least at the head of the model's own turn."""
+def cued(task: Task, points: tuple[str, ...]) -> Way:
+    """With the plan at the head of the model's own turn."""
     listed = "; ".join(point.rstrip(".") for point in points)
     direction = listed if task.abilities.continues else say.COVER.format(listed).strip()
-    return replace(directed(task, own(task), "", direction), name="to the plan")
+    return replace(directed(task, own(task), "", direction), name="after its plan")
 
 
 def edited(task: Task, points: tuple[str, ...]) -> Way:
+    """Given the points alone, a small model writes a drier text than its own. The note makes up for that."""
     note = say.EDITORS_NOTE + say.COVER.format("; ".join(points) + ".") * bool(points)
-    return Way("editor's note", _with_length(task, note, _EDITED_SHARE), task.sampling(1))
+    name = "to the plan" if points else "editor's note"
+    return Way(name, _with_length(task, note, _EDITED_SHARE), task.sampling())
 
 
 def thinking(task: Task) -> Work[Way | None]:

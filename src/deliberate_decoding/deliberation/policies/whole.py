@@ -22,8 +22,7 @@ class Whole(Policy):
             return Plan(source="none")
         if task.kind is not Kind.WRITING or task.calculates or not (task.preset.asks and task.may_press):
             return Plan(task.plan or one_step(task.language), "template")
-        # The draft is not shown its plan, which would make it worse. The plan leads where it falls short.
-        if task.abilities.batches:
+        if task.abilities.batches and not ways.may_be_led(task):  # the draft need not wait for its plan
             own = ways.own(task)
             yield Ahead(task.writing(own.messages, task.budget.limit, own.sampling))
         steps = tuple((yield from meanwhile(list_asks(task))))
@@ -33,10 +32,9 @@ class Whole(Policy):
         """Drafts that are made in different ways gain more than samples of one way."""
         task, own, asks = draft.task, ways.own(draft.task), draft.plan.asks
         if task.kind is not Kind.WRITING or task.preset.ways == 1:
-            return [(yield from write(draft, own)).with_steps_done()]
+            return [(yield from write(draft, ways.first(task, asks))).with_steps_done()]
         draft = replace(draft, muted=True)
-        # Shown a plan, the model would forget a rule or a source.
-        others = [ways.led(task, asks)] * bool(asks and not (task.rules.requirements or task.reading))
+        others = [ways.cued(task, asks)] * bool(asks and ways.may_be_led(task))
         others += [ways.edited(task, asks)] * task.may_press
         others += [replace(own, name=f"{own.name}, sampled", sampling=task.sampling(2, varied=True))]
         works = [*(write(draft, way) for way in others), *[_after_thinking(draft)] * task.abilities.thinks]
