@@ -49,7 +49,9 @@ def test_high_effort_shows_how_the_drafts_fared(deliberate, use_script):
     use_script(Author(ANSWER))
     run = deliberate("ask", PROMPT, "--effort", "high")
     assert run.out == ANSWER + "\n"
-    assert "Draft (as asked): 1.00, kept\nDraft (to the plan): 1.00\n" in run.err
+    assert (
+        "Draft (as asked): 1.00, kept\nDraft (after its plan): 1.00\nDraft (to the plan): 1.00\n" in run.err
+    )
 
 
 def test_a_missing_plan_and_a_cut_answer_are_noted(deliberate, use_script):

@@ -16,6 +16,7 @@ from scripted import (
     scripted_decoder,
     tokens,
 )
+from scripted_librarian import LEASE, Librarian
 from scripted_reader import Reader
 
 from deliberate_decoding import (
@@ -28,6 +29,7 @@ from deliberate_decoding import (
     Text,
 )
 from deliberate_decoding.core.requests import Abilities, Choose
+from deliberate_decoding.prompts.writing import EDITORS_NOTE
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import YES_OR_NO
 from deliberate_decoding.task import Kind
@@ -37,6 +39,9 @@ ASKS = ["Blue sky", "Red sunsets"]
 TEXT = "Air scatters short waves most.\n\nAt dusk only red gets through."
 BRIEFLY = "In short, dusk leaves only red."
 every_backend = pytest.mark.parametrize("abilities", [LOCAL, CONTINUING_SERVER, PLAIN_SERVER])
+told_in_either_way = pytest.mark.parametrize(
+    ("asks", "told"), [(ASKS[:1], "You have at most"), (ASKS, "Answer in about")], ids=["its own", "led"]
+)
 
 
 def sentences(number, subject="sky"):
@@ -49,15 +54,58 @@ def verdicts(events):
 
 
 @every_backend
-def test_the_list_of_asks_comes_first_and_the_draft_is_the_models_own(abilities):
+def test_the_list_of_asks_comes_first_and_the_draft_is_written_to_it(abilities):
     decoder = scripted_decoder(Author(TEXT, ASKS), abilities)
     *events, last = decoder.stream(PROMPT)
     assert events[0] == Planned(ASKS, "model")
     assert (type(last), verdicts(events)) == (Finished, ["ok"])
     assert "".join(event.text for event in events if isinstance(event, Text)) == last.result.answer == TEXT
     [request] = drafts(decoder.scheduler.backend)
-    assert (request.messages[-1].content, request.prefix) == (PROMPT, "")
+    asked = request.messages[-1].content
+    assert (asked.startswith(PROMPT), request.prefix) == (True, "")
+    assert EDITORS_NOTE in asked and "; ".join(ASKS) in asked
     assert decoder.generate_plan(PROMPT) == ASKS
+
+
+@pytest.mark.parametrize(("asks", "name"), [(ASKS, "to the plan"), (ASKS[:1], "told its budget")])
+def test_a_draft_is_named_for_its_plan_only_if_that_led_it(asks, name):
+    """Drafts are listed only where one had a rival, so this one runs over."""
+    result = scripted_decoder(Author(sentences(50), asks, more=[BRIEFLY])).run(PROMPT, max_tokens=300)
+    assert [draft.way for draft in result.drafts] == [name, "went on"]
+
+
+def unled(script, abilities, prompt=PROMPT, **options):
+    """The result of a run whose only draft was shown neither the points nor the note."""
+    decoder = scripted_decoder(script, abilities)
+    result = decoder.run(prompt, **options)
+    [request] = drafts(decoder.scheduler.backend)
+    shown = "\n".join(said.content for said in request.messages) + request.prefix
+    assert [text for text in (*ASKS, EDITORS_NOTE) if text in shown] == []
+    return result
+
+
+@every_backend
+def test_a_plan_of_one_point_does_not_lead_the_draft(abilities):
+    assert unled(Author(TEXT, ASKS[:1]), abilities).plan == ASKS[:1]
+
+
+@every_backend
+def test_a_plan_does_not_lead_a_draft_that_has_a_rule_to_keep(abilities):
+    reader = Reader({"no commas": 'no ","'}, TEXT, asks=ASKS)
+    result = unled(reader, abilities, f"{PROMPT} Use no commas.")
+    assert (result.plan, [rule.met for rule in result.requirements]) == (ASKS, [True])
+
+
+@every_backend
+def test_a_plan_does_not_lead_a_draft_that_has_a_source(abilities):
+    librarian = Librarian(purpose="summary")
+    librarian.author = Author("Rent is £1,150 a month.", ASKS)
+    assert unled(librarian, abilities, "Write up the terms.", material=LEASE).plan == ASKS
+
+
+@every_backend
+def test_no_plan_leads_a_draft_under_a_system_prompt(abilities):
+    assert unled(Author(TEXT, ASKS), abilities, system="You help pupils.").plan_source == "template"
 
 
 def test_a_plan_takes_no_more_tokens_than_the_answer_may():
@@ -82,11 +130,12 @@ def test_text_streams_before_the_model_has_finished(abilities):
     assert not decoder.scheduler.backend.open
 
 
+@told_in_either_way
 @pytest.mark.parametrize(("cap", "is_told"), [(300, True), (4096, False), (None, False)])
-def test_the_model_is_told_its_budget_only_where_that_binds(cap, is_told):
-    decoder = scripted_decoder(Author(TEXT))
+def test_the_model_is_told_its_budget_only_where_that_binds(cap, is_told, asks, told):
+    decoder = scripted_decoder(Author(TEXT, asks))
     decoder.run(PROMPT, max_tokens=cap)
-    assert ("You have at most" in drafts(decoder.scheduler.backend)[0].messages[-1].content) == is_told
+    assert (told in drafts(decoder.scheduler.backend)[0].messages[-1].content) == is_told
 
 
 @every_backend
@@ -110,6 +159,18 @@ def test_a_draft_that_runs_over_gets_a_last_paragraph_on_the_open_asks(abilities
     direction = ending.prefix or ending.messages[-1].content
     assert [ask in direction for ask in ASKS] == [False, True]
     assert [draft.kept for draft in result.drafts] == [False, True]
+
+
+@every_backend
+@pytest.mark.parametrize("text", ["Air scatters blue.", sentences(50)], ids=["ended", "running over"])
+def test_a_last_paragraph_goes_on_from_the_same_messages_as_the_led_draft(abilities, text):
+    author = Author(text, ASKS, more=[BRIEFLY], missed=ASKS[1:], covers=BRIEFLY)
+    decoder = scripted_decoder(author, abilities)
+    assert decoder.decode(PROMPT, max_tokens=300).endswith(f"\n\n{BRIEFLY}")
+    led, ending = drafts(decoder.scheduler.backend)
+    assert "; ".join(ASKS) in led.messages[-1].content
+    # A server that cannot go on within a turn is given the text so far and the direction as two more.
+    assert (ending.messages if abilities.continues else ending.messages[:-2]) == led.messages
 
 
 def test_an_ending_that_runs_on_is_ended_with_its_first_paragraph():
@@ -280,12 +341,17 @@ def test_a_code_block_that_is_cut_short_is_left_open():
     assert len(tokens(result.answer)) <= 150
 
 
-def test_facts_do_not_decide_the_language():
-    decoder = scripted_decoder(Author("Ключ лежит под ковриком."))
+@pytest.mark.parametrize(
+    ("asks", "told"),
+    [(["Ключ"], "У тебя не больше"), (["Ключ", "Дверь"], "Write in Russian")],
+    ids=["its own", "led"],
+)
+def test_facts_do_not_decide_the_language(asks, told):
+    decoder = scripted_decoder(Author("Ключ лежит под ковриком.", asks))
     decoder.run(
         "Где лежит ключ от входной двери?", context="The key is under the mat by the door.", max_tokens=99
     )
-    assert "У тебя не больше" in drafts(decoder.scheduler.backend)[0].messages[-1].content
+    assert told in drafts(decoder.scheduler.backend)[0].messages[-1].content
 
 
 @pytest.mark.parametrize(
@@ -365,10 +431,12 @@ def test_a_server_that_fails_in_a_review_loses_no_answer(fails_at):
     assert scripted_decoder(script, PLAIN_SERVER).decode(PROMPT) == TEXT
 
 
-def test_material_does_not_decide_the_language():
-    decoder = scripted_decoder(Author(TEXT))
+@told_in_either_way
+def test_material_does_not_decide_the_language(asks, told):
+    decoder = scripted_decoder(Author(TEXT, asks))
     decoder.run("Explain this.", material="Небо синее, потому что воздух рассеивает свет.", max_tokens=99)
-    assert "You have at most" in drafts(decoder.scheduler.backend)[0].messages[-1].content
+    asked = drafts(decoder.scheduler.backend)[0].messages[-1].content
+    assert (told in asked, "Russian" in asked) == (True, False)
 
 
 NEW = " ".join(f"Then x{n} met y{n} near z{n}." for n in range(20))

@@ -233,6 +233,37 @@ def test_a_rule_that_is_likelier_than_none_is_read_if_it_is_confirmed(none, misr
     ] == found
 
 
+@every_backend
+@pytest.mark.parametrize(
+    ("misread", "found"),
+    [
+        ("for children", "Write at most 300 words"),
+        ("300", "Explain tides for children, in 300 words at most."),
+    ],
+    ids=["overlooked in the sentence", "denied in its clause too"],
+)
+def test_a_length_among_other_wishes_gets_a_second_hearing_on_its_own_clause(abilities, misread, found):
+    prompt, tests = "Explain tides for children, in 300 words at most.", {"300": "at most 300 words"}
+    assert rules_in(prompt, abilities, {"misread": misread}, tests) == [found]
+
+
+@pytest.mark.parametrize(("number", "found"), [(300, ["Write at most 300 words"]), (9, [])])
+def test_beside_a_rule_only_a_sentence_that_mentions_a_length_is_pressed(number, found):
+    """A length is one of a hundred words or more."""
+    reader, sentence = Reader(TESTS), f"Retell Hamlet in {number} words."
+
+    def script(request):
+        if not (is_reading(request) and sentence in request.messages[-1].content):
+            return reader(request)
+        if isinstance(request, Choose):
+            return {" none": 0.45, " at": 0.55}
+        return f" most {number} words" if request.prefix.endswith(" at") else " none"
+
+    script.tests = reader.tests
+    rules = scripted_decoder(script).preview_rules(f"Use no commas. {sentence}")
+    assert sorted(rule.text for rule in rules) == [NO_COMMAS, *found]
+
+
 @pytest.mark.parametrize("number", ["1,200", "1 200", "1\u00a0200", "1.200"])
 def test_a_number_may_have_its_digits_grouped_and_a_phrase_keeps_them(number):
     assert checks_in(f'about {number} words; no "{number}"') == ["about 1200 words", f'no "{number}"']
