@@ -117,7 +117,8 @@ def test_a_working_that_strays_from_the_run_gives_way_to_the_result_alone():
     assert (result.answer, result.drafts[1].findings) == (REWRITTEN, ["the calculation has no 1449.30"])
 
 
-def test_a_rewrite_may_not_lose_the_rest_of_the_request():
+@pytest.mark.parametrize("mark", "?？؟")
+def test_a_rewrite_may_not_lose_the_rest_of_the_request(mark):
     solver = Solver(f"Oil the oak yearly.\n\n{SLIPPED}")
     solver.asks = ("Total", "Oak")
 
@@ -127,7 +128,7 @@ def test_a_rewrite_may_not_lose_the_rest_of_the_request():
         return solver(request)
 
     script.calculates = solver.calculates
-    result, _ = solved(script, prompt=f"{ASKED} And how do I care for oak?")
+    result, _ = solved(script, prompt=f"{ASKED} And how do I care for oak{mark}")
     assert ("oak" in result.answer, result.verified) == (True, False)
 
 

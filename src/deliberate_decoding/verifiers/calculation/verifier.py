@@ -9,6 +9,7 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import Evidence
 from deliberate_decoding.core.sentences import in_code
 from deliberate_decoding.core.span import Span
+from deliberate_decoding.documents.dividing import QUESTION_MARKS
 from deliberate_decoding.draft import Draft
 from deliberate_decoding.prompts import calculation as say
 from deliberate_decoding.task import Kind, Task
@@ -131,7 +132,8 @@ class Calculation(Verifier):
         """Whether the answer holds more than the calculation."""
         task = self._task
         own_words = task.request.removeprefix(task.options.material or "")
-        return task.kind is Kind.WRITING or own_words.count("?") > 1 or not task.calculates
+        questions = sum(map(own_words.count, QUESTION_MARKS))
+        return task.kind is Kind.WRITING or questions > 1 or not task.calculates
 
     def _witnesses_to(self, own: Draft) -> Work[Witnesses | None]:
         """A draft that declines, or asks for what is missing, is never pressed for a result."""
