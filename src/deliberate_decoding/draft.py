@@ -150,7 +150,7 @@ class Draft:
         return replace(
             self,
             task=start.task,
-            plan=start.plan,
+            plan=self.plan if self.plan.leads else start.plan,
             watchers=start.watchers,
             holds=start.holds,
             way=way,

@@ -118,7 +118,7 @@ def plan_only(messages: Messages, options: Options, abilities: Abilities, known:
 
 def _outline(ask: Questions, messages: Messages, options: Options, known: Known) -> Work[Outline]:
     messages, options, _ = yield from read(ask, messages, options)
-    task = (yield from _briefed((yield from understood(ask, messages, options, known)), known)).task
+    task = yield from understood(ask, messages, options, known)
     if not task.may_press and (yield from _would_decline(task)):
         return Outline([])
     if not _is_a_long_text(task):

@@ -3,15 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
-from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.events import WRITING, Progress
 from deliberate_decoding.core.outline import Part, sized
 from deliberate_decoding.core.requests import Work
-from deliberate_decoding.deliberation import frame
 from deliberate_decoding.deliberation.layout import Layout, Start
 from deliberate_decoding.deliberation.outlining import form_of, outline_of, words_for
 from deliberate_decoding.deliberation.parts import with_part
-from deliberate_decoding.deliberation.policies.base import Policy
+from deliberate_decoding.deliberation.policies.in_parts import InParts
 from deliberate_decoding.deliberation.writing import joined
 from deliberate_decoding.draft import Draft, Plan
 from deliberate_decoding.prompts import long_texts as say
@@ -22,7 +20,7 @@ _MOST_AT_ONCE = 10
 
 
 @dataclass
-class ByRound(Policy):
+class ByRound(InParts):
     form: str = say.PROSE
 
     def plan(self, task: Task) -> Work[Plan]:
@@ -36,29 +34,15 @@ class ByRound(Policy):
             return Plan(tuple(outline.steps), "model", leads=True, notes=outline.notes)
         return Plan((str(Part(say.ALL_OF_IT, words=math.ceil(words_for(task)))),), "template", leads=True)
 
-    def propose(self, draft: Draft) -> Work[list[Draft]]:
-        layout, index = Layout(draft.task), draft.plan.done
-        yield Progress(WRITING, index, len(draft.plan.steps))
+    def with_next_part(self, draft: Draft, start: Start) -> Work[Draft]:
+        yield Progress(WRITING, draft.plan.done, len(draft.plan.steps))
         ahead = dict(draft.plan.ahead)
-        ready, draft = ahead.pop(index, None), replace(draft, plan=replace(draft.plan, ahead=ahead))
-        start = layout.start_of(index)
-        if not index:
-            draft, start = yield from frame.opened(draft, layout)
-        try:
-            draft = yield from (joined(draft, ready, start.gap) if ready else self._with_round(draft, start))
-        except PromptTooLongError:
-            if not draft.text:
-                raise
-            draft = replace(draft, began=0, ending="length", ran_out=True)
+        ready = ahead.pop(draft.plan.done, None)
+        draft = draft.with_plan_ahead(ahead)
+        draft = yield from (joined(draft, ready, start.gap) if ready else self._with_round(draft, start))
         if draft.task.clock.used >= 1:  # what the round has written is not thrown away
-            draft = replace(draft, ran_out=not draft.plan.ahead)
-        return (yield from frame.moved_on(draft, layout))
-
-    def leave_out(self, draft: Draft) -> Work[list[Draft]]:
-        return frame.left_out(draft, Layout(draft.task))
-
-    def is_at_last_step(self, draft: Draft) -> bool:
-        return draft.plan.done == len(draft.plan.steps) - 1
+            return replace(draft, ran_out=not draft.plan.ahead)
+        return draft
 
     def _with_round(self, draft: Draft, start: Start) -> Work[Draft]:
         """With its next part, and with the others of that round written ahead."""

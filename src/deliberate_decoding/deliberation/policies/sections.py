@@ -4,14 +4,13 @@ import math
 from dataclasses import replace
 from functools import partial
 
-from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.repetition import is_restated
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.deliberation import frame, ways
 from deliberate_decoding.deliberation.layout import Layout, Start
 from deliberate_decoding.deliberation.plan import one_step, outline
-from deliberate_decoding.deliberation.policies.base import Policy
+from deliberate_decoding.deliberation.policies.in_parts import InParts
 from deliberate_decoding.deliberation.writing import write
 from deliberate_decoding.draft import Draft, Plan, Way
 from deliberate_decoding.prompts import writing as say
@@ -25,7 +24,7 @@ _TOKENS_TO_MEASURE_BY = 40
 _FEWEST_WORDS_IN_A_PARAGRAPH = 8
 
 
-class BySection(Policy):
+class BySection(InParts):
     def plan(self, task: Task) -> Work[Plan]:
         """Only a long text is outlined. Shown the outline of a poem, a small model remarks on it."""
         parts, points = Layout(task).parts, []
@@ -40,26 +39,10 @@ class BySection(Policy):
         steps = (*points, *map(_numbered, range(len(points), parts)))
         return Plan(steps or one_step(task.language), "model" if points else "template")
 
-    def propose(self, draft: Draft) -> Work[list[Draft]]:
-        layout, way = Layout(draft.task), _way(draft)
-        start = layout.start_of(draft.plan.done)
-        if not draft.plan.done:
-            draft, start = yield from frame.opened(draft, layout)
-        try:
-            draft = yield from _with_part(
-                draft, layout, replace(way, kept_back=frame.room_for_end(draft, layout)), start
-            )
-        except PromptTooLongError:
-            if not draft.text:
-                raise
-            draft = replace(draft, began=0, ending="length", ran_out=True)
-        return (yield from frame.moved_on(draft, layout))
-
-    def is_at_last_step(self, draft: Draft) -> bool:
-        return draft.plan.done == len(draft.plan.steps) - 1
-
-    def leave_out(self, draft: Draft) -> Work[list[Draft]]:
-        return frame.left_out(draft, Layout(draft.task))
+    def with_next_part(self, draft: Draft, start: Start) -> Work[Draft]:
+        layout = Layout(draft.task)
+        way = replace(_way(draft), kept_back=frame.room_for_end(draft, layout))
+        return _with_part(draft, layout, way, start)
 
 
 def _way(draft: Draft) -> Way:
@@ -90,6 +73,7 @@ def _with_part(draft: Draft, layout: Layout, way: Way, start: Start) -> Work[Dra
         if not added.strip() and longer.ending == "length":
             return replace(draft, began=0, ending="length", ran_out=True)
         if number and is_restated(added, draft.text):
+            draft = draft.noting("rejected a passage, since it restates the text")
             continue
         draft = replace(longer, began=began)
         is_heading = (

@@ -22,10 +22,11 @@ class Whole(Policy):
             return Plan(source="none")
         if task.kind is not Kind.WRITING or task.calculates or not (task.preset.asks and task.may_press):
             return Plan(task.plan or one_step(task.language), "template")
+        planning = list_asks(task)
         if task.abilities.batches and not ways.may_be_led(task):  # the draft need not wait for its plan
-            own = ways.own(task)
+            own, planning = ways.own(task), meanwhile(planning)
             yield Ahead(task.writing(own.messages, task.budget.limit, own.sampling))
-        steps = tuple((yield from meanwhile(list_asks(task))))
+        steps = tuple((yield from planning))
         return Plan(steps, "model" if steps else "none")
 
     def propose(self, draft: Draft) -> Work[list[Draft]]:
