@@ -23,6 +23,7 @@ COMMAND = (sys.executable, "-m", "deliberate_decoding")
 # These have the fixed examples read, as they are in a program that has run for a while.
 WARM_UPS = ("Hello!", "Describe how bread rises, in two lines.", "What is 15% of 80?")
 WARM_UP_TOKENS = 8
+TOKENS = ("prompt_tokens", "completion_tokens")
 
 Asker = Callable[[Row, bool], Iterator[Row | None]]  # None for each piece of text, and last the result
 
@@ -37,8 +38,8 @@ def in_python(decoders: dict[bool, DeliberateDecoder], request: Row, plain: bool
 
 
 def by_command(model: list[str], request: Row, plain: bool) -> Iterator[Row | None]:
-    """From a cold start. The command takes no earlier turns, and with --json it has no first text."""
-    flags = [*model, "--json", *["--plain"] * plain]
+    """From a cold start. The command takes no earlier turns, and shows no tokens beside its text."""
+    flags = [*model, "--quiet", *["--plain"] * plain]
     flags += ["--max-tokens", str(request["max_tokens"])] if "max_tokens" in request else []
     flags += [f"--system={said['content']}" for said in request["messages"] if said["role"] == "system"]
     with tempfile.TemporaryDirectory() as folder:
@@ -46,7 +47,14 @@ def by_command(model: list[str], request: Row, plain: bool) -> Iterator[Row | No
             (path := Path(folder, f"{name}.json")).write_text(json.dumps(request[name]))
             flags += [f"--{name}", str(path)]
         command = [*COMMAND, "ask", *flags, "--", request["messages"][-1]["content"]]
-        yield json.loads(subprocess.check_output(command, stdin=subprocess.DEVNULL))
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as asked:
+            assert asked.stdout
+            first = asked.stdout.read(1)
+            yield None
+            answer = first + asked.stdout.read()
+    if asked.returncode:
+        raise subprocess.CalledProcessError(asked.returncode, command)
+    yield {"answer": answer}
 
 
 def by_http(clients: dict[bool, openai.OpenAI], request: Row, plain: bool) -> Iterator[Row | None]:
@@ -100,7 +108,7 @@ def timed(ask: Asker, request: Row, plain: bool) -> Row:
     started = time.perf_counter()
     came = [(time.perf_counter() - started, one) for one in ask(request, plain)]
     first, (seconds, result) = came[0][0], came[-1]
-    tokens = {name: result["usage"][name] for name in ("prompt_tokens", "completion_tokens")}
+    tokens = {name: result["usage"][name] for name in TOKENS if "usage" in result}
     return {"first": first, "seconds": seconds, "characters": len(result["answer"])} | tokens
 
 

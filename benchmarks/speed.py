@@ -1,7 +1,6 @@
 """Times our engines beside `transformers.generate` and native llama.cpp, in turns. See docs/speed.md."""
 
 import json
-import math
 import os
 import platform
 import random
@@ -13,7 +12,6 @@ import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from functools import cached_property
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -21,9 +19,7 @@ from unittest.mock import patch
 
 import click
 import torch
-from scipy import stats
 from speed_contenders import Native, Ours, Reference
-from transformers import AutoTokenizer
 
 from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.deliberate_decoder import default_model
@@ -34,7 +30,6 @@ SUBJECTS = (
 )  # fmt: skip
 PROMPTS = [f"Explain the workings of {subject}, and why they matter." for subject in SUBJECTS]
 REPORT = "Write a report of {} words for a town council on making its centre easier to walk in."
-WINDOW = 512
 # Each section's unit, its size, and who takes part unless --who says otherwise.
 SECTIONS = {
     "memory": ("GB at the peak", 500, "int8"),
@@ -45,11 +40,10 @@ SECTIONS = {
     "candidates": ("seconds", 200, "int8"),
     "report": ("seconds and tokens", 2500, "int8 llama4"),
     "batch": ("tokens a second", 300, "int8 llama8"),
-    "perplexity": ("mean loss of a window", 4096, "generate int8"),
 }
 CONTENDERS = SECTIONS["stream"][2].split()
 PEER_SECTIONS = {
-    "generate": ("stream", "perplexity"),
+    "generate": ("stream",),
     "llama": ("stream", "deep", "copy", "reading", "report", "batch"),
 }
 # A section, what is measured, and what it is set against.
@@ -107,7 +101,6 @@ class Benchmark:
     name: str
     programs: Path | None
     ggufs: dict[int, Path]
-    texts: tuple[Path, ...]
     _loaded: dict[str, Any] = field(default_factory=dict)
     _answers: dict[str, dict[str, float]] = field(default_factory=dict)
 
@@ -144,7 +137,6 @@ class Benchmark:
             "copy": lambda: self._like_ours(section, engine, lambda: engine.copy(size)),
             "report": lambda: self._like_ours(section, engine, lambda: engine.answer(REPORT.format(size))),
             "batch": lambda: engine.batch(PROMPTS, size),
-            "perplexity": lambda: self._losses(engine, turn),
         }
         return works[section]()
 
@@ -168,17 +160,6 @@ class Benchmark:
             ProcessPoolExecutor(1, get_context("spawn")) as process,
         ):
             return process.submit(peaks_of_memory, name, precision, requests).result()
-
-    @cached_property
-    def _tokens(self) -> dict[str, list[int]]:
-        tokenizer = AutoTokenizer.from_pretrained(self.name)
-        return {path.stem: tokenizer.encode(path.read_text(encoding="utf-8-sig")) for path in self.texts}
-
-    def _losses(self, engine: Any, turn: int) -> Figures:
-        windows = {text: tokens[turn * WINDOW :][: WINDOW + 1] for text, tokens in self._tokens.items()}
-        if not windows or any(len(window) <= WINDOW for window in windows.values()):
-            raise click.UsageError(f"perplexity needs each --text to have over {(turn + 1) * WINDOW} tokens")
-        return {text: engine.loss(window) for text, window in windows.items()}
 
 
 def columns(section: dict[str, Any]) -> dict[str, list[float]]:
@@ -208,14 +189,6 @@ def report(saved: dict[str, Any]) -> Iterator[str]:
         if {first, second} <= figures.get(name, {}).keys():
             ours, theirs = (statistics.median(figures[name][column]) for column in (first, second))
             yield f"| {name} | {ours:.1f} ({first}) | {theirs:.1f} ({second}) | {ours / theirs:.2f}× |"
-    for column, losses in figures.get("perplexity", {}).items():
-        exact = figures["perplexity"].get(f"generate, {column.partition(', ')[2]}", [])
-        gaps = [rough - own for rough, own in zip(losses, exact, strict=False)]
-        if len(gaps) > 1 and any(gaps):
-            mean, margin = statistics.mean(gaps), stats.sem(gaps) * stats.t.ppf(0.975, len(gaps) - 1)
-            ratio = f"{math.exp(mean):.3f}× ({math.exp(mean - margin):.3f} to {math.exp(mean + margin):.3f})"
-            sides = f"{column} | bfloat16, {len(gaps) * WINDOW} tokens"
-            yield f"| perplexity | {sides} | {ratio} |"
 
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -234,7 +207,6 @@ SECTION = click.Choice(list(SECTIONS))
 @click.option(
     "--repeats", default=1, type=click.IntRange(1), help="Turns for each contender in a timed section."
 )
-@click.option("--text", "texts", multiple=True, type=FILE, help="A text to measure perplexity on.")
 @click.option(
     "--llama", type=click.Path(exists=True, file_okay=False, path_type=Path), help="llama.cpp's programs."
 )
@@ -248,19 +220,18 @@ def main(
     who: tuple[str, ...],
     sizes: tuple[tuple[str, int], ...],
     repeats: int,
-    texts: tuple[Path, ...],
     llama: Path | None,
     ggufs: tuple[tuple[int, Path], ...],
     output: Path | None,
 ) -> None:
     # Memory comes first, since a new process's peak starts from its parent's.
     fields = {name: who or SECTIONS[name][2].split() for name in SECTIONS if name in sections}
-    benchmark = Benchmark(model, llama, dict(ggufs), texts)
+    benchmark = Benchmark(model, llama, dict(ggufs))
     saved = json.loads(output.read_text()) if output and output.exists() else {}
     for name, contenders in fields.items():
         size = dict(sizes).get(name, SECTIONS[name][1])
-        turns = {"memory": 1, "perplexity": math.ceil(size / WINDOW)}.get(name, repeats)
-        setting = {"model": model, "machine": machine(), "size": WINDOW if name == "perplexity" else size}
+        turns = 1 if name == "memory" else repeats
+        setting = {"model": model, "machine": machine(), "size": size}
         section = saved.setdefault(name, setting | {"turns": {}})
         if section | setting != section:
             raise click.UsageError(f"{output} holds {name} for another model, machine or size")

@@ -13,7 +13,6 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from deliberate_decoding import DeliberateDecoder, DeliberateError, Result, Text
 from deliberate_decoding.backends.engine.chat_format import ChatFormat
-from deliberate_decoding.backends.engine.runner import Feed
 from deliberate_decoding.backends.local.tokenizer import TransformersTokenizer
 from deliberate_decoding.core.messages import read_prompt
 from deliberate_decoding.core.requests import Generate, Sampling
@@ -22,10 +21,6 @@ from deliberate_decoding.core.requests import Generate, Sampling
 PROMPT_TOKENS = 80
 DRAFTS = Path(__file__).with_name("plans.jsonl")
 _SLIP_EVERY = 40
-
-
-def mean_loss(logits: Any, tokens: list[int]) -> float:
-    return float(torch.nn.functional.cross_entropy(torch.as_tensor(logits).float(), torch.tensor(tokens)))
 
 
 def answer_tokens(result: Result) -> int:
@@ -50,10 +45,6 @@ class Reference:
         limits = dict.fromkeys(("min_new_tokens", "max_new_tokens"), tokens // 2 + 1)  # it is the slowest
         self._model.generate(context, do_sample=False, logits_processor=[note_time], **limits)
         return (len(times) - 1) / (times[-1] - times[0])
-
-    @torch.inference_mode()
-    def loss(self, tokens: list[int]) -> float:
-        return mean_loss(self._model(torch.tensor([tokens[:-1]]), use_cache=False).logits[0], tokens[1:])
 
 
 class Ours:
@@ -128,17 +119,6 @@ class Ours:
         self._warm = False
         written = sum(result.usage.completion_tokens for result in results)
         return {"answers": sum(map(answer_tokens, results)) / seconds, "all written": written / seconds}
-
-    @torch.inference_mode()
-    def loss(self, tokens: list[int]) -> float:
-        runner, size = self._backend.runner, self._backend.model.pass_tokens
-        memory, context = runner.new_memory(), tokens[:-1]
-        parts = [context[start : start + size] for start in range(0, len(context), size)]
-        logits = [
-            torch.as_tensor(runner.forward([Feed(memory, part, len(part))])[0]).clone() for part in parts
-        ]
-        memory.truncate(0)
-        return mean_loss(torch.cat(logits), tokens[1:])
 
 
 class Native:
