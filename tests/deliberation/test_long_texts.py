@@ -8,6 +8,7 @@ from scripted import CONTINUING_SERVER, LOCAL, PLAIN_SERVER, continues, scripted
 from scripted_novelist import FAREWELL, LONG_REQUEST, Novelist
 
 from deliberate_decoding import (
+    Check,
     Choice,
     EmptyReplyError,
     InvalidInputError,
@@ -383,3 +384,16 @@ def test_a_last_paragraph_that_would_run_on_is_ended():
 
     never_ends.tests = script.tests
     assert 200 < len(scripted_decoder(never_ends).run(LONG_REQUEST).steps[-1].split()) < 350
+
+
+def test_a_text_that_is_written_again_is_reported_with_its_own_plan():
+    class Replanning(Novelist):
+        def _plan(self, prefix, parts):
+            self.steps = {2: f"H2: {'later' if self.parts_written else 'earlier'}"}
+            return super()._plan(prefix, parts)
+
+    verdicts = iter([False])
+    rule = Check(lambda text: next(verdicts, True), "Be apt")
+    result = scripted_decoder(Replanning()).run(LONG_REQUEST, requirements=rule)
+    assert result.plan[1].startswith("# H2: later")
+    assert len(result.plan) == len(result.steps)
