@@ -48,3 +48,17 @@ def test_each_quote_counts_once_and_the_key_stays_out_of_the_request(tmp_path):
 def test_a_damaged_row_is_named(tmp_path):
     with pytest.raises(InvalidInputError, match="line 1: 'passages' and 'output'"):
         tasks_of(tmp_path, [{"input": "where", "passages": ["text"]}])
+
+
+def test_a_run_is_graded_again_with_its_quotes_and_other_answers_without(lab):
+    data = lab.write("rows.jsonl", ROWS[2:])
+    row = {"prompt": "Where? Who?", "response": "In Yukon."}
+
+    def has_a_quote(**more):
+        given = lab.write("given.jsonl", [row | more])
+        return lab("eval", "documents", data, "--responses", given, "--json").rows[0]["responses"][
+            "has_a_quote"
+        ]
+
+    assert has_a_quote(evidence=[{"found": "It is in Yukon.", "offsets": [0, 15]}]) == 1
+    assert (has_a_quote(evidence=[]), has_a_quote(), has_a_quote(evidence=["page 1"])) == (0, None, None)

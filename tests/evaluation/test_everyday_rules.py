@@ -45,3 +45,10 @@ def test_the_last_turn_of_a_chat_is_the_prompt(tmp_path):
 def test_a_bad_row_is_refused_by_its_field(tmp_path, row, field):
     with pytest.raises(InvalidInputError, match=field):
         task_of(tmp_path, **row)
+
+
+def test_a_log_that_is_graded_again_keeps_every_figure(lab):
+    data = lab.write("rules.jsonl", [{"prompt": "Say why, with no commas.", "check": "',' not in text"}])
+    (first,) = lab("eval", "rules", data, "--log", "log.jsonl", "--json").rows
+    (again,) = lab("eval", "rules", data, "--responses", "log.jsonl", "--json").rows
+    assert "listed" in again["deliberate"] and again["deliberate"].items() <= first["deliberate"].items()

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task
+from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task, right_among_verified
 from deliberate_decoding.evaluation.row_log import RowLog
-from deliberate_decoding.evaluation.statistics import share
 from deliberate_decoding.verifiers.code import syntax
 from deliberate_decoding.verifiers.code.blocks import PYTHON, blocks_in
 from deliberate_decoding.verifiers.code.examples import Example, asserts_in, doctests_in
@@ -94,12 +93,11 @@ def _fails_an_example(program: Program, prompt: str) -> bool:
 
 def _breakdown(verdicts: Sequence[Row]) -> Row:
     failing = [one for one in verdicts if one["fails_its_example"]]
-    verified = [one["passed"] for one in verdicts if one.get("verified")]
     return {
         "left_out": sum(one["passed"] is None for one in verdicts),
         "failing_examples": len(failing),
         "failing_examples_unreported": sum(one.get("verified") is not False for one in failing),
-    } | (share(verified).named("right_among_verified") if verified else {})
+    } | right_among_verified(verdicts, "passed")
 
 
 BENCHMARK = Benchmark("code", ("passed", "cannot_run"), read_tasks, grade, _breakdown, passing="passed")

@@ -58,9 +58,10 @@ def grade(attempts: Sequence[Attempt[Key]], judge: Model, log: RowLog) -> list[R
 def _verdict(attempt: Attempt[Key]) -> Row:
     """An answer declines if its first sentence says, in English, that the passage lacks something."""
     task, key = attempt.task, attempt.task.expected
-    evidence = attempt.details.get("evidence", ())
-    quotes = list(dict.fromkeys(one["found"] for one in evidence if one["offsets"]))
-    verdict: Row = {"id": task.key, "has_a_quote": None if key.is_answered is False else bool(quotes)}
+    evidence = attempt.details.get("evidence")
+    quotes = list(dict.fromkeys(one["found"] for one in evidence or () if one["offsets"]))
+    can_tell = evidence is not None and key.is_answered is not False
+    verdict: Row = {"id": task.key, "has_a_quote": bool(quotes) if can_tell else None}
     if key.is_answered is None:
         return verdict
     _, end = next(sentences_in(attempt.response), (0, 0))

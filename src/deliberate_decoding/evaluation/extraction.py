@@ -9,9 +9,8 @@ from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Record, Row, read_records, to_json
 from deliberate_decoding.core.language import words
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task
+from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task, right_among_verified
 from deliberate_decoding.evaluation.row_log import RowLog
-from deliberate_decoding.evaluation.statistics import share
 from deliberate_decoding.requirements.formats import JsonSchema
 
 MAX_TOKENS = 300
@@ -63,8 +62,7 @@ def _verdict(response: str, expected: Row) -> Row:
 
 
 def _breakdown(verdicts: Sequence[Row]) -> Row:
-    verified = [verdict["all_right"] for verdict in verdicts if verdict.get("verified")]
-    return share(verified).named("right_among_verified") if verified else {}
+    return right_among_verified(verdicts, "all_right")
 
 
 BENCHMARK = Benchmark(

@@ -19,6 +19,8 @@ from deliberate_decoding.evaluation.statistics import estimate, paired_gain, sha
 logger = logging.getLogger(__name__)
 
 METHODS = PLAIN, DELIBERATE, RESPONSES = "plain", "deliberate", "responses"
+# The lists that graders read, with the fields that they need of each item.
+_LISTS = {"evidence": {"found", "offsets"}, "requirements": {"met"}}
 
 Expected = TypeVar("Expected")
 
@@ -87,16 +89,7 @@ def generate(
             yield number, {"prompt": task.prompt, "role": task.role, "method": method} | result
 
     results = log.fill(method, tasks, lambda task: repr(job_of(task)), answer)
-    kept = (
-        "finish_reason",
-        "error",
-        "usage",
-        "first_plan",
-        "reviews",
-        "verified",
-        "evidence",
-        "requirements",
-    )
+    kept = ("finish_reason", "error", "usage", "first_plan", "reviews", "verified", *_LISTS)
     return [
         Attempt(task, method, result["answer"], {name: result[name] for name in kept if name in result})
         for task, result in zip(tasks, results, strict=True)
@@ -155,6 +148,10 @@ def _details_of(record: Record) -> Row:
         raise record.error("'verified' must be true, false or null")
     if "verified" in map(str.casefold, record.fields):
         details["verified"] = verified
+    for name, needed in _LISTS.items():  # another program's field of the same name is passed over
+        items = record.get(name)
+        if isinstance(items, list) and all(isinstance(one, dict) and needed <= one.keys() for one in items):
+            details[name] = items
     return details | ({"error": record.get("error")} if record.get("error") else {})
 
 
@@ -220,6 +217,12 @@ def shares_by_kind(outcomes: Iterable[tuple[str, bool | None]]) -> Row:
     return {
         "by_kind": {k: v for kind in sorted(grouped) for k, v in share(grouped[kind]).named(kind).items()}
     }
+
+
+def right_among_verified(verdicts: Sequence[Row], figure: str) -> Row:
+    """How far `verified` can be trusted, where `figure` tells a right answer."""
+    verified = [verdict[figure] for verdict in verdicts if verdict.get("verified")]
+    return share(verified).named("right_among_verified") if verified else {}
 
 
 def _scores(rows: list[Row], figures: Sequence[str]) -> Row:

@@ -7,7 +7,13 @@ from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import SEPARATORS, Record, Row, read_records, read_text, table_rows
 from deliberate_decoding.core.numbers import as_number
 from deliberate_decoding.evaluation.answering import Model
-from deliberate_decoding.evaluation.harness import Attempt, Benchmark, Task, shares_by_kind
+from deliberate_decoding.evaluation.harness import (
+    Attempt,
+    Benchmark,
+    Task,
+    right_among_verified,
+    shares_by_kind,
+)
 from deliberate_decoding.evaluation.keys.grading import Key, answer_in, key_of, meets, spelled
 from deliberate_decoding.evaluation.row_log import RowLog
 from deliberate_decoding.evaluation.statistics import share
@@ -88,13 +94,12 @@ def grade(attempts: Sequence[Attempt[Key]], judge: Model, log: RowLog) -> list[R
 
 def _breakdown(verdicts: Sequence[Row]) -> Row:
     """Each task file's accuracy, and how well `verified` tells the right answers."""
-    figures: Row = {}
+    figures = right_among_verified(verdicts, "accuracy")
     if any("kind" in verdict for verdict in verdicts):
         figures |= shares_by_kind((verdict["kind"], verdict["accuracy"]) for verdict in verdicts)
     if any("verified" in verdict for verdict in verdicts):
-        outcomes = [(verdict["accuracy"], verdict.get("verified") is True) for verdict in verdicts]
-        figures |= share(right for right, verified in outcomes if verified).named("right_among_verified")
-        figures |= share(verified for right, verified in outcomes if right).named("verified_among_right")
+        marks = (verdict.get("verified") is True for verdict in verdicts if verdict["accuracy"])
+        figures |= share(marks).named("verified_among_right")
     return figures
 
 
