@@ -71,6 +71,7 @@ def test_both_methods_answer_and_their_verdicts_can_be_scored_again(lab):
     (summary,) = lab(*MATH, "--verdicts", "verdicts.jsonl").rows
     assert (summary["plain"]["accuracy"], summary["deliberate"]["count"]) == (0.5, 2)
     assert summary["gain"]["accuracy"] == summary["deliberate"]["accuracy"] - 0.5
+    assert summary["gain"]["accuracy_interval"][0] < summary["gain"]["accuracy"]
     (again,) = lab(*MATH, "--responses", "verdicts.jsonl").rows
     assert (again["gain"], lab.loaded) == (summary["gain"], [])
 

@@ -1,6 +1,13 @@
 import pytest
 
-from deliberate_decoding.evaluation.statistics import estimate, krippendorff_alpha, mean, paired_gain, share
+from deliberate_decoding.evaluation.statistics import (
+    estimate,
+    krippendorff_alpha,
+    mean,
+    paired_gain,
+    share,
+    share_gain,
+)
 
 
 def test_a_mean_has_students_interval():
@@ -25,6 +32,26 @@ def test_yes_and_no_make_a_share_and_numbers_a_mean():
 
 def test_a_gain_uses_only_whole_pairs():
     assert paired_gain([3, None, 5], [1, 9, 1]).value == 3
+
+
+@pytest.mark.parametrize(
+    ("cells", "interval"), [((36, 12, 2, 0), (0.0569, 0.3404)), ((20, 12, 2, 16), (0.0562, 0.3292))]
+)
+def test_a_gain_in_a_share_has_newcombes_interval(cells, interval):
+    kinds = zip([(1, 1), (1, 0), (0, 1), (0, 0)], cells, strict=True)
+    pairs = [pair for pair, count in kinds for _ in range(count)]
+    assert share_gain(*zip(*pairs, strict=True)).interval == pytest.approx(interval, abs=1e-4)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [(29, 0), (30, 0), (0, 30), (0, 0), (30, 30), (15, 15)])
+def test_a_gain_in_a_share_is_never_certain_or_off_the_scale(ours, theirs):
+    gain = share_gain(*([number < right for number in range(30)] for right in (ours, theirs)))
+    low, high = gain.interval
+    assert -1 <= low <= gain.value <= high <= 1 and high - low > 0.05
+
+
+def test_no_zero_is_negative():
+    assert f"{mean([-0.001] * 3):+.2f}" == "+0.00 (+0.00 to +0.00)"
 
 
 def test_alpha_matches_krippendorffs_worked_example():

@@ -14,7 +14,7 @@ from deliberate_decoding.core.messages import Prompt
 from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.row_log import RowLog, rows_of_log
-from deliberate_decoding.evaluation.statistics import estimate, paired_gain, share
+from deliberate_decoding.evaluation.statistics import estimate, paired_gain, share, share_gain
 
 logger = logging.getLogger(__name__)
 
@@ -199,7 +199,8 @@ def summarise(verdicts: Sequence[Row], benchmark: Benchmark[Expected]) -> Row:
         summary["gain"] = {}
         for name in filter(summary[PLAIN].__contains__, figures):
             ours, theirs = ([_task_mean(pair[side].get(name)) for pair in pairs] for side in (0, 1))
-            summary["gain"] |= paired_gain(ours, theirs).named(name)
+            is_share = all(isinstance(value, bool) for row in verdicts for value in _known(row.get(name)))
+            summary["gain"] |= (share_gain if is_share else paired_gain)(ours, theirs).named(name)
         if passed := benchmark.passing:  # a gain on the whole can hide harm to answers that were right
             lost = share(not own[passed] for own, rival in pairs if rival[passed])
             summary[DELIBERATE] |= lost.named("fails_where_plain_passes")

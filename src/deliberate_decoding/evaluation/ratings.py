@@ -17,6 +17,7 @@ from deliberate_decoding.evaluation.statistics import (
     points,
     rank_agreement,
     share,
+    share_gain,
 )
 
 _VERDICTS = {
@@ -80,10 +81,11 @@ class CoherenceSurvey:
             for name, ratings in given.items():
                 answers.setdefault(name, {})[scale] = fmean(ratings)
             columns = {method: rated(self.results, answers, method, scale) for method in methods}
+            level, gain = (share, share_gain) if scale == "complete" else (mean, paired_gain)
             for method, column in columns.items():
-                figures = (share if scale == "complete" else mean)(column).named(scale)
+                figures = level(column).named(scale)
                 if self.against and method != self.against:
-                    figures |= paired_gain(column, columns[self.against]).named(f"{scale}_gain")
+                    figures |= gain(column, columns[self.against]).named(f"{scale}_gain")
                     figures |= _wins(column, columns[self.against]) if scale == "overall" else {}
                 if figures[scale] is not None:
                     summary.setdefault(method, {}).update(figures)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import isclose
 from statistics import NormalDist, fmean, stdev, variance
 
 from scipy import stats
@@ -20,6 +21,13 @@ class Estimate:
     interval: tuple[float, float] | None
     count: int
 
+    @property
+    def is_share(self) -> bool:
+        """A stored figure does not say what it is, but only a share has Wilson's interval."""
+        if not (self.interval and self.count > 0 and self.value is not None and 0 <= self.value <= 1):
+            return False
+        return all(map(isclose, self.interval, _wilson(self.value, self.count)))
+
     def named(self, name: str) -> Row:
         return {name: self.value, f"{name}_interval": self.interval, f"{name}_count": self.count}
 
@@ -29,6 +37,7 @@ class Estimate:
     def __format__(self, spec: str) -> str:
         if self.value is None:
             return "not measured"
+        spec = spec.replace(".", "z.")  # what rounds to zero has no minus sign
         bounds = f" ({self.interval[0]:{spec}} to {self.interval[1]:{spec}})" if self.interval else ""
         return f"{self.value:{spec}}{bounds}"
 
@@ -51,11 +60,14 @@ def share(outcomes: Iterable[float | None]) -> Estimate:
     known = [outcome for outcome in outcomes if outcome is not None]
     if not known:
         return Estimate(None, None, 0)
-    value, prior = fmean(known), _Z**2 / len(known)
+    return Estimate(fmean(known), _wilson(fmean(known), len(known)), len(known))
+
+
+def _wilson(value: float, count: int) -> tuple[float, float]:
+    prior = _Z**2 / count
     centre = (value + prior / 2) / (1 + prior)
     reach = (prior * value * (1 - value) + prior**2 / 4) ** 0.5 / (1 + prior)
-    low, high = (centre - reach if value > 0 else 0.0), (centre + reach if value < 1 else 1.0)
-    return Estimate(value, (low, high), len(known))
+    return (centre - reach if value > 0 else 0.0), (centre + reach if value < 1 else 1.0)
 
 
 def estimate(values: Iterable[float | None]) -> Estimate:
@@ -68,6 +80,29 @@ def estimate(values: Iterable[float | None]) -> Estimate:
 def paired_gain(ours: Iterable[float | None], theirs: Iterable[float | None]) -> Estimate:
     """The mean difference over the cases that both sides have."""
     return mean(a - b for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None)
+
+
+def share_gain(ours: Iterable[float | None], theirs: Iterable[float | None]) -> Estimate:
+    """The difference of two shares of the same cases, with Newcombe's interval (1998, method 10).
+
+    It stays between -1 and 1, and is no point when both sides agree. Fractions put it on the wide side.
+    """
+    pairs = [(a, b) for a, b in zip(ours, theirs, strict=True) if a is not None and b is not None]
+    if not (count := len(pairs)):
+        return Estimate(None, None, 0)
+    first, second = (fmean(side) for side in zip(*pairs, strict=True))
+    covariance = fmean(a * b for a, b in pairs) - first * second
+    corrected = min(covariance, max(covariance - 0.5 / count, 0))  # for continuity, where it is positive
+    spread = (first * (1 - first) * second * (1 - second)) ** 0.5
+    correlation = corrected / spread if spread else 0.0
+
+    def reach(a: float, b: float) -> float:
+        return float((a**2 - 2 * correlation * a * b + b**2) ** 0.5)
+
+    (low, high), (their_low, their_high) = _wilson(first, count), _wilson(second, count)
+    gain = first - second
+    bounds = gain - reach(first - low, their_high - second), gain + reach(high - first, second - their_low)
+    return Estimate(gain, bounds, count)
 
 
 def points(ours: Iterable[float | None], theirs: Iterable[float | None]) -> list[float]:
