@@ -79,3 +79,12 @@ def test_a_server_that_fails_to_label_costs_no_reply():
         OPENING, script=lambda asked: ServerError("no") if is_labelling(asked) else model(asked)
     )
     assert conversation.say("Remember me?").answer == "Done."
+
+
+def test_an_exchange_that_got_no_label_is_asked_about_again():
+    unreadable = [{}]
+    conversation = talked(
+        OPENING, script=lambda asked: unreadable.pop() if unreadable and is_labelling(asked) else model(asked)
+    )
+    conversation.say("Remember me?")
+    assert "The one who speaks is Aldric" in last_heard(conversation)

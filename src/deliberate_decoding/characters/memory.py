@@ -11,10 +11,10 @@ from itertools import pairwise
 from deliberate_decoding.characters.setting import Setting
 from deliberate_decoding.core.language import stems
 from deliberate_decoding.core.messages import Messages
-from deliberate_decoding.core.requests import Generate, Work
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.prompts import characters as say
 from deliberate_decoding.requirements.reading.reader import Known
-from deliberate_decoding.runtime.questions import LINE_END, one_line, shortened
+from deliberate_decoding.runtime.questions import one_line, shortened
 from deliberate_decoding.runtime.works import beside, gather, if_possible
 from deliberate_decoding.task import Task
 
@@ -71,10 +71,12 @@ def _exchanges_in(chat: Messages) -> list[_Exchange]:
 
 
 def _label(task: Task, exchange: _Exchange, known: Known) -> Work[None]:
-    asked, prefix = task.questions.next_example(say.EXCHANGE_EXAMPLES, exchange.line)
-    options = tuple(" " * task.abilities.scores * bool(prefix) + kind for kind in say.KINDS_OF_EXCHANGE)
-    odds = yield from task.questions.choose(asked, options, prefix)
-    name, deal, _ = (odds.shares.get(option, 0.0) for option in options)
+    shares = yield from task.questions.label_shares(
+        say.EXCHANGE_EXAMPLES, exchange.line, say.KINDS_OF_EXCHANGE
+    )
+    if not shares:  # a server's reply named no label, so the next turn asks again
+        return
+    name, deal, _ = (shares.get(kind, 0.0) for kind in say.KINDS_OF_EXCHANGE)
     # Where a player gives a name and strikes a deal at once, the two labels share the odds.
     may_name = name + deal > 0.5 and name > _MAY_NAME
     given = (yield from _name_in(task, exchange.said)) if may_name else ""
@@ -83,9 +85,7 @@ def _label(task: Task, exchange: _Exchange, known: Known) -> Work[None]:
 
 def _name_in(task: Task, said: str) -> Work[str]:
     """A name that the message does not hold was made up."""
-    asked, prefix = task.questions.next_example(say.NAME_EXAMPLES, said)
-    reply, _ = yield from task.questions.reply(Generate(asked, _TOKENS_FOR_A_NAME, prefix), LINE_END.search)
-    name = reply.strip().partition("\n")[0].strip(' ."')
+    name = (yield from task.questions.line(say.NAME_EXAMPLES, said, _TOKENS_FOR_A_NAME)).strip(' ."')
     return name if name != say.NO_NAME and name.casefold() in said.casefold() else ""
 
 

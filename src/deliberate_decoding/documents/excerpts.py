@@ -6,13 +6,13 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from deliberate_decoding.core.language import Language
-from deliberate_decoding.core.requests import Generate, Work
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.documents.dividing import Offsets, passages, sentences_in
 from deliberate_decoding.documents.searching import search
 from deliberate_decoding.documents.sources import CONTEXT, MATERIAL, Source
 from deliberate_decoding.prompts import sources as say
 from deliberate_decoding.runtime.aside import aside
-from deliberate_decoding.runtime.questions import LINE_END, Questions
+from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import if_possible
 
 _PASSAGE, _FEWEST_PASSAGES = 600, 6  # characters
@@ -52,9 +52,10 @@ def excerpt_of(source: Source) -> str:
 def _keywords(ask: Questions, source: Source, request: str) -> Work[list[str]]:
     """A document seldom uses the words of the question, and may be in another language."""
     language = Language.of(source.text[len(source.text) // 2 :]).name or say.ITS_LANGUAGE
-    messages, prefix = ask.next_example(say.KEYWORDS, say.IN_A_TEXT.format(request, language))
-    reply = yield from if_possible(ask.reply(Generate(messages, _QUERY_TOKENS, prefix), LINE_END.search))
-    return reply[0].strip().partition("\n")[0].split(";") if reply else []
+    said = yield from if_possible(
+        ask.line(say.KEYWORDS, say.IN_A_TEXT.format(request, language), _QUERY_TOKENS)
+    )
+    return said.split(";") if said else []
 
 
 def _joined(stretches: list[Offsets], text: str) -> tuple[Offsets, ...]:

@@ -77,6 +77,12 @@ class Questions:
             return asked, line + ARROW
         return with_note(asked, LABEL_THIS.format(line + ARROW)), ""
 
+    def line(self, examples: str, line: str, max_tokens: int) -> Work[str]:
+        """What the model writes for one more of the examples. It would go on with examples of its own."""
+        asked, prefix = self.next_example(examples, line)
+        reply, _ = yield from self.reply(Generate(asked, max_tokens, prefix), LINE_END.search)
+        return reply.strip().partition("\n")[0]
+
     def label(self, examples: str, line: str, labels: tuple[str, ...]) -> Work[float | None]:
         """The odds of the first label, or None if a server's reply named none."""
         return (yield from self.label_shares(examples, line, labels)).get(labels[0])
