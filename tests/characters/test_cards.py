@@ -4,7 +4,7 @@ from itertools import chain, repeat
 
 import pytest
 from PIL import Image, PngImagePlugin
-from scripted import LOCAL, PLAIN_SERVER, continues_examples, drafts, in_character, scripted_decoder
+from scripted import LOCAL, PLAIN_SERVER, drafts, in_character, scripted_decoder
 
 from deliberate_decoding import Character, InvalidInputError, JsonSchema
 from deliberate_decoding.characters.card_files import BUILT_IN
@@ -120,30 +120,17 @@ def test_a_character_is_told_what_is_beyond_it_and_may_echo_the_word(abilities):
     assert heard(hodda, "What is iron?", abilities=abilities)[1][1] == "What is iron?"
 
 
-@pytest.mark.parametrize(
-    ("doubt", "named", "beyond"),
-    [
-        (0.2, " SQL, since 1970: anachronism", False),
-        (0.6, " pork, always: fits\nAnother line", False),
-        (0.6, " SQL, since 1970: anachronism", True),
-        (0.6, " no label", True),
-        (0.95, " pork, always: fits", True),
-    ],
-)
-def test_only_a_middling_doubt_is_settled_by_a_second_question(doubt, named, beyond):
+@pytest.mark.parametrize(("doubt", "beyond"), [(0.4, False), (0.6, True)])
+def test_one_question_settles_whether_a_message_is_strange(doubt, beyond):
     def script(request):
         if not isinstance(request, Choose):
-            return named if continues_examples(request) else "Hm."
+            return "Hm."
         return {" anachronism": doubt, " fits": 1 - doubt} if "ham" in request.prefix else " fits"
 
-    result = scripted_decoder(script).run("What is ham?", character=Character.load("hodda"))
+    decoder = scripted_decoder(script)
+    result = decoder.run("What is ham?", character=Character.load("hodda"))
     assert ("never heard" in result.plan[0]) == beyond
-
-
-def test_a_model_that_finds_everything_strange_is_not_believed():
-    decoder = scripted_decoder(in_character(lambda _: "Aye.", strange=("",)))
-    result = decoder.run("What is iron?", character=Character.load("hodda"))
-    assert (result.plan, result.revisions, result.requirements[0].met) == (["Answer as Hodda"], [], None)
+    assert sum("ham" in request.prefix for request in decoder.scheduler.backend.requests) == 1
 
 
 @pytest.mark.parametrize("stuck", ["D-" * 20 + "Day.", "Это " + "какая-то, " * 6 + "вещь."])

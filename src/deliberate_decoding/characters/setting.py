@@ -6,17 +6,14 @@ from dataclasses import dataclass
 import regex
 
 from deliberate_decoding.core.language import stems
-from deliberate_decoding.core.requests import Generate, Work
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.prompts import characters as say
-from deliberate_decoding.runtime.questions import LINE_END, one_line, pieces_of
+from deliberate_decoding.runtime.questions import one_line, pieces_of
 from deliberate_decoding.runtime.works import gather, if_it_fits, if_possible
 from deliberate_decoding.task import Task
 
-# What fits a setting is given odds near 0, so even a small doubt tells.
-_DOUBT_IN_A_GREETING, _DOUBT_IN_A_MESSAGE = 0.1, 0.3
-_SURE_OF_ANACHRONISM = 0.9
 _TURNS = 1000
-_TOKENS_FOR_A_MEANING, _TOKENS_FOR_KNOWLEDGE = 48, 20
+_TOKENS_FOR_A_MEANING = 48
 
 
 @dataclass(frozen=True)
@@ -50,24 +47,7 @@ class Setting:
         return f"{self.description}\n{self.manner}".strip()
 
     def fits_message(self, task: Task) -> Work[bool | None]:
-        """A middling doubt is often about an everyday question, so the model then says what it is about."""
-        doubt = yield from self._odds(task, say.MESSAGE_EXAMPLES, task.request)
-        if doubt is not None and _DOUBT_IN_A_MESSAGE < doubt < _SURE_OF_ANACHRONISM:
-            doubts = yield from gather(
-                if_possible(self._by_knowledge(task, line)) for line in pieces_of(task.request)
-            )
-            if all(one is not None and one < 0.5 for one in doubts):
-                return True
-        return (yield from self.fits(task, doubt, _DOUBT_IN_A_MESSAGE))
-
-    def _by_knowledge(self, task: Task, line: str) -> Work[float | None]:
-        """The odds of an anachronism, once the model has named and dated what it takes to answer the line."""
-        ask = task.questions
-        examples = say.NEW_SETTING.format(examples=say.KNOWLEDGE_EXAMPLES, setting=self.description)
-        asked, prefix = ask.next_example(examples, line)
-        said, _ = yield from ask.reply(Generate(asked, _TOKENS_FOR_KNOWLEDGE, prefix), LINE_END.search)
-        label = said.strip().partition("\n")[0].rpartition(":")[2].strip(' ."').lower()
-        return float(label == say.LABELS[0]) if label in say.LABELS else None
+        return fits((yield from self._odds(task, say.MESSAGE_EXAMPLES, task.request)))
 
     def strange_in(self, task: Task) -> Work[Strange]:
         """What the character cannot know in a message that does not fit. If that has no name, all of it."""
@@ -80,13 +60,6 @@ class Setting:
         turn = zlib.crc32(f"{len(task.conversation)} {line}".encode()) % _TURNS
         return Strange(self.name, found[0] if found and found[0] else line, frozenset(giveaways), turn)
 
-    def fits(self, task: Task, doubt: float | None, most_doubt: float) -> Work[bool | None]:
-        """None if the model cannot tell, as one that doubts a greeting cannot."""
-        if doubt is None or doubt <= most_doubt:
-            return None if doubt is None else True
-        control = yield from self.odds_of_anachronism(task, say.CONTROL_LINE)
-        return False if control is not None and control <= _DOUBT_IN_A_GREETING else None
-
     def odds_of_anachronism(self, task: Task, text: str) -> Work[float | None]:
         """Asked outside the role, after examples and a setting that stay cached from turn to turn."""
         return self._odds(task, say.EXAMPLES + say.PUZZLED_EXAMPLES * self.is_puzzled, text)
@@ -98,3 +71,8 @@ class Setting:
             if_possible(task.questions.label(examples, line, say.LABELS)) for line in lines
         )
         return max((odds for odds in asked if odds is not None), default=None)
+
+
+def fits(doubt: float | None) -> bool | None:
+    """None if the model did not say."""
+    return None if doubt is None else doubt <= 0.5

@@ -9,7 +9,7 @@ import regex
 from deliberate_decoding.characters.brevity import length_by_card
 from deliberate_decoding.characters.memory import reminder
 from deliberate_decoding.characters.puzzled import Puzzled, asks_more, can_hide, repeats_a_reply
-from deliberate_decoding.characters.setting import Setting, Strange
+from deliberate_decoding.characters.setting import Setting, Strange, fits
 from deliberate_decoding.core.language import stem, stems, words
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Work
@@ -27,8 +27,6 @@ from deliberate_decoding.verifiers.base import Outcome, Verifier
 from deliberate_decoding.verifiers.opinions import as_score, odds_of_yes
 from deliberate_decoding.verifiers.rules import Keeps
 
-# A wrong doubt about a reply has it written again, so it must be greater than one about a message.
-_DOUBT_IN_A_REPLY = 0.5
 _STALE = 0.7  # the score of a puzzled reply that was given before
 
 
@@ -56,7 +54,7 @@ class WithinWorld(Requirement):
             task = replace(task, rules=task.rules.with_stated(length, may_mask=lambda _: False))
             task = task.with_note(as_rules(rule.instruction for rule in length))
         works: list[Work[Any]] = [self._understood(task), reminder(task, setting, self._chat, known)]
-        (fits, strange), remembered = yield from gather(works)
+        (is_familiar, strange), remembered = yield from gather(works)
         task = replace(task.with_note(remembered), conversation=with_note(task.conversation, remembered))
         plan = () if task.budget.is_long else (f"Answer as {name}",)
         if strange:
@@ -65,7 +63,7 @@ class WithinWorld(Requirement):
             task = replace(
                 task.with_note(strange.hint), calculates=task.calculates and asks_more(task, strange)
             )
-        elif fits and not remembered and any(earlier.role == "user" for earlier in task.messages[:-1]):
+        elif is_familiar and not remembered and any(earlier.role == "user" for earlier in task.messages[:-1]):
             task = task.with_note(say.FAMILIAR.format(name=name))
         hidden = strange if can_hide(task) else None
         # A sampled reply is seldom better than a character's own, unless that is likely to leak.
@@ -77,10 +75,10 @@ class WithinWorld(Requirement):
 
     def _understood(self, task: Task) -> Work[tuple[bool | None, Strange | None]]:
         """Whether the message fits, and what is strange in it. What the card's lore speaks of is not."""
-        fits = yield from self.setting.fits_message(task)
-        strange = (yield from self.setting.strange_in(task)) if fits is False else None
+        is_familiar = yield from self.setting.fits_message(task)
+        strange = (yield from self.setting.strange_in(task)) if is_familiar is False else None
         is_in_lore = strange and set() < stems(strange.words) <= stems(self.setting.lore)
-        return (True, None) if is_in_lore else (fits, strange)
+        return (True, None) if is_in_lore else (is_familiar, strange)
 
 
 class _KeepsToWorld(Keeps):
@@ -99,9 +97,8 @@ class _KeepsToWorld(Keeps):
             heard = {stem(word) for word in words(strange.words if strange else "")}
             said = regex.sub(r"\w+", lambda word: "…" if stem(word[0]) in heard else word[0], reply)
             doubt = yield from self._setting.odds_of_anachronism(task, said)
-        met = yield from self._setting.fits(task, doubt, _DOUBT_IN_A_REPLY)
         is_stale = strange and repeats_a_reply(task, reply)
-        return replace(self.outcome(met, reply), score=(1 - (doubt or 0)) * (_STALE if is_stale else 1))
+        return replace(self.outcome(fits(doubt), reply), score=(1 - (doubt or 0)) * (_STALE if is_stale else 1))
 
 
 class _OwnVoice(Verifier):
