@@ -55,7 +55,9 @@ def test_a_reply_ends_before_it_says_the_stand_in(spelling):
     ],
 )
 def test_the_word_is_shown_where_ending_there_could_lose_the_answer(message, reply):
-    assert reply_to(message, reply.format)[0].answer == SEEN
+    result, _ = reply_to(message, reply.format)
+    assert result.answer == SEEN
+    assert [revision.reason[:16] for revision in result.revisions] == ["rejected a draft"] * 3
 
 
 @pytest.mark.parametrize("named", ["SELECT COUNT(*) FROM table;", "for i in range(3):\n    print(i)"])
@@ -78,11 +80,16 @@ def test_what_the_lore_speaks_of_is_not_strange():
     assert reply_to("What is a phone?", lambda _: " Eh?", character=ann)[0].answer == SEEN
 
 
-def test_a_puzzled_reply_that_was_given_before_gives_way():
-    said = iter([" Never heard of it.", " I never heard of it.", " Is it a fish?"])
-    earlier = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Never heard of it."}]
+@pytest.mark.parametrize("stale", ["Never heard of it.", "No idea."])
+def test_a_puzzled_reply_that_was_given_before_gives_way_and_goes_on_record(stale):
+    said = iter([f" {stale}", f" {stale}", " Is it a fish?"])
+    earlier = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": stale}]
     result, tries = reply_to([*earlier, {"role": "user", "content": "Got a phone?"}], lambda _: next(said))
     assert result.answer == "Phone? Is it a fish?"
+    assert sorted((one.kept, one.text) for one in result.drafts) == [
+        *[(False, f"Phone? {stale}")] * 2,
+        (True, result.answer),
+    ]
     assert len({one.messages[-1] for one in tries}) == len({one.sampling.seed for one in tries}) == 3
 
 

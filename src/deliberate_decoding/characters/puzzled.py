@@ -38,18 +38,21 @@ class Puzzled(Whole):
 
     def propose(self, draft: Draft) -> Work[list[Draft]]:
         task = draft.task
-        if not (task.is_repair or task.thought or task.rules.constraint):  # no mask holds for the echo
-            start = yield from self._opening(replace(draft, muted=True))
-            made = [(yield from write(start, _unheard(task, self._strange, 0)))]
-            has_time = task.clock.allows_a_rewrite
-            may_lose = has_time and asks_more(task, self._strange)
-            if has_time and (_is_stale(made[0]) or not _is_usable(made[0], may_lose)):
-                made += yield from gather(
-                    write(start, _unheard(task, self._strange, more)) for more in (1, 2)
-                )
-            if usable := [one for one in made if _is_usable(one, may_lose)]:
-                return [replace(min(usable, key=_is_stale), began=0, notes=start.notes).with_steps_done()]
-        return (yield from super().propose(draft))
+        if task.is_repair or task.thought or task.rules.constraint:  # no mask holds for the echo
+            return (yield from super().propose(draft))
+        start = yield from self._opening(replace(draft, muted=True))
+        made = [(yield from write(start, _unheard(task, self._strange, 0)))]
+        has_time = task.clock.allows_a_rewrite
+        may_lose = has_time and asks_more(task, self._strange)
+        if has_time and (_is_stale(made[0]) or not _is_usable(made[0], may_lose)):
+            # These go first, since the loop keeps the first draft of a sample without ranking them.
+            made[:0] = yield from gather(write(start, _unheard(task, self._strange, more)) for more in (1, 2))
+        usable = [one for one in made if _is_usable(one, may_lose)]
+        noted = start if usable else draft
+        for _ in range(len(made) - len(usable)):
+            noted = noted.noting("rejected a draft, since it was incomplete without the strange words")
+        drafts = [replace(one, began=0, notes=noted.notes).with_steps_done() for one in usable]
+        return drafts or (yield from super().propose(noted))
 
     def _opening(self, draft: Draft) -> Work[Draft]:
         """An echo tells which part of a message is strange. Turn after turn, it would be a tic."""

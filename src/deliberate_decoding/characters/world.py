@@ -91,14 +91,16 @@ class _KeepsToWorld(Keeps):
     def check(self, draft: Draft) -> Work[Outcome]:
         """To repeat a strange word while asking what it means is no leak. To guess near its meaning is."""
         task, strange, reply = draft.task, self._strange, draft.text
+        heard = {stem(word) for word in words(strange.words if strange else "")}
+        said = regex.sub(r"\w+", lambda word: "…" if stem(word[0]) in heard else word[0], reply)
         if strange and stems(reply) & strange.giveaways:
             doubt: float | None = 1.0
         else:
-            heard = {stem(word) for word in words(strange.words if strange else "")}
-            said = regex.sub(r"\w+", lambda word: "…" if stem(word[0]) in heard else word[0], reply)
             doubt = yield from self._setting.odds_of_anachronism(task, said)
-        is_stale = strange and repeats_a_reply(task, reply)
-        return replace(self.outcome(fits(doubt), reply), score=(1 - (doubt or 0)) * (_STALE if is_stale else 1))
+        is_stale = strange and repeats_a_reply(task, said)  # an echo does not make it new
+        return replace(
+            self.outcome(fits(doubt), reply), score=(1 - (doubt or 0)) * (_STALE if is_stale else 1)
+        )
 
 
 class _OwnVoice(Verifier):
