@@ -4,6 +4,7 @@ import json
 import zipfile
 
 import pytest
+import yaml
 from PIL import ExifTags, Image
 
 from deliberate_decoding import Character, InvalidInputError
@@ -114,6 +115,30 @@ def test_the_form_that_is_saved_and_digested_keeps_what_the_card_said():
     assert Character.from_card(saved).model_dump(exclude_defaults=True) == saved
 
 
+@pytest.mark.parametrize("name", ["card.json", "card.yaml"])
+def test_another_programs_field_names_are_read_in_any_format_and_stored(tmp_path, name):
+    card = {"name": "Bo", "description": "A baker", "first_mes": "", "greeting": "Hi", "sampleChat": "Bo: Eh"}
+    character = load(tmp_path, name, json.dumps(card) if "json" in name else yaml.dump(card))
+    for one in (
+        character,
+        *(Character.from_card(character.stored(in_use_only=only)) for only in (False, True)),
+    ):
+        assert (one.greeting, one.mes_example) == ("Hi", "Bo: Eh")
+
+
 def test_a_saved_character_without_a_description_opens_as_it_was():
     saved = {"name": "Mira", "other_fields": {"context": "A baker"}}
     assert Character.from_card(saved).model_dump(exclude_defaults=True) == saved
+
+
+@pytest.mark.parametrize(
+    ("stated", "is_digested"),
+    [
+        ({"token_budget": 500, "recursive_scanning": False}, False),
+        ({"token_budget": 2048, "recursive_scanning": True}, True),
+    ],
+)
+def test_a_lorebook_is_digested_as_the_releases_did(stated, is_digested):
+    book = {"entries": [{"content": "Rain"}]}
+    dumped = Character("Bo", character_book=book | stated).model_dump(exclude_defaults=True)
+    assert dumped["character_book"] == (book | stated if is_digested else book)

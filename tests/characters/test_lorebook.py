@@ -224,7 +224,9 @@ def test_a_group_gives_one_entry_by_weight_or_by_order():
     assert lore(Lorebook(entries=entries), ["Hello"]) == ["Fog"]
 
 
-@pytest.mark.parametrize(("book", "count"), [({}, 9), ({"recursive_scanning": False}, 1)])
+@pytest.mark.parametrize(
+    ("book", "count"), [({}, 9), ({"recursive_scanning": ""}, 9), ({"recursive_scanning": False}, 1)]
+)
 def test_recursion_follows_a_chain_unless_the_book_forbids_it(tmp_path, book, count):
     entries = [entry_of(f"See k{(number + 1) % 9}", f"k{number}") for number in range(9)]
     Conversation(None, Character("Bo", character_book=book | {"entries": entries})).save(tmp_path / "chat")
@@ -254,7 +256,9 @@ def test_what_recursion_reads(first, count):
     assert len(lore(book, ["Hello"], fill=Character("Bo").fill)) == count
 
 
-@pytest.mark.parametrize(("budget", "count"), [({}, 7), ({"token_budget": 500}, 6)])
+@pytest.mark.parametrize(
+    ("budget", "count"), [({}, 7), ({"token_budget": " "}, 7), ({"token_budget": 500}, 6)]
+)
 def test_constant_entries_survive_the_budget(budget, count):
     constant = [entry_of(f"{number}" * 900) for number in range(6)]
     book = Lorebook(entries=[*constant, entry_of("Keyed", "mill") | {"priority": 999}], **budget)

@@ -5,7 +5,14 @@ import re
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import (
+    ConfigDict,
+    Field,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    ValidationError,
+    model_serializer,
+)
 
 from deliberate_decoding.characters.card_fields import (
     OLDEST_NAMES,
@@ -92,7 +99,7 @@ class Character(CardPart):
             raise InvalidInputError("a card is a JSON object")
         fields = card["data"] if isinstance(card.get("data"), dict) else card
         renamed = with_standard_names(fields)
-        # Only where the card would be lost otherwise, because a batch stores the digest of its card.
+        # What is renamed and what is borrowed shapes the digest of a card, which a batch stores.
         if any(_lacks(fields, name) and not _lacks(renamed, name) for name in ("name", "description")):
             fields = renamed
         extensions = fields.get("extensions")
@@ -103,7 +110,22 @@ class Character(CardPart):
         known |= {name: value for name, value in fields.items() if name not in other}
         other |= {name: known.pop(name) for name in list(known) if name not in cls.model_fields}
         known.setdefault("other_fields", other)
-        return cls(**known)
+        borrowed = {
+            name: renamed[name]
+            for name in renamed
+            if renamed[name] is not fields.get(name) and not known.get(name)
+        }
+        character = cls(**known | borrowed)
+        character.model_fields_set.difference_update(borrowed)
+        return character
+
+    @model_serializer(mode="wrap")
+    def _dumped(self, dump: SerializerFunctionWrapHandler, info: SerializationInfo) -> dict[str, Any]:
+        """A value that is borrowed from `other_fields` counts as a default, so that a digest has it once."""
+        is_whole = info.round_trip or not info.exclude_defaults
+        return {
+            name: value for name, value in dump(self).items() if is_whole or name in self.model_fields_set
+        }
 
     def _check_described(self) -> None:
         """A card in an unknown format must not pass for a character that has only a name."""
@@ -122,7 +144,7 @@ class Character(CardPart):
 
     def stored(self, *, in_use_only: bool = False) -> dict[str, Any]:
         """The fields from which `from_card` makes the same character again."""
-        fields = self.model_dump(exclude_defaults=True)
+        fields = self.model_dump(exclude_defaults=True, round_trip=True)
         if self.character_book.entries:
             fields["character_book"] |= self.character_book.stated
         if in_use_only:

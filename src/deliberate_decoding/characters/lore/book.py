@@ -13,6 +13,7 @@ MAX_ENTRIES = 20_000
 MAX_KEYS, MAX_PATTERNS = 20_000, 500
 
 _WORLD_INFO_NAMES = {"key": "keys", "keysecondary": "secondary_keys", "order": "insertion_order"}
+_IF_STATED = {"token_budget", "recursive_scanning"}
 _USUAL_BUDGET = 2048  # what SillyTavern gives lore as it is installed: a quarter of 8,192 tokens
 
 
@@ -60,9 +61,17 @@ class Lorebook(CardPart):
         ]
         return book | {"entries": renamed}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: Any) -> Any:
+        """A setting that an editor left empty is not `stated`."""
+        if not isinstance(given, dict):
+            return given
+        return {name: value for name, value in given.items() if name not in _IF_STATED or str(value).strip()}
+
     @property
     def stated(self) -> dict[str, Any]:
-        return self.model_dump(include={"token_budget", "recursive_scanning"}, exclude_unset=True)
+        return self.model_dump(include=_IF_STATED, exclude_unset=True)
 
     @property
     def budget(self) -> float:
