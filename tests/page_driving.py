@@ -112,9 +112,9 @@ def hold(page, text=None):
 
 
 def alone(visit, script, **device):
-    """With no plain side and no budget, a draft's request holds only what the page sent."""
+    """With no plain side, a draft's request holds only what the page sent."""
     page = visit(script, **device)
-    set_up(page, compare=False, tokens="")
+    set_up(page, compare=False)
     return page
 
 

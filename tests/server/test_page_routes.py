@@ -148,9 +148,7 @@ def test_only_the_files_are_served_without_the_key(client):
     for path in OPEN_PATHS:
         assert "unsafe" not in client.get(path).raise_for_status().headers["content-security-policy"]
     assert client.get("/page/setup").status_code == 401
-    assert {client.post(f"/page/{name}").status_code for name in ("markdown", "told", "schema", "card")} == {
-        401
-    }
+    assert {client.post(f"/page/{name}").status_code for name in ("markdown", "schema", "card")} == {401}
 
 
 @pytest.mark.parametrize(
@@ -159,7 +157,6 @@ def test_only_the_files_are_served_without_the_key(client):
         ("markdown", {"json": {"text": "x" * (MAX_MARKDOWN_CHARACTERS + 1)}}, 400),
         ("markdown", {"json": []}, 400),
         ("markdown", {"data": {"text": "x"}}, 415),
-        ("told", {"json": {"text": "Hi", "max_tokens": 0}}, 400),
         ("card", {"content": b"{", "headers": AS_A_FILE}, 400),
         ("card", {"content": rb'{"name": "Mira", "first_mes": "\ud800"}', "headers": AS_A_FILE}, 400),
         ("card", {"content": b"{}", "headers": {"content-type": "text/plain"}}, 415),

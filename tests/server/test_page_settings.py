@@ -24,15 +24,23 @@ from playwright.sync_api import expect
 from scripted import Author, drafts, in_character
 
 from deliberate_decoding import InvalidInputError
-from deliberate_decoding.evaluation.methods import TOLD
 
 pytest_plugins = ["page_driving"]
 
 
-def test_the_plain_side_is_told_its_budget_as_the_benchmark_tells_it(visit):
-    page = visit(lambda request: Author(lambda asked: asked.messages[-1].content)(request))
+def test_a_long_answer_is_whole_by_default(visit):
+    page = visit(Author(" ".join(f"Step {number} follows." for number in range(150))))
     say(page, QUESTION)
-    expect(answer(page, "plain")).to_have_text(TOLD.job(QUESTION)[0], use_inner_text=True)
+    for side in ("deliberate", "plain"):
+        expect(answer(page, side)).to_contain_text("Step 149 follows.")
+
+
+@pytest.mark.parametrize("settings", [{}, {"tokens": "300"}])
+def test_the_plain_side_gets_the_message_as_it_was_typed(visit, settings):
+    page = visit(lambda request: Author(lambda asked: asked.messages[-1].content)(request))
+    set_up(page, **settings)
+    say(page, "Translate into French: Good night.")
+    expect(answer(page, "plain")).to_have_text("Translate into French: Good night.")
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def second_tab(page):
 
 def test_a_conversation_survives_a_reload_and_is_sent_with_each_turn(visit):
     page = visit(Author(ANSWER))
-    set_up(page, compare=False, tokens="", system="Be brief.")
+    set_up(page, compare=False, system="Be brief.")
     say(page, QUESTION)
     page.get_by_label("Message", exact=True).fill("And at dusk?")
     page.reload()

@@ -14,7 +14,6 @@ from pydantic import BaseModel, Field, ValidationError
 
 from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.characters.character import Character
-from deliberate_decoding.core.baseline import with_budget
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.messages import is_text
 from deliberate_decoding.deliberate_decoder import RunOptions
@@ -50,11 +49,6 @@ class _Markdown(BaseModel):
     text: str = Field(max_length=MAX_MARKDOWN_CHARACTERS)
 
 
-class _Budget(BaseModel):
-    text: str
-    max_tokens: int = Field(ge=1, le=10**9)
-
-
 class _Form(BaseModel):
     given: Any
 
@@ -81,11 +75,6 @@ def page_routes(model: str, defaults: RunOptions) -> APIRouter:
     @router.post("/page/markdown")
     async def markdown(request: Request) -> Json:
         return {"html": await in_thread(as_html, (await _read(request, _Markdown)).text)}
-
-    @router.post("/page/told")
-    async def told(request: Request) -> Json:
-        asked = await _read(request, _Budget)
-        return {"text": await in_thread(with_budget, asked.text, asked.max_tokens)}
 
     @router.post("/page/schema")
     async def schema(request: Request) -> Json:

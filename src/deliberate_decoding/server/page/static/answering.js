@@ -27,28 +27,20 @@ export function prepareTurn(text, earlier, given, planning) {
   const accepted = all.filter(({refused}) => !refused);
   const exchanges = reply => (reply.skipped ? accepted : all).slice(reply.dropped);
 
-  function body(reply, content) {
+  function body(reply) {
     const messages = [
       {role: "system", content: settings.system.trim()},
       {role: "assistant", content: reply.dropped ? "" : opening?.greeting},
       ...exchanges(reply).flatMap(({text, answer}) => [{role: "user", content: text}, {role: "assistant", content: answer}]),
-      {role: "user", content},
+      {role: "user", content: text},
     ].filter(message => message.content);
     const deliberate = {...fields.deliberate, ...planning, plain: reply === turn.plain, events: true};
     return {...fields, messages, deliberate, stream: true, stream_options: {include_usage: true}};
   }
 
-  async function wording(reply, signal) {
-    const isTold = reply === turn.plain && settings.told && fields.max_tokens && settings.form === "text" && !character;
-    if (!isTold) return text;
-    const told = await call("page/told", {text, max_tokens: fields.max_tokens}, signal);
-    reply.told = told.text.slice(text.length).trim();
-    return told.text;
-  }
-
-  async function follow(reply, content, signal, changed) {
+  async function follow(reply, signal, changed) {
     try {
-      const sent = body(reply, content);
+      const sent = body(reply);
       for await (const chunk of chatChunks(sent, signal)) {
         addExcerpts(chunk.choices[0]?.deliberate?.evidence ?? [], sent);
         take(reply, chunk);
@@ -62,14 +54,14 @@ export function prepareTurn(text, earlier, given, planning) {
       else if (isOverflow(error) && left) reply.dropped += Math.ceil(left / 2);
       else throw Object.assign(error, {refused: true});
       Object.assign(reply, {plan: null, reviews: []});
-      await follow(reply, content, signal, changed);
+      await follow(reply, signal, changed);
     }
   }
 
   async function write(reply, signal, changed) {
     try {
       if (fields.response_format) await call("page/schema", {given: fields.response_format.json_schema.schema}, signal);
-      await follow(reply, await wording(reply, signal), signal, changed);
+      await follow(reply, signal, changed);
       reply.state = "done";
     } catch (error) {
       Object.assign(reply, signal.aborted ? {state: "stopped"} : {state: "failed", error: error.message, refused: error.refused});

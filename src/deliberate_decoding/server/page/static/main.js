@@ -89,11 +89,11 @@ function connectComposer() {
     element("button", {onclick: () => tryExample(example)}, element("strong", {}, example.title), example.about)));
 }
 
-/** An example neither runs under the user's settings nor replaces them. With no limit, both sides get its bare words. */
+/** An example neither runs under the user's settings nor replaces them. */
 function tryExample({text, settings}) {
   const {effort, compare} = chat.conversation.settings;
   chat.choose(null);
-  change({effort, compare, tokens: "", ...settings});
+  change({effort, compare, ...settings});
   chat.send(text);
 }
 

@@ -4,7 +4,7 @@ import {byId, count, element, fill} from "./dom.js";
 import {showPanel} from "./history.js";
 
 const USUAL = {
-  effort: "medium", tokens: "300", compare: true, told: true, character: "", card: null, attached: null, system: "",
+  effort: "medium", tokens: "", compare: true, character: "", card: null, attached: null, system: "",
   form: "text", choice: "", schema: "", regex: "", readRules: true, letters: "", criterion: "",
 };
 const EFFORTS = {

@@ -105,7 +105,7 @@ function remarksOn(reply, title) {
     reply.state === "stopped" && line("warning", "Stopped."),
     reply.state === "unfinished" && line("warning", "Unfinished. Another tab is writing it, or was closed while it did."),
     reply.finish === "length" && line("warning", "It was cut off at the length limit, which you can raise in Settings."),
-    reply.told && element("p", {title: reply.told}, "Its prompt also stated the length limit."),
+    reply.told && element("p", {title: reply.told}, "Its prompt also stated the length limit."), // in earlier releases
     reply.dropped && line("warning", `The model's window had no room for the first ${count(reply.dropped, "exchange")}.`),
     reply.state === "done" && reply.skipped && line("warning", `It was sent without ${count(reply.skipped, "message")} that the server had refused.`),
     reply.usage && line("cost", costOf(reply)),
