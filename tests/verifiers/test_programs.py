@@ -79,6 +79,21 @@ def test_spellings(value, right, wrong):
     assert [text for text in [*right, *wrong] if gives(text, value, "ru")] == right
 
 
+@pytest.mark.parametrize(
+    ("value", "locale", "right", "wrong"),
+    [
+        (date(2026, 5, 3), "en", ["3 May", "3 may", "MAY 3"], ["3 main reasons", "made 3", "max 3"]),
+        (date(2026, 5, 3), "de", ["am 3. Mai"], ["3 mal täglich"]),
+        (date(2026, 5, 3), "pl", ["3 maja"], ["3 majtki"]),
+        ("Saturday", "en", ["on Sat", "saturday", "Saturdays"], ["She sat down."]),
+        ("Tuesday", "de", ["dienstags"], ["Die Frist"]),
+        ("Wednesday", "zh", ["星期三。"], ["星期四。"]),
+    ],
+)
+def test_a_word_that_only_begins_like_a_month_or_a_weekday_is_none(value, locale, right, wrong):
+    assert [text for text in [*right, *wrong] if gives(text, value, locale)] == right
+
+
 @given(
     st.decimals(-(10**12), 10**12, places=4)
     | st.dates(date(1900, 1, 1))

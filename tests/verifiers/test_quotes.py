@@ -193,6 +193,10 @@ def test_a_calculation_and_a_decline_stand_in_one_answer():
         ("Стоит 4900 рублей, 1,5 часа.", "4 900 рублей за 1.5 часа", "ru", []),
         ("Use 3.2.1 from 6:00 or 7:30.", "3.2.1 opens at 6 am and 07:30", "en", []),
         ("From 9 May, or May 12th.", "9 to 12 May", "en", []),
+        ("There are 3 main reasons.", "It has three causes.", "en", []),
+        ("Those under 12 may come.", "Free below 12 years.", "en", []),
+        ("It opens on 12 May.", "we open 12 may", "en", []),
+        ("It opens on 3 May.", "It has 3 main halls.", "en", ["3 May"]),
         (
             "Срок — 16 апреля.",
             "16 августа, а до того было собрание, которое прошло 9 апреля",

@@ -5,6 +5,7 @@ import re
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 
+import regex
 from babel.dates import get_day_names, get_month_names
 from babel.units import get_unit_name
 
@@ -91,10 +92,7 @@ def gives(text: str, value: Value, locale: str) -> bool:
         case timedelta():
             return _gives_span(text, value, locale)
     if value in WEEKDAYS:
-        return any(
-            re.search(_name(name), text)
-            for name in (value, get_day_names("wide", locale=locale)[WEEKDAYS[value]])
-        )
+        return _gives_weekday(text, value, locale)
     if len(value) == 1:  # "A" is no article
         return bool(re.search(rf"(?<!\w){re.escape(value)}(?!\w)", text))
     if times := _times_in(value):
@@ -137,9 +135,10 @@ def _rounds_to(value: Decimal, written: Decimal) -> bool:
     return value == written or (is_near and len(digits) >= _FEWEST_DIGITS)
 
 
-def _name(name: str) -> str:
-    """A pattern for the name of a month or a day, which may be shortened or take another ending."""
-    return rf"(?i:\b(?:{name[:3]}|{name[:-1]}\w{{1,2}})\b)"
+def _gives_weekday(text: str, name: str, locale: str) -> bool:
+    """It may take another ending. Cut short, it is an ordinary word unless it has its English capital."""
+    own = get_day_names("wide", locale=locale)[WEEKDAYS[name]]
+    return bool(regex.search(rf"\b(?:{name[:3]}|(?i:{name}|{own}|{own[:-1]}\p{{Ll}}{{1,2}}))\b", text))
 
 
 def days_in(text: str, locale: str) -> list[tuple[int, int]]:
@@ -149,9 +148,8 @@ def days_in(text: str, locale: str) -> list[tuple[int, int]]:
     for month, name in (
         one for code in {"en", locale} for one in get_month_names("wide", locale=code).items()
     ):
-        found = re.findall(
-            rf"\b(\d\d?)\S{{0,3}} (?:of |de )?{_name(name)}|{_name(name)}\.? (\d\d?)(?!\d)", text
-        )
+        named = rf"(?i:\b(?:{name}|{name[:3]})\b)"  # Babel gives it the ending that it has beside a day
+        found = regex.findall(rf"\b(\d\d?)\S{{0,3}} (?:of |de )?{named}|{named}\.? (\d\d?)(?!\d)", text)
         days += [(int(before or after), month) for before, after in found]
     return days
 

@@ -54,7 +54,8 @@ def _has_figure(source: str, figure: str, locale: str) -> bool:
 
 def _lacks_day(source: str, written: str, locale: str) -> bool:
     """Days may share their month, as in "9 to 12 May", so it is enough that the day stands near it."""
-    if not (days := days_in(written, locale)):
+    # In English a model gives a month its capital, though a source may not.
+    if (locale == "en" and written.islower()) or not (days := days_in(written, locale)):
         return False
     day, month = days[0]
     places = regex.finditer(rf"(?<!\d)0?{day}(?!\d)", source)
