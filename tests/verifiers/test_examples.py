@@ -33,6 +33,11 @@ def examples_in(text):
         ('    >>> f(1)\n    2\n    >>> f("a")\n    "b"\n    """', ["f(1) == 2", "f('a') == 'b'"]),
         (">>> f(-1)\nTraceback (most recent call last):\nValueError: no", ["f(-1) raises ValueError"]),
         ("f(1) -> 2, f(2) => true\nf([]) ➞ []  # 3 of them", ["f(1) == 2", "f(2) == True", "f([]) == []"]),
+        (
+            "f(1) -> 1,000\nf(2) -> -1,234.50\nf(3) -> 0,125",
+            ["f(1) == 1000", "f(2) == -1234.50", "f(3) == 0.125"],
+        ),
+        ("f(1) -> 1,2,3", []),
         ("print(f(1))  # -> 2", ["f(1) == 2"]),
     ],
 )

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from deliberate_decoding.core.numbers import as_number
 from deliberate_decoding.verifiers.code import syntax
 from deliberate_decoding.verifiers.code.examples import LONGEST, Example
 from deliberate_decoding.verifiers.code.syntax import Function
@@ -126,7 +127,9 @@ def _part_at(line: str, start: int) -> _Part | None:
     if not found:
         return None
     if not (opener := found["open"] or (found["call"] or "")[-1:]):
-        source = repr(_WORDS[word]) if (word := found[0].lower()) in _WORDS else found[0].replace(",", ".")
+        source = repr(_WORDS[word]) if (word := found[0].lower()) in _WORDS else found[0]
+        if "," in source:  # it may group thousands or set off decimals, and Python reads neither
+            source = "" if (number := as_number(source)) is None else str(number)
         return _Part(*found.span(), source) if syntax.expression_in(source) else None
     end = line.find(_QUOTES[opener], start) + 1 if opener in _QUOTES else _end_of(line, found.end() - 1)
     text = repr(line[start + 1 : end - 1]) if opener in _QUOTES else line[start:end]
