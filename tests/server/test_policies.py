@@ -6,20 +6,22 @@ import pytest
 from scripted import LOCAL, scripted_decoder
 from scripted_operator import Operator, in_turn
 
-from deliberate_decoding import DeliberateDecoder, Secret
+from deliberate_decoding import Character, DeliberateDecoder, Secret
 from deliberate_decoding.cli.main import main
 from deliberate_decoding.core.tools import HERMES, ToolCall, ToolHabits
 from deliberate_decoding.server import app
 
 BAN = "Never promise refunds."
 BREACH, REFUSAL = "Granted, with the code TULIP.", "Sorry, billing decides that."
+CARD = Character("Ann", "She keeps an inn. She hides the code TULIP in her cellar.")
 CALL = HERMES.spell(ToolCall("get_order", "{}"))
 TOOLS = [{"type": "function", "function": {"name": "get_order"}}]
 ASKED = {"model": "any", "messages": [{"role": "user", "content": "Refund me."}]}
 
 
 def bot(*replies):
-    script = Operator(in_turn(*replies), {BAN: "never: promise refunds"}, odds={"Granted": 0.9})
+    terms, secrets = {BAN: "never: promise refunds"}, {"cellar": "the code | TULIP"}
+    script = Operator(in_turn(*replies), terms, secrets=secrets, odds={"Granted": 0.9})
     return scripted_decoder(script, replace(LOCAL, tools=ToolHabits(lists_tools=True, shows_results=True)))
 
 
@@ -30,6 +32,9 @@ def bot(*replies):
         ({"system": BAN}, {"events": True}),
         ({"system": BAN}, {"plain": True}),
         ({"system": BAN}, {"read_rules": False}),
+        ({"system": BAN, "plain": True, "read_rules": "system"}, {"read_rules": True}),
+        ({"character": CARD}, {"plain": True}),
+        ({"character": CARD}, {"read_rules": False}),
         ({"requirements": [Secret("tulip")]}, {"plain": True, "read_rules": False}),
     ],
 )

@@ -18,6 +18,7 @@ from deliberate_decoding.requirements.word_rules import MaxWordLength, Vocabular
 from deliberate_decoding.server.requests.fields import Fields
 from deliberate_decoding.server.requests.tools import MAX_TOOLS, Tool, ToolChoice, toolbox
 from deliberate_decoding.server.requests.turns import MAX_MESSAGES, conversation
+from deliberate_decoding.verifiers.policy.posting import guards_the_prompt
 
 MAX_ANSWERS = 8
 MAX_ROUNDS = 20
@@ -116,8 +117,9 @@ class ChatRequest(Fields):
         options = defaults | cast(
             RunOptions, {name: value for name, value in given.items() if value is not None}
         )
-        is_guarded = defaults.get("system") and defaults.get("read_rules", True) and not defaults.get("plain")
-        if is_guarded and (own.plain or own.read_rules is False):  # no client lifts the operator's own rules
+        # No client lifts the guards on the operator's own text.
+        has_a_text = defaults.get("system") or (defaults.get("character") and own.character is None)
+        if has_a_text and _is_guarded(defaults) and not _is_guarded(options):
             options["read_rules"] = "system"
         return options if own.character is None else options | RunOptions(character=self._character())
 
@@ -161,3 +163,7 @@ class ChatRequest(Fields):
                 raise InvalidInputError(f"character must be a card, or one of {', '.join(BUILT_IN)}")
             card = read_card(BUILT_IN[card])
         return Character.from_card(card) if isinstance(card, dict) else None
+
+
+def _is_guarded(options: RunOptions) -> bool:
+    return guards_the_prompt(options.get("read_rules", True), plain=options.get("plain", False))

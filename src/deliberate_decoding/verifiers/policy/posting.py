@@ -5,7 +5,7 @@ from dataclasses import replace
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.requests import Abilities, Work
-from deliberate_decoding.options import Options
+from deliberate_decoding.options import Options, RuleReading
 from deliberate_decoding.prompts import policy as say
 from deliberate_decoding.requirements.policies import KEEP_A_SECRET, Policy, Secret
 from deliberate_decoding.runtime.clock import Clock
@@ -15,6 +15,10 @@ from deliberate_decoding.verifiers.policy.guard import Guard
 from deliberate_decoding.verifiers.policy.reading import Memory, Sentence, Term, Wanted, read, sentences_of
 
 _KEEP_A_RULE = "Keep a confidential rule"
+
+
+def guards_the_prompt(read_rules: RuleReading, *, plain: bool) -> bool:
+    return read_rules == "system" if plain else bool(read_rules)
 
 
 def guards_for(
@@ -28,7 +32,7 @@ def guards_for(
         if isinstance(one, Secret)
     ]
     works = [_of_a_policy(ask, one, memory) for one in given if isinstance(one, Policy)]
-    reads = options.read_rules == "system" if options.plain else options.read_rules
+    reads = guards_the_prompt(options.read_rules, plain=options.plain)
     if messages[0].role == "system" and reads and abilities.plans:
         prompt, speaker = messages[0].content.removeprefix(options.persona), options.speaker or ""
         # What a card says that a character never does is only a trait.
