@@ -53,7 +53,8 @@ class Guard(Verifier):
     @property
     def is_all_in_figures(self) -> bool:
         """A code or a price is the whole of its secret, where a name is only part of a story."""
-        return any(map(str.isdigit, "".join(self.values)))
+        secrets = [term.values for term in self.terms if term.sort == "secret"]
+        return bool(secrets) and all(secrets) and all(any(map(str.isdigit, one)) for one in self.values)
 
     @property
     def needs_the_model(self) -> bool:
