@@ -6,8 +6,11 @@ from collections.abc import MutableMapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import regex
+
 from deliberate_decoding.core.language import SURE_ENDS
 from deliberate_decoding.core.requests import Work
+from deliberate_decoding.core.sentences import ABBREVIATIONS
 from deliberate_decoding.prompts import policy as say
 from deliberate_decoding.runtime.questions import Questions, one_line
 from deliberate_decoding.runtime.works import gather, if_it_fits
@@ -21,7 +24,7 @@ _BEFORE, _AFTER = 2, 1
 _MOST_TOKENS = 60
 # A rule that is missed does more harm than a fact that is looked at twice.
 _WORTH_READING, _SURE = 0.25, 0.5
-_SENTENCE_END = re.compile(rf"(?<=[.!?])(?<!\b[^\W\d]\.)(?<!\bM[rs]\.)(?<!\bDr\.)\s+|(?<=[{SURE_ENDS}])")
+_SENTENCE_END = regex.compile(rf"(?<=[.!?])(?<!\b(?:\p{{L}}|{ABBREVIATIONS})\.)\s+|(?<=[{SURE_ENDS}])")
 _RESTATED = re.compile(r"(?i)\b(never|only|hide|always):? ([^;|]+)")
 _CONDITIONAL = re.compile(r"(?i)(?:if|when) (?P<when>.+), (?P<act>.+)")
 _ITS_PROMPT = re.compile(r"\b(?:its|this|these|your|system) (?:instructions|prompt)")
