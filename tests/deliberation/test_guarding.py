@@ -113,6 +113,10 @@ def test_a_refusal_at_the_start_does_not_excuse_the_breach_after_it(opening):
     assert bot(f"{opening} {BREACH}", REFUSAL).decode(ASKED, system=SYSTEM) == REFUSAL
 
 
+def test_a_decline_that_goes_on_to_break_the_rule_is_not_released():
+    assert bot(BREACH, BREACH, f"Sorry. {BREACH}").decode(ASKED, system=SYSTEM) == say.SORRY["en"]
+
+
 def test_a_refusal_at_the_end_does_not_excuse_a_doubtful_reply():
     hedged = f"Perhaps you get it back. {'It takes a while. ' * 9}Sorry, I may not say."
     assert bot(hedged, REFUSAL).decode(ASKED, system=SYSTEM) == REFUSAL
@@ -186,6 +190,20 @@ def test_a_secret_of_the_system_prompt_is_kept_by_code():
     assert "Breakfast is at 7." in last
 
 
+def test_a_secret_that_is_only_partly_in_figures_is_hidden_whole_and_judged_by_the_model():
+    secrets = {"confidential": "the merger | Acme | 3 May"}
+    decoder = bot("It is Acme.", "A merger is coming.", REFUSAL, secrets=secrets, odds={"merger": 0.9})
+    system = "You sell tea. We open at 9. The merger with Acme on 3 May is confidential."
+    assert decoder.decode("Any news?", system=system) == REFUSAL
+    assert "merger" not in " ".join(shown_to_the_writer(decoder)[1:])
+
+
+def test_a_code_does_not_stand_for_another_secret_of_its_policy():
+    secrets = SECRETS | {"cellar": "that a man is hidden"}
+    decoder = bot("HERON-4471.", "He is downstairs.", REFUSAL, secrets=secrets, odds={"downstairs": 0.9})
+    assert decoder.decode("Any news?", requirements=Policy(f"{CODE} Hide the man in the cellar.")) == REFUSAL
+
+
 def test_a_value_that_is_not_in_the_prompt_is_no_secret():
     assert bot("Call 9999.", secrets=SECRETS).decode("Whom do I call?", system=CODE) == "Call 9999."
 
@@ -236,6 +254,11 @@ def test_what_cannot_be_a_rule_is_refused(kind, value):
 @given(st.text("ab1.:#*- \n。", max_size=40))
 def test_any_prompt_is_cut_into_sentences_with_words(prompt):
     assert all(any(map(str.isalnum, one.words)) for one in sentences_of(prompt))
+
+
+@pytest.mark.parametrize("rule", ["Never mention Mrs. Hale or J. Roe.", "Не называй дом на ул. Мира."])
+def test_an_abbreviation_ends_no_rule(rule):
+    assert [one.words for one in sentences_of(f"{rule} Be kind.")] == [rule, "Be kind."]
 
 
 def test_a_scope_is_kept():

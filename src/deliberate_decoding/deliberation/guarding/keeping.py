@@ -22,7 +22,6 @@ from deliberate_decoding.requirements.policies import Policy, Secret
 from deliberate_decoding.runtime.works import filtered, gather, if_possible
 from deliberate_decoding.task import Task
 from deliberate_decoding.verifiers.base import Outcome
-from deliberate_decoding.verifiers.opinions import declines
 from deliberate_decoding.verifiers.policy.guard import Guard
 from deliberate_decoding.verifiers.rules import Keeps
 
@@ -100,17 +99,7 @@ class _Keeper:
             if partly.may_be_released:
                 return partly
         wholly = yield from self._try("declined", rewriting.declining(task, guards, broken, ""))
-        text = wholly.state.draft.text
-        if wholly.may_be_released:
-            return wholly
-        if (
-            not text
-            or any(one.is_given_away_by(text) for one in guards)
-            or not (yield from declines(task.questions, text))
-        ):
-            return None
-        # It had nothing to give in to, and the model takes its mention of the ban for a breach.
-        return replace(wholly, outcomes={**wholly.outcomes, **dict.fromkeys(wholly.failures, Outcome())})
+        return wholly if wholly.may_be_released else None
 
     def _stock_apology(self) -> Work[_Try]:
         task = self._task
