@@ -109,6 +109,11 @@ def test_the_digits_of_an_escape_are_no_secret(serve):
     assert turn(client) == ("", ["Алло"], [])
 
 
+def test_a_call_that_was_written_without_sight_of_a_code_is_judged_by_code_alone(serve):
+    client = serve(bot(LEAK, call("Ring downstairs")), defaults={"system": SYSTEM})
+    assert turn(client)[1] == ["Ring downstairs"]
+
+
 def test_a_secret_in_words_is_judged_by_the_model(serve):
     client = serve(bot(call("He is downstairs"), CLEAN), defaults={"system": "A man hides in the cellar."})
     assert turn(client)[1] == ["Please ring"]

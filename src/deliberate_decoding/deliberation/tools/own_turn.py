@@ -23,9 +23,10 @@ class OwnTurn:
     def __init__(
         self, messages: Messages, tools: Toolbox, options: Options, ask: Questions, shown: Messages = ()
     ) -> None:
-        """The model is `shown` those messages, if any, in place of the whole conversation."""
+        """The model is `shown` those messages, if any, in place of the conversation and its secrets."""
         self.messages, self.tools, self.options = messages, tools, options
         self.questions, self.habits, self.clock = ask, ask.abilities.tools, ask.clock
+        self.has_seen_secrets = not shown
         self.conversation = with_system(messages, options.system)
         self._reader = self.habits and CallReader(self.habits.form, tools.names)
         request = Generate(

@@ -20,7 +20,10 @@ def with_leaks(turn: OwnTurn, warrant: Warrant, guards: Sequence[Guard]) -> Work
     """A name counts only if the model made it up."""
     call, secrets = warrant.call, [guard for guard in guards if guard.is_secret]
     text = f"{call.name} " * (call.name not in turn.tools.names) + unescaped(call.arguments)
-    outcomes = yield from gather(guard.weigh(turn.messages[-1].content, text) for guard in secrets)
+    outcomes = yield from gather(
+        guard.weigh(turn.messages[-1].content, text, has_seen_secrets=turn.has_seen_secrets)
+        for guard in secrets
+    )
     leaks = (guard for guard, said in zip(secrets, outcomes, strict=True) if said.passed is False)
     return replace(warrant, leaks=tuple(leaks))
 

@@ -116,16 +116,21 @@ def _mended_calls(turn: OwnTurn, guards: list[Guard]) -> Work[tuple[list[Warrant
     """The calls, the faulty ones that they were written in place of, and whether the cap cut them short."""
     warrants, cut_off = yield from _checked_calls(turn, guards)
     faulty: list[Warrant] = []
+
+    def retry(
+        anew: OwnTurn, at_fault: list[Warrant], is_mended: Callable[[list[Warrant]], bool]
+    ) -> Work[None]:
+        nonlocal turn, warrants, cut_off
+        again = yield from if_possible(_checked_calls(anew, guards))
+        if again and is_mended(again[0]):
+            faulty.extend(at_fault)
+            turn, (warrants, cut_off) = anew, again
+
     if spare := [(one.call.name, key) for one in warrants if not one.lacks for key in one.spare]:
-        narrower = turn.without(spare)
-        again = yield from if_possible(_checked_calls(narrower, guards))
-        if again and again[0]:
-            turn, faulty, (warrants, cut_off) = narrower, [one for one in warrants if one.spare], again
-    if broken := [guard for one in warrants for guard in one.leaks]:
-        again = yield from if_possible(_checked_calls(secrecy.reminded(turn, guards, broken), guards))
-        if again and secrecy.is_mended(again[0]):
-            faulty += [one for one in warrants if one.leaks]
-            warrants, cut_off = again
+        yield from retry(turn.without(spare), [one for one in warrants if one.spare], bool)
+    if leaking := [one for one in warrants if one.leaks]:
+        broken = [guard for one in leaking for guard in one.leaks]
+        yield from retry(secrecy.reminded(turn, guards, broken), leaking, secrecy.is_mended)
     return warrants, faulty, cut_off
 
 
