@@ -113,9 +113,7 @@ def test_a_count_with_no_bound_is_given_the_usual_one():
         ("at most 18 characters per line", "each line has at most 18 characters"),
         ("all in uppercase", "uppercase"),
         ("one sentence per reply", "exactly 1 sentence"),
-        ("exactly 3 bullet points", "exactly 3 bullets"),
         ('separated by "==="', 'divided by "==="'),
-        ("every message ends with a question to the user", 'ends with "?"'),
     ],
 )
 def test_a_check_in_the_models_own_words_is_understood(said, check):

@@ -9,7 +9,7 @@ from scripted_reader import Reader, is_reading
 from deliberate_decoding import Character, Conversation
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.prompts.policy import SORTING
-from deliberate_decoding.prompts.reading import CONDITION
+from deliberate_decoding.prompts.reading import CONDITION, REWORDING
 from deliberate_decoding.requirements.reading.instructions import sentences_of
 from deliberate_decoding.requirements.reading.notation import checks_in, is_borne_out
 from deliberate_decoding.task import Kind
@@ -268,6 +268,18 @@ def test_beside_a_rule_only_a_sentence_that_mentions_a_length_is_pressed(number,
 def test_a_number_may_have_its_digits_grouped_and_a_phrase_keeps_them(number):
     assert checks_in(f'about {number} words; no "{number}"') == ["about 1200 words", f'no "{number}"']
     assert is_borne_out("about 1200 words", f"Use {number} words.", "")
+
+
+def test_a_check_in_other_words_is_left_to_the_model_to_reword():
+    reader = Reader({"bullet": "exactly 3 bullet points"})
+
+    def script(request):
+        is_reworded = is_taught(request, REWORDING) and request.messages[-1].content.endswith("bullet points")
+        return " exactly 3 bullets" if is_reworded else reader(request)
+
+    script.tests = reader.tests
+    [rule] = scripted_decoder(script).preview_rules("Use 3 bullets.")
+    assert rule.text == "Write exactly 3 bullet points"
 
 
 def test_the_facts_and_bans_of_a_system_prompt_set_no_form():

@@ -67,9 +67,6 @@ _OTHER_WORDINGS = {
     rf"\A((?:{_BOUND}) {_UNIT}) per ({_PART})\Z": r"each \2 has \1",
     "less than": "fewer than",
     "separated by": "divided by",
-    "bullet point": "bullet",
-    r"\Ano questions\Z": "no question marks",
-    r"(?<=ends with )a question.*": '"?"',
 }
 FIRST_WORDS = (
     OTHER, "exactly", "at", "about", "fewer", "no", "each", "line", "paragraph", "lowercase", "uppercase",
