@@ -15,6 +15,8 @@ from deliberate_decoding.core.language_identifier import identifier
 SURE_ENDS = "。！？।؟"
 # For `regex`: not within a word. The marks that end an emoji are no part of the word after it.
 WORD_START = r"(?<![^\W\p{M}\p{Cf}][\p{M}\p{Cf}]*)"
+# For a class of `regex`: the scripts that set no spaces between words.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 
 # A short request that seems to be in a rarer language is more often in a common relative of it.
 _NAMED = "ar de el en es fa fr he hi it ja ko nl pl pt ru tr uk vi zh".split()  # noqa: SIM905

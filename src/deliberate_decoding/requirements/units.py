@@ -8,7 +8,7 @@ from itertools import pairwise
 import regex
 
 from deliberate_decoding.core.constraints import Constraint
-from deliberate_decoding.core.language import SURE_ENDS, WORD_START, words
+from deliberate_decoding.core.language import SURE_ENDS, UNSPACED, WORD_START, words
 from deliberate_decoding.core.sentences import ABBREVIATIONS
 
 DIVIDER = r"^[ \t]*(?:[^\w\s`~]){3,}[ \t]*$"
@@ -21,7 +21,6 @@ _AFTER_A_SENTENCE = (
 _ITEM = regex.compile(
     r"(?m)^([ \t]*)(?:(?P<bullet>[-*+•]) |[#* ]*\d{1,3}(?:[.)]\** |、))(.*(?:\n\1  +\S.*)*)"
 )
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _SHORTEST_STEM = 4
 # As other scripts write the same mark.
 MARKS = {",": ",，、،", "?": "?？؟", "!": "!！", ";": ";；؛"}
@@ -107,7 +106,7 @@ def phrase(text: str) -> Unit:
         inside = rf"[^\s{regex.escape(opening[0] + closing[0])}][^\n{regex.escape(closing[0])}]*"
         marked = regex.compile(regex.escape(opening) + inside + regex.escape(closing))
         return Unit(f"phrases marked like {opening}this{closing}", marked.findall)
-    starts, ends = (bool(regex.match(rf"(?!{_UNSPACED})\w", edge)) for edge in (text[0], text[-1]))
+    starts, ends = (bool(regex.match(rf"(?![{UNSPACED}])\w", edge)) for edge in (text[0], text[-1]))
     ending = r"\p{L}{0,3}" * (len(text) >= _SHORTEST_STEM) + r"(?!\w)"
     found = regex.compile(f"(?i){WORD_START * starts}{regex.escape(text)}{ending * ends}")
     if starts and ends:

@@ -9,6 +9,7 @@ import regex
 from deliberate_decoding.backends.grammar import check_usable, escape
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.language import UNSPACED
 from deliberate_decoding.core.messages import is_text
 from deliberate_decoding.requirements.base import Requirement
 
@@ -19,7 +20,7 @@ _MOST_WORDS_SHOWN = 400
 
 _LETTER = r"[\p{L}\p{N}]\p{M}*"
 _WORD = regex.compile(rf"(?:{_LETTER})+(?:['’-](?:{_LETTER})+)*")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _OPENING, _CLOSING = "[\"'«“‘(¿¡「]", "[.,!?:;…\"'»”’)।،؟。，！？、」]"
 
 

@@ -15,13 +15,14 @@ from deliberate_decoding.backends.engine.healing import Way
 from deliberate_decoding.backends.engine.jobs import ONE_TOKEN
 from deliberate_decoding.backends.engine.masking import Mask, MaskedWriting, likeliest
 from deliberate_decoding.backends.engine.runner import Logits
+from deliberate_decoding.core.language import UNSPACED
 from deliberate_decoding.core.requests import Chunk
 from deliberate_decoding.core.results import Usage
 
 # After this many other starts in one place, the mask has its way.
 MOST_RESTARTS = 8
 # U+FFFD is a part of a character. Where a script has no spaces, nothing tells where a word began.
-_LETTER = r"(?:(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])[\w\ufffd])"
+_LETTER = rf"(?:(?![{UNSPACED}])[\w\ufffd])"
 _GOES_ON = regex.compile(rf"['’-]?{_LETTER}")
 _ENDS_IN_A_WORD = regex.compile(rf"{_LETTER}\Z")
 

@@ -13,6 +13,7 @@ import regex
 from anyascii import anyascii
 from unicode_rbnf import RbnfEngine
 
+from deliberate_decoding.core.language import UNSPACED
 from deliberate_decoding.verifiers.sources.locating import locate
 
 _FIGURE = regex.compile(r"\d+(?:[.,]\d+|[ \u00a0\u202f]\d{3}(?!\d))*")
@@ -21,7 +22,7 @@ _AMOUNT = regex.compile(rf"(?:[A-Z]{{3}} |\W)?({_FIGURE.pattern})(?:\s*[^\w\s]| 
 _LINE_START = regex.compile(r"(?m)^(?:[^\w\n]*+\d{1,2}[.)] )?[^\w\n]*+(\w)")
 _LONE_CHARACTER = regex.compile(r"\b[\p{Lu}\d]\b")
 _LIST_NUMBER = regex.compile(r"(?m)^[^\w\n]*+\d{1,2}[.)] ")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _ESCAPES = regex.compile(r'(?:\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])+')
 _ENDING = "(?:[aeiouy][a-z]{0,2}|s)?"
 # Fewer characters than this turn up by chance, once they are reversed or taken from a longer code.

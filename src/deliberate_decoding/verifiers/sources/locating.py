@@ -11,6 +11,7 @@ from babel import Locale
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
+from deliberate_decoding.core.language import UNSPACED
 from deliberate_decoding.core.numbers import as_number, numbers_in
 from deliberate_decoding.verifiers.calculation.values import gives
 
@@ -24,9 +25,7 @@ _UNIT = regex.compile(r"\s?(%|\p{L}+)")
 _TIME = regex.compile(r"(?i)(?<![\d:])\d\d?(?::\d\d(?:\s*[ap]\.?m\b)?|\s*[ap]\.?m\b)")
 _ISO = regex.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?|\d\d:\d\d(?::.*)?")
 _YEAR = regex.compile(r"\d{4}")
-# Scripts that set no spaces between words.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
-_LETTER = rf"[^\W\d_{_UNSPACED}]"
+_LETTER = rf"[^\W\d_{UNSPACED}]"
 _FEWEST_TO_INFLECT, _LONGEST_ENDING = 4, 3
 
 
@@ -71,7 +70,7 @@ def _meant(text: str) -> Decimal | date | time | None:
 
 def _of_words(text: str, source: str, *, inflected: bool = False) -> Iterator[Offsets]:
     """Letter case and punctuation may differ, and so may the grouping of digits, as in a phone number."""
-    if not (parts := regex.findall(rf"{_LETTER}+|[\d{_UNSPACED}]", text)):
+    if not (parts := regex.findall(rf"{_LETTER}+|[\d{UNSPACED}]", text)):
         return
     body = r"[\W_]{0,4}".join(_with_any_ending(part) if inflected else part for part in parts)
     before, after = (r"\d" if part.isdigit() else _LETTER for part in (parts[0], parts[-1]))
