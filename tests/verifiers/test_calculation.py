@@ -15,12 +15,14 @@ from deliberate_decoding import (
     Planned,
     Reviewed,
     Score,
+    Secret,
     ServerError,
     Text,
     Verdict,
 )
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.prompts.calculation import FENCE, PROGRAMS, RESTATE, RESULT_ALONE
+from deliberate_decoding.prompts.policy import WITHHELD
 from deliberate_decoding.runtime import branches
 from deliberate_decoding.server.app import create_app
 from deliberate_decoding.task import Kind
@@ -177,6 +179,12 @@ def test_a_refusal_is_not_pressed_for_a_result():
         [],
     )
     assert "1508" not in str([*events, last])
+
+
+@pytest.mark.parametrize(("secret", "found"), [("1508.30", WITHHELD), ("84.90", "1508.3")])
+def test_the_evidence_of_a_rounded_answer_shows_no_secret(secret, found):
+    result, _ = solved(Solver("You pay about 1508."), requirements=Secret(secret))
+    assert [(one.passed, one.found, one.source) for one in result.evidence] == [(True, found, None)]
 
 
 @every_backend
