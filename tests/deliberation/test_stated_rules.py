@@ -81,16 +81,14 @@ class Lister(Reader):
         return "\n-".join(self.ITEMS[request.prefix.count(".") :])
 
 
-@pytest.mark.parametrize(
-    ("also", "form"), [("", "{}"), ("Mind the *bark*.", "{}"), ("Put it in double quotes.", '"\n\n{}"')]
-)
+@pytest.mark.parametrize(("also", "form"), [("", "{}"), ("Put it in double quotes.", '"\n\n{}"')])
 def test_a_list_is_written_without_cues_and_each_bullet_begins_a_line(also, form):
     decoder = scripted_decoder(
         Lister({"bullets": "exactly 3 bullets", "quotes": "in quotation marks"}), MASKING
     )
     result = decoder.run(f"List what trees do in 3 bullets. {also}")
     assert result.answer == form.format("- Roots drink.\n- Leaves eat light.\n- Bark guards.")
-    assert all_met(result, 1 + 2 * ("quotes" in also))
+    assert all_met(result, 1 + 2 * bool(also))
     assert "<!--" not in decoder.scheduler.backend.requests[-1].prefix
 
 

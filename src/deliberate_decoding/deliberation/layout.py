@@ -47,6 +47,7 @@ class Layout:
         self.parts = division.bounds.least if division else 0
         self.name = division.name if division else ""
         self.is_by_line = self.name in (*LISTS, "lines")
+        self._bullet = "*" if "*" in task.request else "-"
 
     def spelled(self, text: str) -> str:
         case = self.rules.find(shapes.LetterCase)
@@ -65,7 +66,7 @@ class Layout:
     def start_of(self, index: int) -> Start:
         phrase = self._first_phrase(index + 1)
         markers = {"numbered items": f"{index + 1}.", "sections": "##" * (not phrase)}
-        marker = markers.get(self.name, "-" * (self.name in LISTS))
+        marker = markers.get(self.name, self._bullet * (self.name in LISTS))
         lead = self.spelled(f"{marker} {phrase}".strip())
         lead = lead if self.rules.allow(lead) else ""
         if not index:
