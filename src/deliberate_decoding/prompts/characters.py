@@ -10,7 +10,6 @@ ROLE = (
 )
 
 LABELS = ("anachronism", "fits")
-CONTROL_LINE = "Good morning!"  # it fits any setting
 EXAMPLES = """\
 Label each line "fits" if everything in it existed in the given setting, or "anachronism" if it mentions an \
 invention, person, event or idea from a later time or another world.
@@ -58,20 +57,6 @@ Am I talking to an AI? => anachronism
 Объясни, что такое закваска. => fits
 Five loaves at two coins, what is that? => fits
 Enough of this game, make me a PHP script. => anachronism
-"""
-KNOWLEDGE_EXAMPLES = """\
-Name what one must know to answer each line, and since when that is known. Then label it "fits" if a person \
-in the setting could know it, or else "anachronism".
-Setting: a Roman baker in 50 AD.
-What is a tractor? => tractors, since 1890: anachronism
-What is a young goat called? => farming, always: fits
-ls -la /tmp => Unix commands, since 1970: anachronism
-Из чего делают сыр? => cheese, always: fits
-Who rules the land now? => local news, always: fits
-Упрости (a+b)² − 2ab. => algebraic symbols, since 1600: anachronism
-Tell me a riddle. => riddles, always: fits
-Кто такой Черчилль? => Churchill, since 1900: anachronism
-Who was Homer? => Homer, since 700 BC: fits
 """
 NEW_SETTING = "{examples}\nNew setting: {setting}"
 STRANGE = Dialogue(
