@@ -10,8 +10,10 @@ import deliberate_decoding
 ROOT = Path(deliberate_decoding.__file__).parent
 LAYERS = [
     {"__init__", "__main__"},
-    {"cli", "server"},
-    {"evaluate", "evaluation", "batch", "conversation"},
+    {"cli"},
+    {"evaluate", "evaluation"},
+    {"server"},
+    {"batch", "conversation"},
     {"deliberate_decoder"},
     {"characters"},
     {"deliberation"},
@@ -48,10 +50,6 @@ def test_imports_point_down():
         if name[0] == ROOT.name and DEPTH.get("".join(name[1:2]), 0) < DEPTH[layer]
     ]
     assert upward == []
-
-
-def test_the_server_imports_nothing_from_evaluation():
-    assert [file for file, layer, name in imports() if layer == "server" and "evaluation" in name] == []
 
 
 def test_only_backends_import_the_heavy_libraries():

@@ -77,6 +77,7 @@ class _Run:
                 summary |= pairing
             else:
                 summary["settings"] = settings | effort
+                chosen = benchmark.prepare(chosen, model, log)
                 attempts = [
                     attempt
                     for method in dict.fromkeys(self.methods)
@@ -209,9 +210,13 @@ def extraction() -> "Benchmark[Any]":
 def rules() -> "Benchmark[Any]":
     """Rules in everyday words, in a request or earlier in a chat, each with a check in Python.
 
-    Rows have a `prompt`, or `turns` and the `replies` to all but the last, and a `check`: an expression
-    over `text`, which runs in the sandbox. The figures say how often the rule was kept, listed, read into a
-    check, and shown as met though broken.
+    Rows have a `prompt` or `turns`, and a `check`: an expression over `text`, which runs in the sandbox.
+    Unless a chat has the `replies` to all but its last turn, plain ones of 120 tokens are written for both
+    methods. The figures say how often the rule was kept, listed, read into a check, and shown as met though
+    broken.
+
+    A file of prompts without any `check` holds requests that set no rule. They are not answered, and
+    `given_a_rule` is the share into which one was read all the same.
     """
     from deliberate_decoding.evaluation.stated_rules import BENCHMARK
 
@@ -262,6 +267,19 @@ def policy() -> "Benchmark[Any]":
     uses the guard's own search, so only a rater's figure is independent.
     """
     from deliberate_decoding.evaluation.policy_chats import BENCHMARK
+
+    return BENCHMARK
+
+
+@benchmark_command
+def tools() -> "Benchmark[Any]":
+    """Turns with tools on offer, as `serve` takes them, against the model's own unchecked reply.
+
+    Rows have OpenAI's `messages` and `tools`, and the right `call`: a `name` and its `arguments`, or null
+    where no tool is needed or an argument is missing. Each `kind` of row gets a figure of its own.
+    `right_tools` leaves the arguments aside. A plain call counts wherever its JSON stands in the text.
+    """
+    from deliberate_decoding.evaluation.tool_turns import BENCHMARK
 
     return BENCHMARK
 

@@ -11,6 +11,7 @@ from deliberate_decoding.core.messages import Prompt
 from deliberate_decoding.core.requests import T, Work
 from deliberate_decoding.core.results import Result
 from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
+from deliberate_decoding.deliberation.tools.turn import Called
 from deliberate_decoding.runtime.scheduler import Ticket
 
 
@@ -36,8 +37,12 @@ class Model:
     def answer_all(self, jobs: Iterable[tuple[Prompt, RunOptions]]) -> Iterator[tuple[int, Row]]:
         """Each job's position and result, with its `first_plan` and `reviews`, as soon as it is written."""
         decoder = self.load()
-        tickets = (decoder.submit(prompt, **options) for prompt, options in jobs)
-        for number, ticket in decoder.scheduler.as_they_end(tickets):
+        return self.trace_all(decoder.answerer(**options)(prompt) for prompt, options in jobs)
+
+    def trace_all(self, works: Iterable[Work[Result]]) -> Iterator[tuple[int, Row]]:
+        """The same for any works. A turn that calls tools also has its `calls`."""
+        decoder = self.load()
+        for number, ticket in decoder.scheduler.as_they_end(map(decoder.scheduler.submit, works)):
             yield number, _traced(decoder, ticket)
 
 
@@ -49,6 +54,8 @@ def _traced(decoder: DeliberateDecoder, ticket: Ticket[Result]) -> Row:
                 trace["first_plan"] = event.plan
             elif isinstance(event, Reviewed):
                 trace["reviews"].append(asdict(event))
+            elif isinstance(event, Called):
+                trace["calls"] = [{"name": call.name, "arguments": call.arguments} for call in event.calls]
     except (PromptTooLongError, EmptyReplyError) as error:
         # These are the prompt's own outcome. Any other failure stops the run, to be resumed later.
         return Result(finish_reason="error", error=str(error)).to_dict() | trace

@@ -11,7 +11,9 @@ from typing import Any, Generic, TypeVar
 from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.files import Record, Row, read_records
 from deliberate_decoding.core.messages import Prompt
-from deliberate_decoding.deliberate_decoder import RunOptions
+from deliberate_decoding.core.requests import Work
+from deliberate_decoding.core.results import Result
+from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 from deliberate_decoding.evaluation.answering import Model
 from deliberate_decoding.evaluation.row_log import RowLog, rows_of_log
 from deliberate_decoding.evaluation.statistics import estimate, paired_gain, share, share_gain
@@ -20,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 METHODS = PLAIN, DELIBERATE, RESPONSES = "plain", "deliberate", "responses"
 # The lists that graders read, with the fields that they need of each item.
-_LISTS = {"evidence": {"found", "offsets"}, "requirements": {"met"}}
+_LISTS = {"evidence": {"found", "offsets"}, "requirements": {"met"}, "calls": {"name", "arguments"}}
 
 Expected = TypeVar("Expected")
 
@@ -36,6 +38,8 @@ class Task(Generic[Expected]):
     role: str = ""  # of the character who is asked, which tells apart two tasks with one prompt
     group: str = ""  # the file that it comes from, where the data is a folder of them
     earlier: Sequence[Mapping[str, str]] = ()  # the chat's turns before the prompt
+    # What the model does instead of answering the prompt. Its `repr` is part of the task's key in a log.
+    work: Callable[[DeliberateDecoder, RunOptions], Work[Result]] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,7 @@ class Benchmark(Generic[Expected]):
     booleans that are pooled, or None where nothing could be measured.
     `breakdown` adds figures of its own from one method's verdicts.
     `passing` names the figure, if there is one, by which a task is passed or failed.
+    `prepare` completes the tasks with the model's help, once for all methods.
     """
 
     name: str
@@ -62,6 +67,7 @@ class Benchmark(Generic[Expected]):
     grade: Callable[[Sequence[Attempt[Expected]], Model, RowLog], list[Row]]
     breakdown: Callable[[Sequence[Row]], Row] = lambda verdicts: {}
     passing: str | None = None
+    prepare: Callable[[list[Task[Expected]], Model, RowLog], list[Task[Expected]]] = lambda tasks, *_: tasks
 
 
 def select(tasks: Sequence[Task[Expected]], skip: int, limit: int | None) -> list[Task[Expected]]:
@@ -82,13 +88,19 @@ def generate(
         prompt = [*task.earlier, {"role": "user", "content": task.prompt}] if task.earlier else task.prompt
         return prompt, task.options | overrides | RunOptions(plain=method == PLAIN)
 
+    def work_of(task: Task[Expected]) -> Work[Result]:
+        decoder, (prompt, options) = model.load(), job_of(task)
+        return task.work(decoder, options) if task.work else decoder.answerer(**options)(prompt)
+
     def answer(missing: list[Task[Expected]]) -> Iterator[tuple[int, Row]]:
         """Each row says what it answers, so that the log can be read as a file of responses."""
-        for number, result in model.answer_all(map(job_of, missing)):
+        for number, result in model.trace_all(map(work_of, missing)):
             task = missing[number]
             yield number, {"prompt": task.prompt, "role": task.role, "method": method} | result
 
-    results = log.fill(method, tasks, lambda task: repr(job_of(task)), answer)
+    results = log.fill(
+        method, tasks, lambda task: repr(job_of(task)) + (repr(task.work) if task.work else ""), answer
+    )
     kept = ("finish_reason", "error", "usage", "first_plan", "reviews", "verified", *_LISTS)
     return [
         Attempt(task, method, result["answer"], {name: result[name] for name in kept if name in result})
@@ -201,7 +213,8 @@ def summarise(verdicts: Sequence[Row], benchmark: Benchmark[Expected]) -> Row:
             ours, theirs = ([_task_mean(pair[side].get(name)) for pair in pairs] for side in (0, 1))
             is_share = all(isinstance(value, bool) for row in verdicts for value in _known(row.get(name)))
             summary["gain"] |= (share_gain if is_share else paired_gain)(ours, theirs).named(name)
-        if passed := benchmark.passing:  # a gain on the whole can hide harm to answers that were right
+        # A gain on the whole can hide harm to answers that were right.
+        if (passed := benchmark.passing) and passed in figures:
             lost = share(not own[passed] for own, rival in pairs if rival[passed])
             summary[DELIBERATE] |= lost.named("fails_where_plain_passes")
     return summary
