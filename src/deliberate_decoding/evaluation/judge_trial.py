@@ -15,7 +15,6 @@ from deliberate_decoding.evaluation.statistics import mean, paired_gain, rank_ag
 # Model-written. Those whose `split` is "tuning" helped to fix the judge, and are never reported on.
 INTACT_ANSWERS = Path(__file__).with_name("intact_answers.json")
 SUMMARY_REQUEST = "Summarise a news article."
-_CORRELATIONS = ("spearman", "judge_with_length", "experts_with_length")
 
 
 @dataclass(frozen=True)
@@ -64,21 +63,19 @@ def judge_groups(groups: Sequence[Sequence[Case]], judge: Model, log: RowLog) ->
 
 def agreement(articles: Sequence[Sequence[Row]]) -> Row:
     """Mean correlations within an article. The two with length tell whether the judge favours it unduly."""
-    found: dict[str, list[list[tuple[float, float]]]] = {}
-    for article in articles:
-        scored = [row for row in article if row["coherence"] is not None]
-        ours = [row["coherence"] for row in scored]
-        experts = [row["case"]["expert"] for row in scored]
-        lengths = [len(row["case"]["response"].split()) for row in scored]
-        for name, sides in zip(
-            _CORRELATIONS, ((ours, experts), (ours, lengths), (experts, lengths)), strict=True
-        ):
-            found.setdefault(name, []).append(list(zip(*sides, strict=True)))
-    return {
-        key: value
-        for name in _CORRELATIONS
-        for key, value in rank_agreement(found.get(name, [])).named(name).items()
-    }
+    scored = [[(row["coherence"], row["case"]) for row in article] for article in articles]
+    sides = [
+        [(ours, case["expert"], len(case["response"].split())) for ours, case in article if ours is not None]
+        for article in scored
+    ]
+    summary: Row = {}
+    for name, (a, b) in {
+        "spearman": (0, 1),
+        "judge_with_length": (0, 2),
+        "experts_with_length": (1, 2),
+    }.items():
+        summary |= rank_agreement([(one[a], one[b]) for one in article] for article in sides).named(name)
+    return summary
 
 
 def sensitivity(groups: Sequence[Sequence[Row]]) -> Row:
@@ -87,8 +84,6 @@ def sensitivity(groups: Sequence[Sequence[Row]]) -> Row:
     intact = [group["intact"] for group in scores]
     summary = mean(intact).named("intact")
     for damage in DAMAGES:
-        pairs = [(group["intact"], group[damage]) for group in scores]
-        summary |= share(good > bad for good, bad in pairs if None not in (good, bad)).named(
-            f"above_{damage}"
-        )
+        above = (one["intact"] > one[damage] for one in scores if None not in (one["intact"], one[damage]))
+        summary |= share(above).named(f"above_{damage}")
     return summary | paired_gain([group["padded"] for group in scores], intact).named("gain_from_padding")
