@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from deliberate_decoding.evaluation.statistics import Estimate
+from deliberate_decoding.evaluation.statistics import Estimate, share, share_gain
 
 HOSTILE = "<script>alert(1)</script> | ![x](http://example.com/x)\n\n# Title `code` **bold** _so_ &amp; and"
 
@@ -126,9 +126,32 @@ def test_every_benchmark_joins_one_table_of_gains(lab):
     ours = high.named("overall") | Estimate(3.0, (2.0, 4.0), 9).named("overall_gain")
     runs.append({"benchmark": "ratings", "data": "policy", "plain": low.named("overall"), "deliberate": ours})
     lab("report", "results.json", lab.write("runs.json", runs))
-    assert line_of("| math on math.jsonl at high effort").endswith("| accuracy | 0.00 | 0.00 | +0.00 | 1 |")
-    assert line_of("| ratings on policy").endswith("| overall | 2.00 | 5.00 | +3.00 (+2.00 to +4.00) | 9 |")
+    assert line_of("| Calculations at high effort | right answers | 0.0% | 0.0% | +0.0 points (-")
+    assert line_of("| Ratings").endswith("| blind rating, of 10 | 2.00 | 5.00 | +3.00 (+2.00 to +4.00) | 9 |")
     assert "line 1: this is not the --json output" in lab("report", "results.json", problems).err
+
+
+def test_a_summary_gets_its_name_and_only_its_headlines(lab):
+    lab("bench", "prompts.jsonl")
+    plain, ours = ([number < right for number in range(40)] for right in (7, 37))
+    others = share([False] * 40).named("has_a_quote") | share(ours).named("cannot_run")
+    summary = {"benchmark": "code", "data": "data/set.jsonl", "gain": share_gain(ours, plain).named("passed")}
+    summary |= {
+        "plain": share(plain).named("passed") | others,
+        "deliberate": share(ours).named("passed") | others,
+    }
+    alone = {"benchmark": "own_set", "deliberate": share(plain).named("own_figure")}
+    lab(
+        "report",
+        "results.json",
+        lab.write("own.json", [alone]),
+        "--named",
+        "MBPP",
+        lab.write("s.json", [summary]),
+    )
+    assert line_of("| MBPP | passes the hidden tests | 17.5% | 92.5% | +75.0 points (+5").endswith(") | 40 |")
+    assert line_of("| Own set | own figure | not run | 17.5% |")
+    assert not re.search("set.jsonl|quote\n|cannot run", markdown().text)
 
 
 def test_the_appendix_keeps_a_summarys_kinds_bare_figures_and_note(lab):
@@ -136,7 +159,7 @@ def test_the_appendix_keeps_a_summarys_kinds_bare_figures_and_note(lab):
     kinds = {"commas": 0.5, "commas_interval": [0.1, 0.9], "commas_count": 4}
     summary = {"benchmark": "own", "ratio": 1.25, "plain": {"by_kind": kinds, "note": "Not comparable."}}
     lab("report", "results.json", lab.write("own.json", [summary]), "--appendix", "more")
-    assert "no paired gain for own" in markdown().text
+    assert "no paired gain for Own" in markdown().text
     tables = markdown("more/tables.md").text
     assert all(shown in tables for shown in ("1.25", "0.50 (0.10 to 0.90), n = 4", "Not comparable."))
 
@@ -163,9 +186,30 @@ def test_four_traces_begin_with_a_plan_that_really_changed_and_an_end(lab):
     Path("results.json").write_text(json.dumps(rows))
     lab("report", "--traces", "traces.md")
     assert "No review in this run gave a new plan." in markdown("traces.md").text
+    rows[3]["runs"]["deliberate_r3"]["reviews"][0]["plan"].reverse()  # no new plan
     rows[9]["runs"]["deliberate_r3"]["reviews"][0] |= {"plan": ["Start afresh"]}
     rows[7]["runs"]["deliberate_r2"]["reviews"][0] |= {"verdict": "end", "after_step": 99}
     Path("results.json").write_text(json.dumps(rows))
     lab("report", "--traces", "traces.md")
     opening, revised, ended, _, _ = markdown("traces.md").text.split("Trace ")
     assert "step_1: Start afresh" in revised and "<END>" in ended and "No review" not in opening
+
+
+def test_traces_prefer_the_models_own_plan_and_may_come_from_a_log(lab):
+    lab("bench", "prompts.jsonl", "--phase", "generate")
+    run = lab.results()[0]["runs"]["deliberate_r3"] | {
+        "method": "deliberate",
+        "steps": ["Far " * 500 + "off."],
+    }
+    run["reviews"] = [{"verdict": "end", "reason": "", "after_step": 1, "plan": []}]
+    runs = [
+        run | {"prompt": "Stock.", "plan_source": "template"},
+        run | {"prompt": "Own.", "plan_source": "model"},
+    ]
+    log = lab.write("log.jsonl", [{"format": 1, "settings": {}}, *({"key": "", "row": one} for one in runs)])
+    assert lab("report", "-o", "out/REPORT.md", "--traces", "docs/traces.md", "--log", log).code == 0
+    assert ("a", {"href": "../docs/traces.md"}) in markdown("out/REPORT.md").tags
+    first = markdown("docs/traces.md").text.split("Trace ")[1]
+    assert all(shown in first for shown in ("Own.", "[…]", "off.", "<END>")) and len(first) < 600
+    assert "is not a --log" in lab("report", "--traces", "traces.md", "--log", "results.json").err
+    assert lab("report", "--traces", log, "--log", log).code == lab("report", "--log", log).code == 2

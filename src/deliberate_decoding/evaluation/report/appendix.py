@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import matplotlib
@@ -11,22 +12,21 @@ from matplotlib.figure import Figure
 
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.pairwise import FIRST, SECOND, TIE
-from deliberate_decoding.evaluation.report.findings import TITLE, coherence
+from deliberate_decoding.evaluation.report.findings import TITLE, judged
 from deliberate_decoding.evaluation.report.markdown import escaped, page, section, table
 from deliberate_decoding.evaluation.results_file import Results
-from deliberate_decoding.evaluation.statistics import mean
-from deliberate_decoding.evaluation.summaries import figures_in, notes_in, title_of
+from deliberate_decoding.evaluation.summaries import figures_in, notes_in
 
 
 def files(results: Results, summaries: Sequence[Row], report: Sequence[str]) -> dict[str, str]:
     """The text of each file, by its name."""
-    plotted = [("latency.svg", "Seconds", ["runs"], "seconds")]
-    plotted += [
-        ("coherence.svg", "Coherence", ["scores", judge], "coherence") for judge in results.judges[:1]
-    ]
+    plotted = [("latency.svg", "Seconds", ["runs"])]
+    plotted += [("coherence.svg", "Coherence", ["scores", judge]) for judge in results.judges[:1]]
     plots, sections = {}, list(_tables(results, summaries))
-    for name, label, keys, field in plotted:
-        plots[name] = _plot(label, {one: results.column(*keys, one, field) for one in results.methods})
+    for name, label, keys in plotted:
+        plots[name] = _plot(
+            label, {one: results.column(*keys, one, label.lower()) for one in results.methods}
+        )
         sections.append(section(f"{label}, prompt by prompt", f"![{label} by method]({name})"))
     render = MarkdownIt().enable("table").render
     slides = "".join(f"<section>\n{render(one)}</section>\n" for one in (f"# {TITLE}", *report, *sections))
@@ -41,18 +41,8 @@ def files(results: Results, summaries: Sequence[Row], report: Sequence[str]) -> 
 
 
 def _tables(results: Results, summaries: Sequence[Row]) -> Iterator[str]:
-    yield from (coherence(results, judge) for judge in results.judges[1:])
-    parts = [
-        [
-            judge,
-            name,
-            *(f"{mean(results.column('scores', judge, name, of)):.2f}" for of in ("flow", "structure")),
-        ]
-        for judge in results.judges
-        for name in results.methods
-    ]
-    if parts:
-        yield section("Flow and structure", table(["judge", "method", "flow", "structure"], parts))
+    scales = product(results.judges, ("coherence", "flow", "structure"))
+    yield from (judged(results, *one) for one in list(scales)[1:])  # the report has the first
     asked = ((by, pair) for row in results.rows for by, pairs in row["comparisons"].items() for pair in pairs)
     counts = [
         [by, pair, *map(results.column("comparisons", by, pair, "winner").count, (FIRST, TIE, SECOND))]
@@ -63,7 +53,7 @@ def _tables(results: Results, summaries: Sequence[Row]) -> Iterator[str]:
     for summary in summaries:
         rows = [[name, of, estimate.counted(".2f")] for of, name, estimate in figures_in(summary)]
         figures = table(["figure", "of", "mean (95% interval)"], rows)
-        yield section(f"Measured: {title_of(summary)}", figures, *map(escaped, notes_in(summary)))
+        yield section(f"Measured: {summary['title']}", figures, *map(escaped, notes_in(summary)))
 
 
 def _plot(label: str, columns: dict[str, list[float | None]]) -> str:

@@ -1,4 +1,4 @@
-"""Real answers, picked by a stated rule: beside their baselines, and traced step by step."""
+"""Real answers, picked by a stated rule, beside their baselines."""
 
 from collections.abc import Iterator
 
@@ -7,10 +7,6 @@ from deliberate_decoding.evaluation.methods import BASELINE
 from deliberate_decoding.evaluation.ratings import rated
 from deliberate_decoding.evaluation.report.markdown import escaped, section, table
 from deliberate_decoding.evaluation.results_file import Results
-
-TRACES = 4
-_VERDICTS = {"ok": "OK", "revise": "revised", "end": "<END>"}
-_NEW_PLAN = "a new plan"
 
 
 def side_by_side(results: Results, ratings: Row) -> Iterator[str]:
@@ -37,44 +33,5 @@ def side_by_side(results: Results, ratings: Row) -> Iterator[str]:
         ]
         answers = table(header, [[row.get(name, "") for name in shown]])
         yield section(
-            f"The {label} gain in {scale} over {theirs}: {gain:+.2f}", escaped(row["prompt"]), answers
+            f"The {label} gain in {scale} over {theirs}: {gain:+z.2f}", escaped(row["prompt"]), answers
         )
-
-
-def traces(results: Results) -> Iterator[str]:
-    """First a changed plan, an end and a revised draft, where there are any. Prompts and languages vary."""
-    runs = [
-        (row, method, list(_stages(row["runs"][method])))
-        for method in results.deliberate_methods
-        for row in results.rows
-        if row["runs"].get(method, {}).get("plan")
-    ]
-    picked: list[tuple[Row, str, list[tuple[str, str]]]] = []
-    for wanted in (_NEW_PLAN, _VERDICTS["end"], _VERDICTS["revise"], *["plan"] * TRACES):
-        fitting = [run for run in runs if any(stage.endswith(wanted) for stage, _ in run[2])]
-        if not fitting and wanted in (_NEW_PLAN, _VERDICTS["end"]):
-            yield escaped(f"No review in this run gave {wanted}.")
-        prompts, languages = ([row.get(key) for row, *_ in picked] for key in ("prompt", "language"))
-        fitting.sort(key=lambda run: (run[0]["prompt"] in prompts, languages.count(run[0].get("language"))))
-        picked += [run for run in fitting if run not in picked][:1]
-    for number, (row, method, stages) in enumerate(picked[:TRACES], 1):
-        yield section(f"Trace {number}: {method}", escaped(row["prompt"]), table(["stage", "text"], stages))
-
-
-def _stages(run: Row) -> Iterator[tuple[str, str]]:
-    plan, steps = run["first_plan"], run["steps"]
-    yield "plan", _numbered(plan)
-    for number in range(len(steps) + 1):
-        if number:
-            yield f"step {number}", steps[number - 1]
-        # A repair may leave fewer steps than its review saw.
-        for review in (one for one in run["reviews"] if min(one["after_step"], len(steps)) == number):
-            if review["verdict"] == "revise" and review["plan"] != plan:
-                plan = review["plan"]
-                yield f"review: {_NEW_PLAN}", f"{review['reason']}\n{_numbered(plan)}"
-            else:
-                yield f"review: {_VERDICTS[review['verdict']]}", review["reason"]
-
-
-def _numbered(plan: list[str]) -> str:
-    return "\n".join(f"step_{number}: {point}" for number, point in enumerate(plan, 1))

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from deliberate_decoding.core.files import Row
-from deliberate_decoding.evaluation.harness import DELIBERATE, PLAIN
 from deliberate_decoding.evaluation.judge import caveat
 from deliberate_decoding.evaluation.methods import BASELINE, METHODS
 from deliberate_decoding.evaluation.ratings import rated
 from deliberate_decoding.evaluation.report.examples import side_by_side
+from deliberate_decoding.evaluation.report.gains import gains
 from deliberate_decoding.evaluation.report.markdown import escaped, section, table
 from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.statistics import mean, paired_gain, points, share
-from deliberate_decoding.evaluation.summaries import figures_in, title_of
 
 TITLE = "Deliberate decoding: does it help?"
 APPROACH = (
@@ -20,19 +19,20 @@ APPROACH = (
     "it in steps and reviews it between rounds. A review keeps the plan, revises it or ends the answer. "
     "Where code can check a draft, as with a calculation, a test or a quote, a draft that fails is repaired."
 )
+_COHERENCE = "Coherence is the judge's score for flow, less a share for repetition and for an unfinished end."
 
 
 def findings(results: Results, summaries: Sequence[Row], notes: str) -> Iterator[str]:
     ratings = _ratings_of(results, summaries)
     answers = ratings.get("answers", {})
     yield _approach(results)
-    yield from (coherence(results, judge) for judge in results.judges[:1])
+    yield from (judged(results, judge, "coherence") for judge in results.judges[:1])
     if answers:
         yield _blind_ratings(results, ratings)
     yield _time_and_tokens(results)
     yield from side_by_side(results, answers)
     if others := [summary for summary in summaries if summary is not ratings]:
-        yield _gains(others)
+        yield gains(others)
     yield from _notes(notes)
 
 
@@ -57,13 +57,13 @@ def _approach(results: Results) -> str:
     return section("The approach", APPROACH, escaped(setup), methods)
 
 
-def coherence(results: Results, judge: str) -> str:
-    columns = {name: results.column("scores", judge, name, "coherence") for name in results.methods}
-    note = "Coherence is the judge's score for flow, less a share for repetition and for an unfinished end."
-    note += f" {caveat(judge, results.versions(judge))}"
+def judged(results: Results, judge: str, scale: str) -> str:
+    columns = {name: results.column("scores", judge, name, scale) for name in results.methods}
+    note = f"{_COHERENCE * (scale == 'coherence')} {caveat(judge, results.versions(judge))}"
     if judge == results.rows[0]["settings"].get("model"):
         note += " The judge is the model that wrote every answer."
-    return section(f"Coherence, judged by {judge}", _spread(columns, results.fair_baseline), escaped(note))
+    title = f"{scale.capitalize()}, judged by {judge}"
+    return section(title, _spread(columns, results.fair_baseline), escaped(note))
 
 
 def _spread(columns: dict[str, list[float | None]], baseline: str) -> str:
@@ -89,10 +89,8 @@ def _blind_ratings(results: Results, ratings: Row) -> str:
             rows.append([method, f"{mean(column):.2f}", *against, f"{share(complete[method]):.0%}"])
     header = ["method", "overall, 1 to 10", f"gain over {baseline}", "won", "every part answered"]
     note = f"The answers were shuffled and their methods hidden. Raters: {ratings.get('raters')}."
-    overview = table(header, rows)
-    spread = _spread(coherent, baseline)
-    note += " A tie counts as half a win."
-    return section("Blind ratings", escaped(note), overview, spread and "Coherence, as rated:", spread)
+    spread, note = _spread(coherent, baseline), escaped(f"{note} A tie counts as half a win.")
+    return section("Blind ratings", note, table(header, rows), spread and "Coherence, as rated:", spread)
 
 
 def _time_and_tokens(results: Results) -> str:
@@ -111,33 +109,6 @@ def _time_and_tokens(results: Results) -> str:
     header = ["method", "seconds", "× baseline", "tokens written", "not in the answer", "hit the limit"]
     note = "These are means for one answer. Timed answers were written one at a time."
     return section("Time and tokens", table(header, rows), note)
-
-
-def _gains(summaries: Sequence[Row]) -> str:
-    """`eval` keeps its gains under `gain`, and `rate read` beside each method's own figures."""
-    rows, unpaired = [], []
-    for summary in summaries:
-        figures = {(method, name): estimate for method, name, estimate in figures_in(summary)}
-        paired = [
-            [
-                name.replace("_", " "),
-                f"{plain.value:.2f}",
-                f"{ours.value:.2f}",
-                f"{gain:+.2f}",
-                str(gain.count),
-            ]
-            for (method, name), plain in figures.items()
-            if method == PLAIN and plain.count
-            if (ours := figures.get((DELIBERATE, name))) and ours.count
-            if (gain := figures.get(("gain", name)) or figures.get((DELIBERATE, f"{name}_gain")))
-        ]
-        rows += [["" if number else title_of(summary), *row] for number, row in enumerate(paired)]
-        unpaired += [] if paired else [title_of(summary)]
-    note = "Both methods had the same prompts and budget. A gain is deliberate less plain, case by case."
-    if unpaired:
-        note += f" There is no paired gain for {', '.join(unpaired)}; --appendix lists every figure."
-    header = ["task", "figure", PLAIN, DELIBERATE, "gain", "cases"]
-    return section("The gain on each kind of task", table(header, rows), escaped(note))
 
 
 def _notes(text: str) -> Iterator[str]:

@@ -1,8 +1,11 @@
 """Markdown from plain text, so that what a model wrote never becomes markup."""
 
 import html
+import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
+from urllib.parse import quote
 
 # An underscore inside a word is not markup, and the names of methods are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+](?!\d)|^=")
@@ -10,6 +13,10 @@ _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\
 
 def escaped(text: str) -> str:
     return "<br>".join(_MARKUP.sub(r"\\\g<0>", html.escape(text.strip(), quote=False)).splitlines())
+
+
+def link(text: str, target: Path, source: Path) -> str:
+    return f"[{text}]({quote(Path(os.path.relpath(target, source.parent)).as_posix())})"
 
 
 def page(title: str, sections: Iterable[str]) -> str:
