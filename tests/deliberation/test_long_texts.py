@@ -369,9 +369,16 @@ def test_a_detailed_brief_is_no_source_for_the_text():
     assert (len(result.steps), result.evidence) == (7, [])
 
 
-def test_a_few_items_within_a_long_text_do_not_become_its_parts():
-    result = with_rules(Novelist(), List="at least 3 items").preview_plan(f"{LONG_REQUEST} List 3 dangers.")
+@pytest.mark.parametrize("check", ["at least 3 items", "exactly 3 bullets", "at least 1 paragraph"])
+def test_a_few_short_parts_do_not_become_the_whole_of_a_long_text(check):
+    result = with_rules(Novelist(), Name=check).preview_plan(f"{LONG_REQUEST} Name 3 dangers.")
     assert len(result.steps) == 7
+
+
+def test_parts_that_come_out_very_thin_are_topped_up_twice():
+    script = Novelist(pace=0.25)
+    scripted_decoder(script).run(LONG_REQUEST)
+    assert script.parts_written.count(3) == 3
 
 
 def test_a_last_paragraph_that_would_run_on_is_ended():

@@ -1,5 +1,6 @@
 """Where stated rules put an answer's parts, and the text that code writes before and between them."""
 
+import math
 import re
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from deliberate_decoding.requirements.units import DIVIDER, HEADING, numbered
 from deliberate_decoding.task import Task
 
 MOST_PARTS = 12
-_LONGEST_ITEM = 300  # words
+_LONGEST_PART = 300  # words, where it has no heading
 # Where the model begins the next part. What is set in under an item belongs to it.
 _NEXT_PART = dict.fromkeys((*LISTS, "lines"), r"[ \t]*\n(?=\n*\S)") | {
     "paragraphs": rf"\s*{DIVIDER}|[ \t]*\n\s*\n",
@@ -29,11 +30,12 @@ class Start(NamedTuple):
 
 
 def division_of(rules: Rules) -> Count | None:
-    """The rule that sets the number of parts, if that many can be planned."""
+    """The rule that sets the number of parts, if that many can be planned and can hold the whole length."""
     words_in_all = rules.steered_length.bounds.least if rules.steered_length else 0
     for count in filter(None, (rules.count(name) for name in DIVISIONS if rules.dictated)):
-        is_within_the_text = count.name in LISTS and words_in_all > _LONGEST_ITEM * count.bounds.least
-        if 0 < count.bounds.least <= MOST_PARTS and not is_within_the_text:
+        least, most = count.bounds.least, count.bounds.most
+        may_be_more_text = count.name in LISTS or (most == math.inf and count.name != "sections")
+        if 0 < least <= MOST_PARTS and not (may_be_more_text and words_in_all > _LONGEST_PART * least):
             return count
     return None
 

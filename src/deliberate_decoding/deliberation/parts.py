@@ -27,7 +27,7 @@ from deliberate_decoding.task import Task
 _PARTS_IN_VIEW, _SEAM_CHARACTERS = 10, 400
 # Of its share: a passage ends with the first paragraph past the first, and at a sentence past the second.
 _FULL, _OVERFULL = 0.9, 2
-_THIN, _ROOM_TO_END = 0.75, 1.4
+_THIN, _MOST_TOP_UPS, _ROOM_TO_END = 0.75, 2, 1.4
 _BREAK = re.compile(r"\n\s*\n(?=[^\s\d*|-]|\*\*)")  # but not within a list
 _OWN_HEADING = re.compile(r"(?m)^(?:##? |-{3,}\n)")
 _TEMPERATURE, _TOP_P, _PRESENCE_PENALTY = 0.6, 0.8, 0.3
@@ -46,7 +46,7 @@ def with_part(draft: Draft, form: str, index: int, start: Start) -> Work[Draft]:
 
 
 def _in_passages(draft: Draft, way: Way, form: str, index: int, start: Start) -> Work[Draft]:
-    """A part that comes out thin gets a passage more, and an ending that runs on gets a last paragraph."""
+    """A part that comes out thin gets further passages, and an ending that runs on gets a last paragraph."""
     task, part, share = draft.task, Part.of(draft.plan.steps[index]), _share(draft, index)
     is_last, goal = index == len(draft.plan.steps) - 1, draft.prose.words + share
     shown, passages = _shown(draft, form, index), _passages(draft, form, index)
@@ -71,10 +71,15 @@ def _in_passages(draft: Draft, way: Way, form: str, index: int, start: Start) ->
         # With no heading of its own, a passage strays into the next part.
         has_heading = part.heading and to_come > 1 and not Layout(task).parts and task.rules.allow("###")
         start = Start(lead="###" if has_heading else "")
-    left = goal - draft.prose.words
-    if is_last and share - left > part.words and (draft.ran_on or draft.ending != "stop"):
-        yield from add(LAST_PARAGRAPH, left, goes_on=True)
-    elif index and not is_last and left > (1 - _THIN) * share:  # the opening stays, to show the pace
+    if is_last:
+        left = goal - draft.prose.words
+        if share - left > part.words and (draft.ran_on or draft.ending != "stop"):
+            yield from add(LAST_PARAGRAPH, left, goes_on=True)
+        return draft
+    for _ in range(_MOST_TOP_UPS * bool(index)):  # the opening stays as it came, to show the pace
+        left = goal - draft.prose.words
+        if draft.is_closed or draft.ran_out or left <= (1 - _THIN) * share:
+            break
         yield from add(say.PLANNING[form].more, left, goes_on=True)
     return draft
 

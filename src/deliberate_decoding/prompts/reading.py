@@ -68,6 +68,7 @@ CHECKS = Dialogue(
         ("Set the paragraphs apart with a line of ---.", 'divided by "---"'),
         ("You are a bank's assistant.", "none"),
         ("Напиши очерк на 900 слов о маяках.", "about 900 words"),
+        ("can i have a 700 word piece on owls? say where they nest, keep it light", "about 700 words"),
         ("Explain tides, in less than 4 paragraphs.", "fewer than 4 paragraphs"),
         ("Explain tides in a single paragraph.", "exactly 1 paragraph"),
     ),
