@@ -67,6 +67,13 @@ def test_the_list_of_asks_comes_first_and_the_draft_is_written_to_it(abilities):
     assert decoder.generate_plan(PROMPT) == ASKS
 
 
+def test_a_later_turn_is_not_led_by_a_plan_that_never_saw_the_chat():
+    decoder = scripted_decoder(Author(TEXT, ASKS))
+    earlier = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "Hello."}]
+    decoder.run([*earlier, {"role": "user", "content": PROMPT}])
+    assert drafts(decoder.scheduler.backend)[-1].messages[-1].content == PROMPT
+
+
 @pytest.mark.parametrize(("asks", "name"), [(ASKS, "to the plan"), (ASKS[:1], "told its budget")])
 def test_a_draft_is_named_for_its_plan_only_if_that_led_it(asks, name):
     """Drafts are listed only where one had a rival, so this one runs over."""

@@ -4,7 +4,7 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.sentences import leads_in
 from deliberate_decoding.deliberation.judging import Checked
 from deliberate_decoding.deliberation.plan import list_asks
-from deliberate_decoding.runtime.works import gather, if_possible
+from deliberate_decoding.runtime.works import if_possible
 from deliberate_decoding.verifiers.asks import MISSED, SURELY_ANSWERED
 from deliberate_decoding.verifiers.opinions import declines, odds_of_answered
 
@@ -27,5 +27,7 @@ def keeps_the_content(own: Checked, other: Checked) -> Work[bool]:
     if not (task.kind and task.may_ask and task.preset.asks) or task.rules.shape_the_whole:
         return True
     asks = own.draft.plan.asks or (yield from if_possible(list_asks(task))) or ()
-    before, after = yield from gather(odds_of_answered(task, task.conversation, text, asks) for text in texts)
-    return not any(yes >= SURELY_ANSWERED and after.get(ask, 1) <= MISSED for ask, yes in before.items())
+    kept = yield from odds_of_answered(task, task.conversation, texts[1], asks)
+    missed = [ask for ask, yes in kept.items() if yes <= MISSED]
+    had = yield from odds_of_answered(task, task.conversation, texts[0], missed)
+    return all(yes < SURELY_ANSWERED for yes in had.values())

@@ -23,8 +23,8 @@ def first(task: Task, points: tuple[str, ...]) -> Way:
 
 
 def may_be_led(task: Task) -> bool:
-    """Shown a plan, the model would forget a rule or a source."""
-    return task.may_press and not (task.rules.requirements or task.reading)
+    """A plan knows only the last message. Shown one, the model would also forget a rule or a source."""
+    return len(task.conversation) == 1 and not (task.rules.requirements or task.reading)
 
 
 def own(task: Task) -> Way:
