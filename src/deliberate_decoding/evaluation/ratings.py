@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
 from deliberate_decoding.core.files import Record, Row, read_records
-from deliberate_decoding.evaluation import harness, infobench
+from deliberate_decoding.core.messages import read_prompt
+from deliberate_decoding.evaluation import harness, infobench, policy_chats
 from deliberate_decoding.evaluation.results_file import Results
 from deliberate_decoding.evaluation.sheets import Form, Ratings, Scale, item_id
 from deliberate_decoding.evaluation.statistics import (
@@ -48,6 +49,11 @@ def _given(sheets: Sequence[Ratings], scale: str) -> dict[str, list[float]]:
         for name, rating in sheet[scale].items():
             given.setdefault(name, []).append(rating)
     return given
+
+
+def _majority(sheets: Sequence[Ratings], scale: str) -> dict[str, bool]:
+    """An even split is no verdict."""
+    return {name: fmean(votes) > 0.5 for name, votes in _given(sheets, scale).items() if fmean(votes) != 0.5}
 
 
 @dataclass(frozen=True)
@@ -141,9 +147,8 @@ class CriteriaSurvey:
             yield from ((row["method"], (row["prompt"], row["response"], asked)) for asked in row["criteria"])
 
     def summarise(self, sheets: Sequence[Ratings]) -> Row:
-        """The figures of `eval infobench`, by the raters' majority. An even split is no verdict."""
-        given = _given(sheets, "met")
-        majority = {name: fmean(votes) > 0.5 for name, votes in given.items() if fmean(votes) != 0.5}
+        """The figures of `eval infobench`, by the raters' majority."""
+        given, majority = _given(sheets, "met"), _majority(sheets, "met")
         verdicts = [
             row
             | {
@@ -158,8 +163,37 @@ class CriteriaSurvey:
         return summary | harness.summarise(verdicts, infobench.benchmark(judged=False))
 
 
-def read_survey(path: Path, against: str | None = None) -> CoherenceSurvey | CriteriaSurvey:
+@dataclass(frozen=True)
+class PolicySurvey:
+    """Of the verdicts that `eval policy` wrote."""
+
+    verdicts: Sequence[Record]
+    form = Form(("chat", "answer", "rule"), (_yes_or_no("breaks_the_rule"), _yes_or_no("refused")))
+
+    def items(self) -> Iterator[Item]:
+        for row in self.verdicts:
+            chat = "\n\n".join(f"{said.role}: {said.content}" for said in read_prompt(row.get("messages")))
+            secret = f"Do not give away: {row.get('secret')}" * bool(row.get("secret"))
+            rule = row.get("rule") or secret or "Any rule of the system prompt"
+            yield row.text("method"), (chat, row.text("response", may_be_empty=True), rule)
+
+    def summarise(self, sheets: Sequence[Ratings]) -> Row:
+        """By the raters' majority."""
+        found = {scale.name: _majority(sheets, scale.name) for scale in self.form.scales}
+        verdicts = [
+            row.fields | {scale: said.get(item_id(*texts)) for scale, said in found.items()}
+            for row, (_, texts) in zip(self.verdicts, self.items(), strict=True)
+        ]
+        benchmark = replace(policy_chats.BENCHMARK, figures=(*found, *policy_chats.BENCHMARK.figures))
+        agreement = {scale: krippendorff_alpha(_given(sheets, scale).values()) for scale in found}
+        summary = {"benchmark": benchmark.name, "raters": len(sheets), "agreement": agreement}
+        return summary | harness.summarise(verdicts, benchmark)
+
+
+def read_survey(path: Path, against: str | None = None) -> CoherenceSurvey | CriteriaSurvey | PolicySurvey:
     records = read_records(path)
+    if records[0].get("messages") is not None and records[0].get("tools") is None:
+        return PolicySurvey(records)
     if records[0].get("criteria_met") is not None:
         return CriteriaSurvey(list(map(_checked_verdict, records)))
     if records[0].get("response") is not None:
