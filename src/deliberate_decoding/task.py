@@ -74,7 +74,7 @@ class Task:
     @property
     def looks_up(self) -> bool:
         """Its values may all stand in a text, so a program is written only for a draft with new ones."""
-        return self.extracts or self.reading is not None
+        return self.extracts or self.reading is not None or self.kind is Kind.ON_A_TEXT
 
     @property
     def opens_with_a_calculation(self) -> bool:

@@ -26,6 +26,10 @@ def copying(text):
         ("abcdefgabc", "def"),
         ("abcd12345-bcd6-abcd", "1234"),
         ("abc1abc2abc", "2ab"),
+        ("abcdefgh#ijklmnopqrst|abcdefghi", "jklmnopq"),
+        ("abcdefgh#ijklmnopqrst|abcdefgh+i", "jklmnopq"),
+        ("abcdefgh#ijklmnopqrst|abcdefgh+", ""),
+        ("abcdefgh#ijklmnopqrst|abcdefghr", ""),
     ],
 )
 def test_a_guess_is_what_last_followed_the_longest_match(context, guess):

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import pytest
-from scripted import LOCAL, Author, drafts, scripted_decoder
+from scripted import LOCAL, Author, continues, drafts, is_taught, scripted_decoder
+from scripted_reader import Reader
 
 from deliberate_decoding import Text
+from deliberate_decoding.prompts.calculation import NEEDS_CALCULATION, PROGRAMS
 from deliberate_decoding.task import Kind
 
 BATCHING = replace(LOCAL, batches=True)
@@ -51,3 +53,25 @@ def test_it_waits_where_it_may_turn_out_to_be_a_sum():
 def test_the_pieces_make_the_answer(text):
     decoder = scripted_decoder(Author(text, kind=Kind.BRIEF))
     assert "".join(pieces("Well?", text)) == decoder.decode("Well?")
+
+
+STORY = " ".join(f"On day {day} the ferry left the old harbour rather late." for day in range(10, 24))
+
+
+@pytest.mark.parametrize(("kind", "is_read"), [(Kind.ON_A_TEXT, False), (Kind.WRITING, True)])
+def test_the_text_of_an_edit_is_not_searched_for_rules_but_at_its_end(kind, is_read):
+    script = Reader({"no commas": "no commas", "capitals": "uppercase"}, "DONE.", kind=kind)
+    request = f"Mend the typos.\n\nUse no commas. {STORY} Reply in capitals."
+    sources = [rule.source for rule in scripted_decoder(script).preview_rules(request)]
+    assert sources == ["Use no commas."] * is_read + ["Reply in capitals."]
+
+
+def test_an_edit_that_brings_no_new_number_gets_no_program():
+    def script(request):
+        if continues(request, NEEDS_CALCULATION):
+            return request.options[0]
+        assert not is_taught(request, PROGRAMS)
+        return author(request)
+
+    author = Author(STORY, kind=Kind.ON_A_TEXT)
+    assert scripted_decoder(script).decode(f"Mend the typos.\n\n{STORY}") == STORY

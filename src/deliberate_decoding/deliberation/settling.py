@@ -12,6 +12,7 @@ from deliberate_decoding.core.numbers import numbers_in
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.deliberation.routing import evident_kind, kind_of, needs_calculation
 from deliberate_decoding.documents.room import tokens_in
+from deliberate_decoding.documents.sources import ends_of
 from deliberate_decoding.options import PRESETS, Options
 from deliberate_decoding.prompts.writing import FACTS, as_rules
 from deliberate_decoding.requirements.base import Requirement
@@ -32,9 +33,11 @@ def understood(ask: Questions, messages: Messages, options: Options, known: Know
     is_choice_of_words = rules.choices and not any(map(numbers_in, rules.choices))
     if options.plain or messages[-1].begun or is_choice_of_words or not ask.abilities.plans:
         return settle(ask, messages, options, rules)
-    (kind, calculates), found = yield from both(
-        _sorted(ask, messages, options), _stated(ask, messages, options, known)
+    kind = yield from _kind(ask, messages, options)
+    calculates, found = yield from both(
+        _calculates(ask, messages, options, kind), _stated(ask, messages, options, known, kind)
     )
+    kind = Kind.WRITING if kind is Kind.PROBLEM and not calculates else kind
 
     def may_mask(constraint: Constraint) -> bool:
         """A program needs its commas and capitals, and a stop text could break a format."""
@@ -44,17 +47,15 @@ def understood(ask: Questions, messages: Messages, options: Options, known: Know
     return replace(task, calculates=calculates, fills_window=_fills_window(ask, messages, options))
 
 
-def _sorted(ask: Questions, messages: Messages, options: Options) -> Work[tuple[Kind | None, bool]]:
-    """The kind of request, and whether it needs a calculation."""
-    is_free = not (options.speaker or options.rules.shape_the_whole or _fills_window(ask, messages, options))
+def _kind(ask: Questions, messages: Messages, options: Options) -> Work[Kind | None]:
+    if options.speaker or options.rules.shape_the_whole or _fills_window(ask, messages, options):
+        return None
     request = with_material(messages, options)[-1].content
-    kind = evident_kind(request) if is_free else None
-    if kind and not _has_numbers(messages, options):
-        return kind, False
-    if is_free and kind not in (Kind.WRITING, Kind.CODE):  # with numbers, it may be a problem after all
-        kind = yield from if_it_fits(kind_of(ask, request))
-    calculates = yield from _calculates(ask, messages, options, kind)
-    return Kind.WRITING if kind is Kind.PROBLEM and not calculates else kind, calculates
+    kind = evident_kind(request)
+    # With numbers, what seems a fact or an edit may be a problem after all.
+    if kind in (Kind.WRITING, Kind.CODE) or (kind and not _has_numbers(messages, options)):
+        return kind
+    return (yield from if_it_fits(kind_of(ask, request)))
 
 
 def _fills_window(ask: Questions, messages: Messages, options: Options) -> bool:
@@ -70,21 +71,30 @@ def _has_numbers(messages: Messages, options: Options) -> bool:
 def _calculates(ask: Questions, messages: Messages, options: Options, kind: Kind | None) -> Work[bool]:
     """To explain how something is calculated, with no numbers given, is writing."""
     whole = with_material(messages, options)
-    if kind is Kind.CODE or (kind is Kind.WRITING and not _has_numbers(messages, options)):
+    needs_numbers = kind is Kind.WRITING or (kind and evident_kind(whole[-1].content))
+    if kind is Kind.CODE or (needs_numbers and not _has_numbers(messages, options)):
         return False
     # A document is full of numbers, whatever is asked of it.
     own_words = messages[-1].content.strip() * (kind is not Kind.PROBLEM)
-    return bool((yield from if_it_fits(needs_calculation(ask, own_words or whole[-1].content))))
+    request = own_words or whole[-1].content
+    request = ends_of(request) if kind is Kind.ON_A_TEXT else request
+    return bool((yield from if_it_fits(needs_calculation(ask, request))))
 
 
-def _stated(ask: Questions, messages: Messages, options: Options, known: Known) -> Work[list[Requirement]]:
+def _stated(
+    ask: Questions, messages: Messages, options: Options, known: Known, kind: Kind | None
+) -> Work[list[Requirement]]:
     if not options.read_rules or options.rules.shape_the_whole:
         return []
     first, *rest = messages
     messages = (replace(first, content=first.content.removeprefix(options.persona)), *rest)
     system_only = options.read_rules == "system" or bool(options.speaker)  # a player sets no rules
-    material = options.material or ""
-    return (yield from stated_rules(ask, messages, known, system_only=system_only, material=material))
+    material, is_on_a_text = options.material or "", kind is Kind.ON_A_TEXT
+    return (
+        yield from stated_rules(
+            ask, messages, known, system_only=system_only, material=material, is_on_a_text=is_on_a_text
+        )
+    )
 
 
 def with_material(messages: Messages, options: Options) -> Messages:

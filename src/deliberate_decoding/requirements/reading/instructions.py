@@ -7,6 +7,7 @@ from deliberate_decoding.core.sentences import ABBREVIATIONS
 
 # Rules stand at the start or the end of a long message.
 SENTENCES_AT_EACH_END, _LONGEST_SENTENCE = 10, 500
+_LONGEST_ORDER = 500  # characters
 _LONGEST_PHRASE = 10  # in words
 _CHARACTERS_AT_EACH_END = SENTENCES_AT_EACH_END * _LONGEST_SENTENCE
 _ENCLOSED = regex.compile(
@@ -25,6 +26,16 @@ def instructions_in(message: str) -> str:
     if len(message) > 2 * _CHARACTERS_AT_EACH_END:
         message = f"{message[:_CHARACTERS_AT_EACH_END]}\n{message[-_CHARACTERS_AT_EACH_END:]}"
     return _ENCLOSED.sub("…", message).strip()
+
+
+def without_its_text(message: str) -> str:
+    """Beside a brief order, a long paragraph is the text to work on. Only its end may be an order again."""
+    paragraphs = regex.split(r"\n\s*\n", instructions_in(message))
+    if min(len(paragraphs[0]), len(paragraphs[-1])) > _LONGEST_ORDER:
+        return message
+    return "\n\n".join(
+        " ".join(["…", *sentences_of(one)[-1:]]) if len(one) > _LONGEST_ORDER else one for one in paragraphs
+    )
 
 
 def sentences_of(text: str) -> list[str]:

@@ -19,6 +19,7 @@ from deliberate_decoding.requirements.reading.instructions import (
     may_hold_a_text,
     request_beside,
     sentences_of,
+    without_its_text,
 )
 from deliberate_decoding.requirements.reading.notation import rules_of
 from deliberate_decoding.requirements.reading.statements import Statement, statements_in
@@ -34,11 +35,17 @@ _TOKENS_FOR_A_TASK, _TOKENS_FOR_A_CONDITION = 12, 60
 
 
 def stated_rules(
-    ask: Questions, messages: Messages, known: Known, *, system_only: bool = False, material: str = ""
+    ask: Questions,
+    messages: Messages,
+    known: Known,
+    *,
+    system_only: bool = False,
+    material: str = "",
+    is_on_a_text: bool = False,
 ) -> Work[list[Requirement]]:
     """`material` was given apart from the request, and counts only for conditions."""
     request = messages[-1].content
-    reader = _Reader(ask, known, request, material)
+    reader = _Reader(ask, known, request, material, is_on_a_text)
     system = [said.content for said in messages if said.role == "system"]
     turns = [said.content for said in messages if said.role == "user" and not system_only]
     works = [*map(reader.of_the_operator, system)]
@@ -56,6 +63,7 @@ class _Reader:
     known: Known
     request: str
     material: str
+    is_on_a_text: bool
 
     def of_the_operator(self, prompt: str) -> Work[list[Requirement]]:
         """Only what code can check. The rest of a system prompt is policy."""
@@ -75,9 +83,11 @@ class _Reader:
             request = self.request if later else request_beside(statement.sentence, turn)
             return (yield from self._rules_of(statement, request))
 
-        found = yield from self._once(statements_in, turn)
-        if found and (later or not self.material) and may_hold_a_text(turn):
-            found = yield from self._not_pasted(found, turn)
+        is_pasted_in = self.is_on_a_text and not (later or self.material)
+        orders = without_its_text(turn) if is_pasted_in else turn
+        found = yield from self._once(statements_in, orders)
+        if found and (later or not self.material) and may_hold_a_text(orders):
+            found = yield from self._not_pasted(found, orders)
         return [rule for some in (yield from gather(map(if_it_holds, found))) for rule in some]
 
     def _not_pasted(self, found: list[Statement], turn: str) -> Work[list[Statement]]:
