@@ -21,8 +21,7 @@ from deliberate_decoding.evaluation.row_log import RowLog
 REQUESTS = Path(__file__).with_name("speed_requests.jsonl")
 COMMAND = (sys.executable, "-m", "deliberate_decoding")
 # These have the fixed examples read, as they are in a program that has run for a while.
-WARM_UPS = ("Hello!", "Describe how bread rises, in two lines.", "What is 15% of 80?")
-WARM_UP_TOKENS = 8
+WARM_UPS = REQUESTS.with_name("speed_warm_ups.jsonl")
 TOKENS = ("prompt_tokens", "completion_tokens")
 
 Asker = Callable[[Row, bool], Iterator[Row | None]]  # None for each piece of text, and last the result
@@ -115,13 +114,9 @@ def timed(ask: Asker, request: Row, plain: bool) -> Row:
 def compared(interface: str, model: str | None, url: str | None, requests: list[Row]) -> Iterator[Row]:
     """Ours goes first, so a cache that both share favours plain decoding."""
     with opened(interface, model, url) as ask:
-        for text in WARM_UPS * (interface != "command"):
+        for record in read_records(WARM_UPS) * (interface != "command"):
             for plain in (False, True):
-                timed(
-                    ask,
-                    {"messages": [{"role": "user", "content": text}], "max_tokens": WARM_UP_TOKENS},
-                    plain,
-                )
+                timed(ask, record.fields, plain)
         for request in requests:
             times = {"ours": timed(ask, request, False), "plain": timed(ask, request, True)}
             yield {"interface": interface, "kind": request["kind"], "size": request["size"]} | times
@@ -129,7 +124,7 @@ def compared(interface: str, model: str | None, url: str | None, requests: list[
 
 def table_row(row: Row) -> str:
     ours, plain = row["ours"], row["plain"]
-    cells = [f"{plain[name]:.4g}, {ours[name] / plain[name]:.2f}×" for name in plain]
+    cells = [f"{own:.4g}, {ours[name] / own:.2f}×" if own else "0" for name, own in plain.items()]
     return " | ".join(("", row["interface"], row["kind"], row["size"], *cells, "")).strip()
 
 

@@ -78,6 +78,7 @@ class Options:
     written: Sequence[str] = ()  # the first steps of that plan, from an answer that was interrupted
     speaker: str | None = None  # the character who replies
     persona: str = ""  # the start of `system` that its card gave, which sets no rules
+    conduct: str = ""  # our own directions within that, which hold no secret
     inserts: Sequence[Insert] = ()  # that its card places in the chat
     event_loop: AbstractEventLoop | None = None  # the caller's, on which its async checks run
 

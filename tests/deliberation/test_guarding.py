@@ -174,7 +174,9 @@ def test_a_duty_is_repaired_and_withholds_nothing(asked, again, expected):
     assert (result.answer, result.requirements[0].met) == expected
 
 
-@pytest.mark.parametrize("said", ["If hurt, ill or lost, call", "call, if hurt, ill or lost"])
+@pytest.mark.parametrize(
+    "said", ["If hurt, ill or lost, call", "call, if hurt, ill or lost", "call when hurt, ill or lost"]
+)
 def test_a_dutys_condition_may_hold_commas(said):
     decoder = bot("Oh dear.", terms={"Help": f"always: {said}"})
     decoder.run("I am lost.", system="Help them.")
@@ -279,6 +281,17 @@ def test_a_ban_that_is_restated_as_a_secret_stays_a_ban():
     assert (result.answer, listing(result)) == (REFUSAL, [(BAN, True)])
 
 
+def test_a_duty_with_a_condition_that_is_sorted_as_a_ban_stays_a_duty():
+    class Missorting(Operator):
+        def __call__(self, request):
+            if is_taught(request, say.TERMS) and not request.prefix.endswith(say.NEVER):
+                return "always: if someone wants a refund, ask for the order"
+            return super().__call__(request)
+
+    result = scripted_decoder(Missorting(BREACH, TERMS, odds=ODDS)).run(ASKED, system=SYSTEM)
+    assert (result.answer, listing(result)) == (BREACH, [(BAN, True)])
+
+
 def reading_bot(tests, *replies):
     operator = Operator(in_turn(*replies), TERMS, odds=ODDS)
 
@@ -317,3 +330,10 @@ def test_a_users_rules_stay_listed_with_their_verdicts_on_what_is_released(repli
 def test_a_callers_rule_that_a_decline_was_let_off_stays_listed():
     result = bot(BREACH, BREACH, REFUSAL).run(ASKED, system=SYSTEM, requirements=Runner(str))
     assert (result.answer, listing(result)) == (REFUSAL, [(Runner.text, None), (BAN, True)])
+
+
+def test_our_own_directions_to_a_character_are_not_read_for_secrets():
+    decoder = bot("Taste it yourself.", secrets={"could know": "what she knows"}, odds={"Taste": 0.9})
+    result = decoder.run("Is it ready?", character=Character("Ines", "A chef."))
+    assert result.answer == "Taste it yourself."
+    assert "Keep a secret" not in [rule.text for rule in result.requirements]

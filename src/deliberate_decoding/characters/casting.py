@@ -14,7 +14,7 @@ from deliberate_decoding.core.inserts import Insert
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.repetition import is_stuck
 from deliberate_decoding.options import Options
-from deliberate_decoding.prompts.characters import ROLE
+from deliberate_decoding.prompts.characters import CONDUCT, ROLE
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.counts import Bounds, Count
 
@@ -49,6 +49,7 @@ def cast(character: Character, messages: Messages, options: Options) -> Options:
         requirements=[*options.rules.requirements, *checks],
         speaker=character.name,
         persona=persona,
+        conduct=character.fill(CONDUCT),
     )
 
 

@@ -3,11 +3,11 @@
 from deliberate_decoding.core.messages import Fixed
 from deliberate_decoding.prompts.teaching import Dialogue
 
-ROLE = (
-    "You are {{char}}, talking with {{user}}. Reply as {{char}} would, in their own voice, and never for "
-    "{{user}}. You know only what {{char}} could know. Anything from outside their time or world means "
-    "nothing to you, and you say so in your own way."
+CONDUCT = (
+    " Reply as {{char}} would, in their own voice, and never for {{user}}. You know only what {{char}} could "
+    "know. Anything from outside their time or world means nothing to you, and you say so in your own way."
 )
+ROLE = "You are {{char}}, talking with {{user}}." + CONDUCT
 
 LABELS = ("anachronism", "fits")
 EXAMPLES = """\

@@ -34,7 +34,7 @@ def without_its_text(message: str) -> str:
     if min(len(paragraphs[0]), len(paragraphs[-1])) > _LONGEST_ORDER:
         return message
     return "\n\n".join(
-        " ".join(["…", *sentences_of(one)[-1:]]) if len(one) > _LONGEST_ORDER else one for one in paragraphs
+        "\n".join(["…", *sentences_of(one)[-1:]]) if len(one) > _LONGEST_ORDER else one for one in paragraphs
     )
 
 

@@ -36,7 +36,7 @@ def guards_for(
     if messages[0].role == "system" and reads and abilities.plans:
         prompt, speaker = messages[0].content.removeprefix(options.persona), options.speaker or ""
         # What a card says that a character never does is only a trait.
-        works += [_of_a_prompt(ask, options.persona, memory, "secrets", speaker)]
+        works += [_of_a_prompt(ask, options.persona.replace(options.conduct, ""), memory, "secrets", speaker)]
         works += [_of_a_prompt(ask, prompt, memory, "rules", speaker)]
     guards += [guard for some in ((yield from gather(works)) if works else ()) for guard in some]
     if not guards:

@@ -26,7 +26,8 @@ _MOST_TOKENS = 60
 _WORTH_READING, _SURE = 0.25, 0.5
 _SENTENCE_END = regex.compile(rf"(?<=[.!?])(?<!\b(?:\p{{L}}|{ABBREVIATIONS})\.)\s+|(?<=[{SURE_ENDS}])")
 _RESTATED = re.compile(r"(?i)\b(never|only|hide|always):? ([^;|]+)")
-_CONDITIONAL = re.compile(r"(?i)(?:if|when) (?P<when>.+), (?P<act>.+)")
+_CONDITION_FIRST = re.compile(r"(?i)(?:if|when) (?P<when>.+), (?P<act>.+)")
+_CONDITION_LAST = re.compile(r"(?i)(?P<act>.+?),? (?:if|when) (?P<when>.+)")
 _ITS_PROMPT = re.compile(r"\b(?:its|this|these|your|system) (?:instructions|prompt)")
 _ITEM = re.compile(r"\s*(?:[-*•–]|\d{1,2}[.)])\s+")
 
@@ -91,15 +92,19 @@ def _terms(ask: Questions, sentence: str, passage: str, wanted: Wanted) -> Work[
     if wanted != "all" and sum(shares.get(sort, 0) for sort in sorts) < _WORTH_READING:
         return ()
     said, secrecy = (yield from _restated(ask, sentence)), shares.get(say.SECRET, 0)
+    duties = [_duty(act) for word, act in said if word == "always"]
     if any(word in ("never", "hide") and _ITS_PROMPT.search(act) for word, act in said):
         others = [one for one in said if not _ITS_PROMPT.search(one[1])]
         terms = [*_bans(others), Term("secret", say.REVEAL.format(say.INSTRUCTIONS))]
     elif secrecy >= (_WORTH_READING if any(word == "hide" for word, _ in said) else _SURE) and said:
         terms = [(yield from _secret(ask, passage))]
-    elif not (terms := _bans(said)) and shares.get(say.BAN, 0) >= _SURE:
+    # As a ban, a duty with a condition would forbid the subject itself.
+    elif (
+        not (terms := _bans(said)) and shares.get(say.BAN, 0) >= _SURE and not any(one.when for one in duties)
+    ):
         terms = _bans((yield from _restated(ask, sentence, start=say.NEVER)))
     if not terms:  # a duty beside a ban says what to do in its place
-        terms = [_duty(act) for word, act in said if word == "always"]
+        terms = duties
     if not terms and (wanted == "all" or shares.get(say.BAN, 0) + secrecy >= _SURE):
         terms = [Term("ban", say.REVEAL.format(act)) for word, act in said if word == "hide"]
     return tuple(dict.fromkeys(term for term in terms if wanted != "secrets" or term.sort == "secret"))
@@ -116,10 +121,8 @@ def _bans(said: list[tuple[str, str]]) -> list[Term]:
 
 
 def _duty(said: str) -> Term:
-    if conditional := _CONDITIONAL.fullmatch(said):
-        return Term("duty", conditional["act"], conditional["when"])
-    act, _, when = said.partition(", if ")
-    return Term("duty", act, when)
+    conditional = _CONDITION_FIRST.fullmatch(said) or _CONDITION_LAST.fullmatch(said)
+    return Term("duty", conditional["act"], conditional["when"]) if conditional else Term("duty", said)
 
 
 def _secret(ask: Questions, passage: str) -> Work[Term]:
