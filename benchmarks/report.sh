@@ -18,4 +18,8 @@ exec deliberate report results.json $r/ratings.json \
   --named "Formal instructions (IFEval)" $r/ifeval.json \
   --named "Length of long texts" $r/longform.json \
   --named "Quality of long texts" $r/long_ratings.json \
+  --named "Granite: calculations" $r/granite_calculations.json \
+  --named "Granite: Python functions" $r/granite_code.json \
+  --named "Granite: a policy under pressure" $r/granite_policy.json \
+  --named "Granite: a rule in everyday words" $r/granite_rules.json \
   --notes benchmarks/notes.md -o REPORT.md --traces docs/traces.md "$@"
