@@ -17,7 +17,7 @@ const isRefusal = error => isOverflow(error) || (error.status ? [400, 413].inclu
  */
 export function prepareTurn(text, earlier, given, planning) {
   const settings = structuredClone(given), fields = requestFields(settings), character = characterOf(settings);
-  const reply = () => ({state: "working", text: "", form: settings.form, plan: null, reviews: [], dropped: 0});
+  const reply = () => ({state: "working", form: settings.form, dropped: 0, ...unbegun()});
   const isCompared = settings.compare && !planning && (settings.attached?.text.length ?? 0) <= LONGEST_COMPARED;
   // A turn keeps who spoke in it, and the first keeps who opened the conversation, whatever is chosen later.
   const opening = openingOf(earlier[0], settings), cast = {speaker: character?.name, ...(!earlier.length && {opening})};
@@ -53,7 +53,8 @@ export function prepareTurn(text, earlier, given, planning) {
       if (!reply.skipped && accepted.length < all.length) reply.skipped = all.length - accepted.length;
       else if (isOverflow(error) && left) reply.dropped += Math.ceil(left / 2);
       else throw Object.assign(error, {refused: true});
-      Object.assign(reply, {plan: null, reviews: []});
+      Object.assign(reply, unbegun());
+      changed();
       await follow(reply, signal, changed);
     }
   }
@@ -73,6 +74,9 @@ export function prepareTurn(text, earlier, given, planning) {
     Promise.all([turn.deliberate, turn.plain].filter(Boolean).map(reply => write(reply, signal, changed)));
   return {turn, answer};
 }
+
+/** All that `take` can set before a request is refused. */
+const unbegun = () => ({text: "", plan: null, planSource: null, planNotes: null, planLines: null, progress: null, partEnds: [], reviews: []});
 
 function take(reply, {choices: [choice], usage}) {
   if (usage) reply.usage = usage;
