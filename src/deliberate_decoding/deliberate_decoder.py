@@ -26,7 +26,6 @@ from deliberate_decoding.deliberation import answering
 from deliberate_decoding.deliberation.review import rest_of_plan
 from deliberate_decoding.options import Effort, Options, RuleReading, check_count
 from deliberate_decoding.requirements.base import Requirement
-from deliberate_decoding.requirements.reading.reader import Known
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.pump import Pump
 from deliberate_decoding.runtime.questions import Questions
@@ -37,7 +36,7 @@ from deliberate_decoding.verifiers.policy.posting import guards_for
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM3-3B"
 DEFAULT_BATCH_SIZE = 16
 # A system prompt or an earlier turn is read for its rules only once.
-_MESSAGES_REMEMBERED = 4096
+_REPLIES_REMEMBERED = 32_768
 
 
 class DecoderOptions(TypedDict, total=False):
@@ -105,7 +104,7 @@ class DeliberateDecoder:
         self.num_rounds = num_rounds
         self.max_plan_tokens = max_plan_tokens
         self.step_max_tokens = step_max_tokens
-        self._known_rules: Known = LRUCache(_MESSAGES_REMEMBERED)
+        self._known: LRUCache[bytes, Any] = LRUCache(_REPLIES_REMEMBERED)
         check_count("batch_size", batch_size)
         self._options({})
 
@@ -225,10 +224,8 @@ class DeliberateDecoder:
     def previewing(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Work[list[RequirementResult]]:
         """Not public: `preview_rules` as work for `scheduler`."""
         messages = read_prompt(prompt)
-        settings, abilities = self.settings(messages, **options), self.scheduler.backend.abilities
-        return answering.preview(
-            with_system(messages, settings.system), settings, abilities, self._known_rules
-        )
+        settings = self.settings(messages, **options)
+        return answering.preview(self.questions(), with_system(messages, settings.system), settings)
 
     def preview_plan(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Outline:
         """A plan to read and edit, with no answer written. Pass it to `run` as `plan`."""
@@ -241,8 +238,11 @@ class DeliberateDecoder:
 
     def guards(self, messages: Messages, settings: Options) -> Work[list[Guard]]:
         """Not public: what holds an answer to the operator's rules."""
-        abilities = self.scheduler.backend.abilities
-        return guards_for(with_system(messages, settings.system), settings, abilities, self._known_rules)
+        return guards_for(self.questions(), with_system(messages, settings.system), settings)
+
+    def questions(self, deadline: float | None = None) -> Questions:
+        """Not public: asks the model, which is never asked the same thing twice."""
+        return Questions(self.scheduler.backend.abilities, Clock(deadline), self._known)
 
     def submit(self, prompt: Prompt, **options: Unpack[RunOptions]) -> Ticket[Result]:
         """Not public: queue an answer, to be followed or cancelled through `scheduler`."""
@@ -271,7 +271,7 @@ class DeliberateDecoder:
             raise InvalidInputError(f"step_idx must be from 0 to {len(plan)}, not {step_idx!r}")
         if step_idx == len(plan):
             return plan
-        ask, done = Questions(self.scheduler.backend.abilities, Clock()), plan[:step_idx]
+        ask, done = self.questions(), plan[:step_idx]
         return done + self._finish(
             rest_of_plan(ask, context_so_far, done, plan[step_idx:], self.max_plan_tokens)
         )
@@ -307,7 +307,7 @@ class DeliberateDecoder:
     def _answer(self, messages: Messages, options: Options) -> Work[Result]:
         messages = with_system(messages, options.system)
         work = answering.plan_only if options.plan_only else answering.answer
-        return work(messages, options, self.scheduler.backend.abilities, self._known_rules)
+        return work(self.questions(), messages, options)
 
     def _finish(self, work: Work[T]) -> T:
         return self.scheduler.finish(self.scheduler.submit(work))

@@ -38,8 +38,7 @@ class Task:
     rules: Rules
     budget: Budget
     options: Options
-    abilities: Abilities
-    clock: Clock
+    questions: Questions
     kind: Kind | None = None  # None for a request that is left to the model, with no plan or ending of ours
     calculates: bool = False  # the request itself seems to need a calculation
     reading: Reading | None = None  # the documents that the answer is held to
@@ -54,8 +53,12 @@ class Task:
     is_repair: bool = False
 
     @property
-    def questions(self) -> Questions:
-        return Questions(self.abilities, self.clock)
+    def abilities(self) -> Abilities:
+        return self.questions.abilities
+
+    @property
+    def clock(self) -> Clock:
+        return self.questions.clock
 
     @property
     def preset(self) -> Preset:

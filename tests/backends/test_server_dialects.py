@@ -17,7 +17,7 @@ from deliberate_decoding import (
 )
 from deliberate_decoding.backends.openai_server.calls import calls_in
 from deliberate_decoding.backends.openai_server.turns import Turn, to_wait_for
-from deliberate_decoding.core.messages import Message
+from deliberate_decoding.core.messages import Fixed, Message
 from deliberate_decoding.core.requests import UNLIMITED, Choose, Generate, Sampling
 from deliberate_decoding.core.tools import Toolbox, ToolCall
 from deliberate_decoding.prompts.calculation import FENCE, NEEDS_CALCULATION, PROGRAMS, RESTATE
@@ -244,6 +244,13 @@ def test_a_question_waits_only_for_what_leaves_its_prompt_cached():
     earlier = [sibling, stranger, ending, begun, Turn(Generate(user("How?"), 10))]
     assert to_wait_for(about(text, "Two?"), earlier) == [sibling, ending]
     assert to_wait_for(Generate(user("Why?"), 300), earlier) == []
+
+
+def test_short_replies_to_one_list_of_examples_take_turns_and_drafts_do_not():
+    examples = user(Fixed("Restate each rule. " * 20))
+    first, draft = Turn(Generate(examples, 60, "One")), Generate(user("Why? " * 80), 60)
+    assert to_wait_for(Generate(examples, 60, "Two"), [first]) == [first]
+    assert to_wait_for(draft, [first, Turn(draft)]) == []
 
 
 @pytest.mark.parametrize("owner", OWNERS)

@@ -173,4 +173,4 @@ def test_a_rewrite_that_is_kept_ends_the_others_and_is_not_judged_again():
     quick = "- Nordvik won.\n- It costs 44.\n- Marcus writes."
     result, judged = raced(quick)
     assert (result.answer, [one.way for one in result.drafts[1:]]) == (quick, ["repaired"])
-    assert judged.count(quick) == 2  # for its review, and against the first draft
+    assert judged.count(quick) == 1

@@ -106,3 +106,8 @@ def test_a_value_is_found_as_it_is_shown(value):
 def test_a_program_that_prints_only_a_made_up_text_gives_the_last_value_that_it_works_out():
     source = 'nights = 2\ntotal = nights * 3 + 1\nprint("Three groschen for the bed and one for the stew.")'
     assert run(source, "").found == "7"
+
+
+def test_a_passage_that_a_program_only_looks_up_is_no_result():
+    source = 'notice = {"bus": "The last bus leaves at 11.40 pm."}\nanswer = notice["bus"]\nprint(answer)'
+    assert run(source, "").error == "the program works out no result"

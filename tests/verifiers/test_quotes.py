@@ -218,3 +218,12 @@ def test_a_name_is_found_in_any_case_and_is_not_looked_for_in_another_script():
 @pytest.mark.parametrize(("figure", "is_so"), [("7", True), ("20", True), ("77", True), ("55", False)])
 def test_a_figure_may_be_one_step_from_the_given_ones(figure, is_so):
     assert is_worked_out(figure, "from 35 to 42", "en") is is_so
+
+
+def test_a_text_between_a_lead_in_and_a_question_is_judged_by_its_own_words():
+    decoder = scripted_decoder(Librarian(DEPOSIT))
+    decoder.run(
+        f"My landlord sent me all of this today, and I am lost:\n\n{LEASE}\n\n{QUESTIONS} I need to know."
+    )
+    [asked] = [one for one in decoder.scheduler.backend.requests if one.messages[0].content == say.GENRE]
+    assert asked.prefix.startswith("The tenant of flat 4B")

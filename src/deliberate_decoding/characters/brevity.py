@@ -1,12 +1,9 @@
 """How much a character says at a time, by its card's own words."""
 
-import hashlib
-
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.prompts.characters import BREVITY
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.counts import Bounds, Count
-from deliberate_decoding.requirements.reading.reader import DEADLINE_SHARE, Known
 from deliberate_decoding.runtime.questions import Questions, pieces_of
 from deliberate_decoding.runtime.works import gather, if_it_fits
 
@@ -14,23 +11,18 @@ _MOST_WORDS = {"terse": 18, "brief": 50}
 _TOKENS_FOR_A_QUOTE = 30
 
 
-def length_by_card(ask: Questions, portrait: str, known: Known) -> Work[list[Requirement]]:
-    key = hashlib.sha256(f"card {portrait}".encode()).digest()
-    if (found := known.get(key)) is None:
-        stated = yield from gather(_stated_in(ask, piece) for piece in pieces_of(portrait))
-        found = list(filter(None, stated))[:1]
-        if ask.clock.used <= DEADLINE_SHARE:  # or a reply may have been cut short
-            known[key] = found
-    return list(found)
+def length_by_card(ask: Questions, portrait: str) -> Work[list[Requirement]]:
+    stated = yield from gather(ask.once(_stated_in, piece) for piece in pieces_of(portrait))
+    return [rule for rules in stated for rule in rules][:1]
 
 
-def _stated_in(ask: Questions, text: str) -> Work[Requirement | None]:
+def _stated_in(ask: Questions, text: str) -> Work[list[Requirement]]:
     said = yield from if_it_fits(ask.after(BREVITY, text, _TOKENS_FOR_A_QUOTE))
     how, _, quote = (said or "").partition(",")
     quote, most = quote.strip(' ".'), _MOST_WORDS.get(how)
     # A length that the card's own words do not bear out was made up.
     if not (most and quote and quote.casefold() in text.casefold()):
-        return None
+        return []
     rule = Count("words", Bounds(0, most))
     rule.source = quote
-    return rule
+    return [rule]

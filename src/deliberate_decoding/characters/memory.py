@@ -3,9 +3,8 @@
 A small model overlooks what stands a few turns back, and cannot see what has left its window.
 """
 
-import hashlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 from deliberate_decoding.characters.setting import Setting
@@ -13,8 +12,7 @@ from deliberate_decoding.core.language import stems
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.prompts import characters as say
-from deliberate_decoding.requirements.reading.reader import Known
-from deliberate_decoding.runtime.questions import one_line, shortened
+from deliberate_decoding.runtime.questions import Questions, key_of, one_line, shortened
 from deliberate_decoding.runtime.works import beside, gather, if_possible
 from deliberate_decoding.task import Task
 
@@ -28,7 +26,7 @@ _MAY_RECALL = 0.25  # a needless reminder costs less than a missing one
 
 @dataclass(frozen=True)
 class _Exchange:
-    number: int
+    number: int = field(repr=False)  # so it is no part of the key
     said: str
     reply: str
 
@@ -38,7 +36,7 @@ class _Exchange:
 
     @property
     def key(self) -> bytes:
-        return hashlib.sha256(f"exchange {self.line}".encode()).digest()
+        return key_of(_gist_of, self)
 
 
 @dataclass(frozen=True)
@@ -47,18 +45,19 @@ class _Gist:
     is_deal: bool = False
 
 
-def reminder(task: Task, setting: Setting, chat: Messages, known: Known) -> Work[str]:
+def reminder(task: Task, setting: Setting, chat: Messages) -> Work[str]:
     """A note for a message that leans on the past. `chat` has the turns that are out of view too."""
     exchanges = _exchanges_in(chat)
     if not (exchanges and task.may_ask):
         return ""
-    new = list({one.key: one for one in exchanges if one.key not in known}.values())
+    ask = task.questions
+    new = list({one.key: one for one in exchanges if one.key not in ask.known}.values())
     del new[_LABELLED_AT_EACH_END:-_LABELLED_AT_EACH_END]
-    leans = task.questions.label(say.RECALL_EXAMPLES, one_line(task.request), say.RECALL_OR_NEW)
+    leans = ask.label(say.RECALL_EXAMPLES, one_line(task.request), say.RECALL_OR_NEW)
     odds = yield from beside(
-        if_possible(leans), [gather(if_possible(_label(task, one, known)) for one in new)]
+        if_possible(leans), [gather(if_possible(ask.once(_gist_of, one)) for one in new)]
     )
-    return _note(task.request, setting, exchanges, known) if (odds or 0) > _MAY_RECALL else ""
+    return _note(task, setting, exchanges) if (odds or 0) > _MAY_RECALL else ""
 
 
 def _exchanges_in(chat: Messages) -> list[_Exchange]:
@@ -70,29 +69,27 @@ def _exchanges_in(chat: Messages) -> list[_Exchange]:
     ]
 
 
-def _label(task: Task, exchange: _Exchange, known: Known) -> Work[None]:
-    shares = yield from task.questions.label_shares(
-        say.EXCHANGE_EXAMPLES, exchange.line, say.KINDS_OF_EXCHANGE
-    )
+def _gist_of(ask: Questions, exchange: _Exchange) -> Work[_Gist | None]:
+    shares = yield from ask.label_shares(say.EXCHANGE_EXAMPLES, exchange.line, say.KINDS_OF_EXCHANGE)
     if not shares:  # a server's reply named no label, so the next turn asks again
-        return
+        return None
     name, deal, _ = (shares.get(kind, 0.0) for kind in say.KINDS_OF_EXCHANGE)
     # Where a player gives a name and strikes a deal at once, the two labels share the odds.
     may_name = name + deal > 0.5 and name > _MAY_NAME
-    given = (yield from _name_in(task, exchange.said)) if may_name else ""
-    known[exchange.key] = _Gist(given, is_deal=deal > 0.5 * (1 - name))
+    given = (yield from _name_in(ask, exchange.said)) if may_name else ""
+    return _Gist(given, is_deal=deal > 0.5 * (1 - name))
 
 
-def _name_in(task: Task, said: str) -> Work[str]:
+def _name_in(ask: Questions, said: str) -> Work[str]:
     """A name that the message does not hold was made up."""
-    name = (yield from task.questions.line(say.NAME_EXAMPLES, said, _TOKENS_FOR_A_NAME)).strip(' ."')
+    name = (yield from ask.line(say.NAME_EXAMPLES, said, _TOKENS_FOR_A_NAME)).strip(' ."')
     return name if name != say.NO_NAME and name.casefold() in said.casefold() else ""
 
 
-def _note(request: str, setting: Setting, exchanges: list[_Exchange], known: Known) -> str:
+def _note(task: Task, setting: Setting, exchanges: list[_Exchange]) -> str:
     """The latest name, the deals that bear on the message or came last, and what shares its rare words."""
-    gists = {one: known.get(one.key, _Gist()) for one in exchanges}
-    asked = stems(request)
+    gists = {one: task.questions.known.get(one.key, _Gist()) for one in exchanges}
+    asked = stems(task.request)
     shared = {one: stems(one.line) & asked for one in exchanges}
     counts = Counter(stem for found in shared.values() for stem in found)
 

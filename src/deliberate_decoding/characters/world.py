@@ -19,7 +19,6 @@ from deliberate_decoding.draft import Draft
 from deliberate_decoding.prompts import characters as say
 from deliberate_decoding.prompts.writing import as_rules
 from deliberate_decoding.requirements.base import Requirement
-from deliberate_decoding.requirements.reading.reader import Known
 from deliberate_decoding.runtime.questions import one_line, shortened
 from deliberate_decoding.runtime.works import gather
 from deliberate_decoding.task import Task
@@ -42,7 +41,7 @@ class WithinWorld(Requirement):
     def complaint(self, answer: str) -> str:
         return say.CANNOT_KNOW.format(name=self.setting.name)
 
-    def brief(self, task: Task, known: Known) -> Work[Brief]:
+    def brief(self, task: Task) -> Work[Brief]:
         """A small model copies its puzzled replies, so it is also told when nothing is strange."""
         setting, name = self.setting, self.setting.name
         if (
@@ -50,10 +49,10 @@ class WithinWorld(Requirement):
             and task.abilities.plans
             and not (task.rules.count("words") or task.rules.shape_the_whole)
         ):
-            length = yield from length_by_card(task.questions, setting.portrait, known)
+            length = yield from length_by_card(task.questions, setting.portrait)
             task = replace(task, rules=task.rules.with_stated(length, may_mask=lambda _: False))
             task = task.with_note(as_rules(rule.instruction for rule in length))
-        works: list[Work[Any]] = [self._understood(task), reminder(task, setting, self._chat, known)]
+        works: list[Work[Any]] = [self._understood(task), reminder(task, setting, self._chat)]
         (is_familiar, strange), remembered = yield from gather(works)
         task = replace(task.with_note(remembered), conversation=with_note(task.conversation, remembered))
         plan = () if task.budget.is_long else (f"Answer as {name}",)

@@ -96,3 +96,7 @@ def _ends_sentence(line: str, following: str | None) -> bool:
     unclosed = any(line.count(left) > line.count(right) for left, right in pairs)
     unpaired = any(line.count(mark) % 2 for mark in ("**", "`", '"'))
     return not (unclosed or unpaired or _NOT_AN_END.search(line))
+
+
+def paragraphs_of(text: str) -> list[str]:
+    return re.split(r"\n\s*\n", text)

@@ -11,7 +11,7 @@ from deliberate_decoding.core.events import Finished, Text
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Messages
 from deliberate_decoding.core.outline import Outline
-from deliberate_decoding.core.requests import Abilities, Ahead, Thought, Work
+from deliberate_decoding.core.requests import Ahead, Thought, Work
 from deliberate_decoding.core.results import RequirementResult, Result, Usage
 from deliberate_decoding.core.span import ROUNDING
 from deliberate_decoding.deliberation import ways
@@ -31,7 +31,6 @@ from deliberate_decoding.deliberation.state import State
 from deliberate_decoding.documents.reading import Reading, read
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.formats import JsonSchema
-from deliberate_decoding.requirements.reading.reader import Known
 from deliberate_decoding.runtime.aside import aside
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import Questions
@@ -61,13 +60,13 @@ class Brief:
 class Briefs(Protocol):
     """A requirement that adds to the task and brings its own verifiers, as a character's does."""
 
-    def brief(self, task: Task, known: Known) -> Work[Brief]: ...
+    def brief(self, task: Task) -> Work[Brief]: ...
 
 
-def answer(messages: Messages, options: Options, abilities: Abilities, known: Known) -> Work[Result]:
-    ask = Questions(abilities, Clock(options.deadline))
+def answer(ask: Questions, messages: Messages, options: Options) -> Work[Result]:
+    ask = replace(ask, clock=Clock(options.deadline))
     # In a branch of its own, whose cost includes a draft that was begun and never read.
-    [(state, guards)], usage = yield from metered(gather([_deliberate(ask, messages, options, known)]))
+    [(state, guards)], usage = yield from metered(gather([_deliberate(ask, messages, options)]))
     draft, schema = state.draft, options.rules.find(JsonSchema)
     if not draft.text and not draft.prose.stopped:
         late = ask.clock.used >= 1
@@ -100,11 +99,11 @@ def answer(messages: Messages, options: Options, abilities: Abilities, known: Kn
     return result
 
 
-def plan_only(messages: Messages, options: Options, abilities: Abilities, known: Known) -> Work[Result]:
+def plan_only(ask: Questions, messages: Messages, options: Options) -> Work[Result]:
     """The answer is the plan as text. One that breaks an operator's rule is withheld, like any answer."""
-    ask = Questions(abilities, Clock(options.deadline))
-    outline, usage = yield from metered(silently(_outline(ask, messages, options, known)))
-    guards = guards_for(messages, options, abilities, known)
+    ask = replace(ask, clock=Clock(options.deadline))
+    outline, usage = yield from metered(silently(_outline(ask, messages, options)))
+    guards = guards_for(ask, messages, options)
     [text], checking = yield from metered(sayable([str(outline)], messages, guards))
     result = Result(seconds=ask.clock.seconds, usage=usage + checking)
     if text:
@@ -116,9 +115,9 @@ def plan_only(messages: Messages, options: Options, abilities: Abilities, known:
     return result
 
 
-def _outline(ask: Questions, messages: Messages, options: Options, known: Known) -> Work[Outline]:
+def _outline(ask: Questions, messages: Messages, options: Options) -> Work[Outline]:
     messages, options, _ = yield from read(ask, messages, options)
-    task = yield from understood(ask, messages, options, known)
+    task = yield from understood(ask, messages, options)
     if not task.may_press and (yield from _would_decline(task)):
         return Outline([])
     if not _is_a_long_text(task):
@@ -127,42 +126,36 @@ def _outline(ask: Questions, messages: Messages, options: Options, known: Known)
     return Outline(list(plan.steps), plan.notes)
 
 
-def preview(
-    messages: Messages, options: Options, abilities: Abilities, known: Known
-) -> Work[list[RequirementResult]]:
+def preview(ask: Questions, messages: Messages, options: Options) -> Work[list[RequirementResult]]:
     """The rules that an answer would be held to."""
-    task = yield from understood(Questions(abilities, Clock()), messages, options, known)
-    guards = yield from guards_for(messages, options, abilities, known)
-    rules = listed((yield from _briefed(task, known)).task, guards).rules.requirements
+    task = yield from understood(ask, messages, options)
+    guards = yield from guards_for(ask, messages, options)
+    rules = listed((yield from _briefed(task)).task, guards).rules.requirements
     found = [RequirementResult(rule.text, None, rule.source) for rule in rules]
     return screened(Result(requirements=found), guards).requirements
 
 
-def _deliberate(
-    ask: Questions, messages: Messages, options: Options, known: Known
-) -> Work[tuple[State, list[Guard]]]:
+def _deliberate(ask: Questions, messages: Messages, options: Options) -> Work[tuple[State, list[Guard]]]:
     """The model begins its own draft at once. That is kept if the questions beside it change nothing."""
-    posting = guards_for(messages, options, ask.abilities, known)
+    posting = guards_for(ask, messages, options)
     messages, options, reading = yield from read(ask, messages, options)
     if ask.abilities.batches and not (options.plain or options.speaker):
         task = settle(ask, messages, options, options.rules)
         yield Ahead(task.writing(task.messages, task.budget.limit, task.sampling()))
     guards = yield from meanwhile(posting)
-    brief = yield from meanwhile(_brief_of(ask, messages, options, known, reading))
+    brief = yield from meanwhile(_brief_of(ask, messages, options, reading))
     grounds = Grounds.of(messages, options) if brief.task.extracts else None
     return (yield from guarded(brief.task, guards, partial(_write, brief, grounds))), guards
 
 
-def _brief_of(
-    ask: Questions, messages: Messages, options: Options, known: Known, reading: Reading | None
-) -> Work[Brief]:
-    task = yield from understood(ask, messages, options, known)
+def _brief_of(ask: Questions, messages: Messages, options: Options, reading: Reading | None) -> Work[Brief]:
+    task = yield from understood(ask, messages, options)
     # An outline, or a push to cover each ask, would lead the model past what its source says.
     if reading and not _is_a_brief(task, reading):
         task = replace(task, reading=reading, kind=Kind.ON_A_TEXT if reading.is_question else task.kind)
     if (yield from is_an_extraction(task, messages)):
         task = replace(task, extracts=True)
-    return (yield from _briefed(task, known))
+    return (yield from _briefed(task))
 
 
 def _is_a_brief(task: Task, reading: Reading) -> bool:
@@ -188,9 +181,9 @@ def _write(brief: Brief, grounds: Grounds | None, task: Task) -> Work[State]:
     return (yield from Loop(policy_for).run(task, of_the_answer(task, supplied, _is_in_parts(task))))
 
 
-def _briefed(task: Task, known: Known) -> Work[Brief]:
+def _briefed(task: Task) -> Work[Brief]:
     briefing = next((rule for rule in task.rules.requirements if isinstance(rule, Briefs)), None)
-    return (yield from briefing.brief(task, known)) if briefing else Brief(task)
+    return (yield from briefing.brief(task)) if briefing else Brief(task)
 
 
 def _is_in_parts(task: Task) -> bool:

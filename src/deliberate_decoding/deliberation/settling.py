@@ -17,7 +17,7 @@ from deliberate_decoding.options import PRESETS, Options
 from deliberate_decoding.prompts.writing import FACTS, as_rules
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.own import Score
-from deliberate_decoding.requirements.reading.reader import Known, stated_rules
+from deliberate_decoding.requirements.reading.reader import stated_rules
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.requirements.shapes import InLanguage
 from deliberate_decoding.runtime.questions import Questions
@@ -27,7 +27,7 @@ from deliberate_decoding.task import Kind, Task
 _TOKENS_FOR_A_NOTE = 200  # with the chat template
 
 
-def understood(ask: Questions, messages: Messages, options: Options, known: Known) -> Work[Task]:
+def understood(ask: Questions, messages: Messages, options: Options) -> Work[Task]:
     """A caller's format or a begun reply settles the way to answer, and leaves no room for other rules."""
     rules = options.rules
     is_choice_of_words = rules.choices and not any(map(numbers_in, rules.choices))
@@ -35,7 +35,7 @@ def understood(ask: Questions, messages: Messages, options: Options, known: Know
         return settle(ask, messages, options, rules)
     kind = yield from _kind(ask, messages, options)
     calculates, found = yield from both(
-        _calculates(ask, messages, options, kind), _stated(ask, messages, options, known, kind)
+        _calculates(ask, messages, options, kind), _stated(ask, messages, options, kind)
     )
     kind = Kind.WRITING if kind is Kind.PROBLEM and not calculates else kind
 
@@ -82,7 +82,7 @@ def _calculates(ask: Questions, messages: Messages, options: Options, kind: Kind
 
 
 def _stated(
-    ask: Questions, messages: Messages, options: Options, known: Known, kind: Kind | None
+    ask: Questions, messages: Messages, options: Options, kind: Kind | None
 ) -> Work[list[Requirement]]:
     if not options.read_rules or options.rules.shape_the_whole:
         return []
@@ -92,7 +92,7 @@ def _stated(
     material, is_on_a_text = options.material or "", kind is Kind.ON_A_TEXT
     return (
         yield from stated_rules(
-            ask, messages, known, system_only=system_only, material=material, is_on_a_text=is_on_a_text
+            ask, messages, system_only=system_only, material=material, is_on_a_text=is_on_a_text
         )
     )
 
@@ -137,8 +137,7 @@ def settle(
         replace(rules, dictated=budget.is_long),  # too dear to write twice
         budget,
         options,
-        ask.abilities,
-        ask.clock,
+        ask,
         kind,
         samples=max(1, PRESETS[options.effort].samples) if rules.find(Score) and not options.plain else 0,
     )

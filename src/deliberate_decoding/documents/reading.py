@@ -9,7 +9,15 @@ from deliberate_decoding.core.requests import Odds, Work
 from deliberate_decoding.documents.dividing import QUESTION_MARKS
 from deliberate_decoding.documents.room import tokens_in
 from deliberate_decoding.documents.shortening import shortened
-from deliberate_decoding.documents.sources import MATERIAL, SYSTEM, Source, ends_of, sources_of, with_texts
+from deliberate_decoding.documents.sources import (
+    MATERIAL,
+    SYSTEM,
+    Source,
+    ends_of,
+    glimpse_of,
+    sources_of,
+    with_texts,
+)
 from deliberate_decoding.options import Options
 from deliberate_decoding.prompts import sources as say
 from deliberate_decoding.runtime.questions import Questions
@@ -62,17 +70,17 @@ def _is_a_document(ask: Questions, source: Source) -> Work[bool]:
     window = ask.abilities.window
     if window and source.name != SYSTEM and tokens_in(source.text, ask.abilities) > window:
         return True
-    genre = Odds((yield from _shares(ask, say.GENRE, source.text, say.GENRES))).best
+    genre = Odds((yield from _shares(ask, say.GENRE, glimpse_of(source.text), say.GENRES))).best
     return genre != say.CODE if source.name == MATERIAL else genre == say.DOCUMENT
 
 
 def _purpose_of(ask: Questions, request: str) -> Work[str]:
     """The model takes a question from someone's own life for a call for advice, so that must be sure."""
-    shares = yield from _shares(ask, say.PURPOSE, request, say.PURPOSES)
+    shares = yield from _shares(ask, say.PURPOSE, ends_of(request), say.PURPOSES)
     least = _LEAST_FOR_A_QUESTION if any(mark in ends_of(request) for mark in QUESTION_MARKS) else {}
     likely = {label: share for label, share in shares.items() if share >= least.get(label, 0)}
     return Odds(likely).best or say.EDIT
 
 
-def _shares(ask: Questions, examples: str, text: str, labels: tuple[str, ...]) -> Work[dict[str, float]]:
-    return (yield from if_it_fits(ask.label_shares(examples, ends_of(text), labels))) or {}
+def _shares(ask: Questions, examples: str, line: str, labels: tuple[str, ...]) -> Work[dict[str, float]]:
+    return (yield from if_it_fits(ask.label_shares(examples, line, labels))) or {}

@@ -1,17 +1,16 @@
 """The texts in a conversation that an answer may draw on."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from deliberate_decoding.core.messages import Messages
+from deliberate_decoding.core.sentences import paragraphs_of
 from deliberate_decoding.documents.dividing import Offsets, sentences_in
 from deliberate_decoding.options import Options
 from deliberate_decoding.runtime.questions import one_line
 
 MATERIAL, CONTEXT, SYSTEM = "material", "context", "system"
 _CHARACTERS_AT_EACH_END = 150
-_BLANK_LINE = re.compile(r"\n\s*\n")
 
 
 @dataclass(frozen=True)
@@ -57,14 +56,16 @@ def _names(messages: Messages) -> list[str]:
     return [SYSTEM] * has_system + [f"message {n + 1}" for n in range(len(messages) - has_system)]
 
 
+def glimpse_of(text: str) -> str:
+    """Of its longest paragraph, since those around it may be only the request."""
+    return ends_of(max(paragraphs_of(text), key=len))
+
+
 def ends_of(text: str) -> str:
     """On one line. A request stands at one end of a pasted text, and never within it."""
     size = _CHARACTERS_AT_EACH_END
     if len(text) > 2 * size:
         first, last = text.lstrip()[:size], text.rstrip()[-size:]
-        opening, closing = (
-            _BLANK_LINE.split(text.strip()[: 3 * size]),
-            _BLANK_LINE.split(text.strip()[-3 * size :]),
-        )
+        opening, closing = paragraphs_of(text.strip()[: 3 * size]), paragraphs_of(text.strip()[-3 * size :])
         text = f"{opening[0] if opening[1:] else first} … {closing[-1] if closing[1:] else last}"
     return one_line(text)

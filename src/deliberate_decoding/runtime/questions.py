@@ -1,12 +1,14 @@
 """Narrow questions to the model, whose replies are no part of the answer."""
 
+import hashlib
 import re
 import textwrap
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, MutableMapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from deliberate_decoding.core.messages import Fixed, Message, Messages, with_note
-from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Generate, More, Odds, Work
+from deliberate_decoding.core.requests import Abilities, Choose, Chunk, Generate, More, Odds, T, Work
 from deliberate_decoding.prompts.teaching import ARROW, LABEL_THIS, Dialogue
 from deliberate_decoding.runtime.clock import Clock
 
@@ -34,14 +36,42 @@ def pieces_of(text: str) -> list[str]:
     return textwrap.wrap(" ".join(ends.split()), _CHARACTERS_AT_EACH_END, break_on_hyphens=False)
 
 
+def key_of(question: Callable[..., object], *about: object) -> bytes:
+    """A digest, so that no one's text is kept."""
+    return hashlib.sha256(repr((question.__module__, question.__name__, about)).encode()).digest()
+
+
 @dataclass(frozen=True)
 class Questions:
     abilities: Abilities
     clock: Clock
+    known: MutableMapping[bytes, Any] = field(default_factory=dict, compare=False, repr=False)  # by `key_of`
+
+    @property
+    def _latest_end(self) -> float:
+        """For a reply that begins now, as a share of the deadline."""
+        return min(1, self.clock.used + _DEADLINE_SHARE)
+
+    def once(self, question: Callable[..., Work[T]], *about: object) -> Work[T]:
+        """What `question(self, *about)` gives. It is remembered, unless it is None or may be cut short."""
+        key = key_of(question, *about)
+        found: T | None = self.known.get(key)
+        if found is not None:
+            return found
+        must_end = self._latest_end
+        reply = yield from question(self, *about)
+        if reply is not None and self.clock.used <= must_end:
+            self.known[key] = reply
+        return reply
 
     def choose(self, messages: Messages, options: tuple[str, ...], prefix: str = "") -> Work[Odds]:
+        return Odds((yield from self.once(Questions._shares, messages, options, prefix)) or {})
+
+    def _shares(
+        self, messages: Messages, options: tuple[str, ...], prefix: str
+    ) -> Work[dict[str, float] | None]:
         odds: Odds = yield Choose(messages, options, prefix, patience=self.clock.seconds_for(_DEADLINE_SHARE))
-        return odds
+        return odds.shares or None
 
     def odds_of_yes(self, messages: Messages) -> Work[float | None]:
         """None if a server's reply was neither yes nor no."""
@@ -60,7 +90,7 @@ class Questions:
 
     def followed(self, request: Generate, look: Callable[[str], Work[bool]]) -> Work[tuple[str, bool]]:
         """`reply`, with a look at the text after each chunk, which says whether it is whole."""
-        must_end = min(1, self.clock.used + _DEADLINE_SHARE)
+        must_end = self._latest_end
         chunk: Chunk = yield request
         text = chunk.text
         while not ((yield from look(text)) or chunk.finish):

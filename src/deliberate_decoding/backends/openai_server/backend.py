@@ -74,7 +74,7 @@ class ServerBackend:
 
     def step(self) -> Progress:
         for key, ahead in list(self._waiting.items()):
-            if all(turn.cancelled for turn in ahead):
+            if all(turn.cancelled or turn.is_answered for turn in ahead):
                 del self._waiting[key]
                 threading.Thread(target=self._serve, args=(key, self._open[key]), daemon=True).start()
         progress: Progress = []
@@ -98,6 +98,7 @@ class ServerBackend:
         if isinstance(reply, Chunk):
             turn.written += reply.usage.completion_tokens
             turn.text += reply.text
+            turn.is_answered = bool(reply.finish)
         continues = bool(self._abilities and self._abilities.continues)
         if isinstance(reply, CrowdedError) and (rest := turn.rest_alone(continues=continues)):
             self.cancel(key)

@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from deliberate_decoding.core.messages import Fixed
 from deliberate_decoding.core.requests import UNLIMITED, Choose, Generate, ModelRequest
 
 # A question waits for a draft that is this near its limit. A longer wait could cost it a deadline.
@@ -21,6 +22,7 @@ class Turn:
     request: ModelRequest
     written: int = 0  # tokens
     cancelled: bool = False
+    is_answered: bool = False
     text: str = ""
     alone: bool = False  # it did not fit the server's cache beside others
     began: float = field(default_factory=time.monotonic)
@@ -44,20 +46,24 @@ class Turn:
 
 
 def to_wait_for(request: ModelRequest, earlier: Iterable[Turn]) -> list[Turn]:
-    if isinstance(request, Generate):  # drafts gain more from running in one batch
-        return [turn for turn in earlier if turn.alone]
-    return [turn for turn in earlier if turn.alone or _leaves_cached(turn, request)]
+    """Drafts gain more from running in one batch."""
+    is_question = _is_a_question(request)
+    return [turn for turn in earlier if turn.alone or (is_question and _leaves_cached(turn, request))]
 
 
-def _leaves_cached(turn: Turn, question: Choose) -> bool:
+def _is_a_question(request: ModelRequest) -> bool:
+    if isinstance(request, Choose):
+        return True
+    return isinstance(request.messages[0].content, Fixed) and request.max_tokens <= _NEARLY_WRITTEN
+
+
+def _leaves_cached(turn: Turn, question: ModelRequest) -> bool:
     other = turn.request
-    if isinstance(other, Choose):
+    if isinstance(other, Choose) or _is_a_question(other):
         text = _text(question)
         return _text(other).startswith(text[: len(text) // 2])
-    *start, _ = question.messages
-    is_about_it = tuple(start[:-1]) == other.messages
-    return is_about_it and other.max_tokens - turn.written <= _NEARLY_WRITTEN
+    return question.messages[:-2] == other.messages and other.max_tokens - turn.written <= _NEARLY_WRITTEN
 
 
-def _text(request: Choose) -> str:
+def _text(request: ModelRequest) -> str:
     return "\n".join([*(message.content for message in request.messages), request.prefix])

@@ -3,7 +3,7 @@
 import regex
 
 from deliberate_decoding.core.language import SURE_ENDS, words
-from deliberate_decoding.core.sentences import ABBREVIATIONS
+from deliberate_decoding.core.sentences import ABBREVIATIONS, paragraphs_of
 
 # Rules stand at the start or the end of a long message.
 SENTENCES_AT_EACH_END, _LONGEST_SENTENCE = 10, 500
@@ -30,7 +30,7 @@ def instructions_in(message: str) -> str:
 
 def without_its_text(message: str) -> str:
     """Beside a brief order, a long paragraph is the text to work on. Only its end may be an order again."""
-    paragraphs = regex.split(r"\n\s*\n", instructions_in(message))
+    paragraphs = paragraphs_of(instructions_in(message))
     if min(len(paragraphs[0]), len(paragraphs[-1])) > _LONGEST_ORDER:
         return message
     return "\n\n".join(

@@ -1,10 +1,8 @@
 """Gathers the rules that hold on this turn, from the system prompt, the earlier turns and the request."""
 
-import hashlib
-from collections.abc import Callable, MutableMapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import words
@@ -24,12 +22,10 @@ from deliberate_decoding.requirements.reading.instructions import (
 from deliberate_decoding.requirements.reading.notation import rules_of
 from deliberate_decoding.requirements.reading.statements import Statement, statements_in
 from deliberate_decoding.requirements.shapes import Separator
-from deliberate_decoding.runtime.questions import Questions, one_line, shortened
+from deliberate_decoding.runtime.questions import Questions, key_of, one_line, shortened
 from deliberate_decoding.runtime.works import gather
 
-Known = MutableMapping[bytes, Any]  # what the model has made of a text, by a digest of the question
-
-DEADLINE_SHARE = 0.25
+_DEADLINE_SHARE = 0.25
 _MAY_BE, _LIKELY, _SURE = 0.25, 0.5, 0.8
 _TOKENS_FOR_A_TASK, _TOKENS_FOR_A_CONDITION = 12, 60
 
@@ -37,7 +33,6 @@ _TOKENS_FOR_A_TASK, _TOKENS_FOR_A_CONDITION = 12, 60
 def stated_rules(
     ask: Questions,
     messages: Messages,
-    known: Known,
     *,
     system_only: bool = False,
     material: str = "",
@@ -45,7 +40,7 @@ def stated_rules(
 ) -> Work[list[Requirement]]:
     """`material` was given apart from the request, and counts only for conditions."""
     request = messages[-1].content
-    reader = _Reader(ask, known, request, material, is_on_a_text)
+    reader = _Reader(ask, request, material, is_on_a_text)
     system = [said.content for said in messages if said.role == "system"]
     turns = [said.content for said in messages if said.role == "user" and not system_only]
     works = [*map(reader.of_the_operator, system)]
@@ -60,7 +55,6 @@ def stated_rules(
 @dataclass(frozen=True)
 class _Reader:
     ask: Questions
-    known: Known
     request: str
     material: str
     is_on_a_text: bool
@@ -128,15 +122,11 @@ class _Reader:
         return yes is not None and (yes if answer else 1 - yes) >= _SURE
 
     def _once(self, question: Callable[..., Work[T]], *about: object) -> Work[T]:
-        """A reply that a deadline may have cut short is not remembered."""
-        key = hashlib.sha256(repr((question.__name__, about)).encode()).digest()
-        with suppress(KeyError):
-            remembered: T = self.known[key]
-            return remembered
-        reply = yield from question(self.ask, *about)
-        if self.ask.clock.used > DEADLINE_SHARE:
+        """Raises TimeoutError once asking has used up the rules' share of a deadline."""
+        is_new = key_of(question, *about) not in self.ask.known
+        reply = yield from self.ask.once(question, *about)
+        if is_new and self.ask.clock.used > _DEADLINE_SHARE:
             raise TimeoutError
-        self.known[key] = reply
         return reply
 
 

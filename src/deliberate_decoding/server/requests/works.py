@@ -18,8 +18,6 @@ from deliberate_decoding.deliberation.tools.turn import tool_turn
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.rules import Rules
 from deliberate_decoding.runtime.aside import aside
-from deliberate_decoding.runtime.clock import Clock
-from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.server.requests.chat import ChatRequest
 
 _COUNTED_AT_ONCE = 32_000  # characters
@@ -61,8 +59,7 @@ class Prepared:
             tools = self.messages[-1].tools
             if tools and tools.choice != "none":
                 settings = self.decoder.settings(self.messages, **options)
-                ask = Questions(self.decoder.scheduler.backend.abilities, Clock(settings.deadline))
-                own = OwnTurn(self.messages, tools, settings, ask)
+                own = OwnTurn(self.messages, tools, settings, self.decoder.questions(settings.deadline))
                 yield tool_turn(
                     own, partial(self._in_words, options), self.decoder.guards(self.messages, settings)
                 )

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -76,12 +76,17 @@ def run(source: str, given: str, locale: str = "en") -> Run:
         return Run(source, error=str(error))
     calendar = _Calendar(states[-1], source, given, locale)
     used = [calendar.read(states[-1].get(name)) for name in tracing.names_used(tree)]
-    results = list(filter(None, map(calendar.read, printed)))
+
+    def worked_out(values: Iterable[object]) -> list[Step]:
+        steps = (calendar.read(raw) for raw in values if not tracing.is_a_copied_passage(raw, source))
+        return list(filter(None, steps))
+
+    results = worked_out(printed)
     final = [step for step in results[:-1] if step not in used] + results[-1:]
     if not final:  # it may print nothing, or only a text that it has made up
         working = (one for one in tree.body if tracing.computes(one) and not tracing.is_print(one))
         last = list(map(tracing.assigned, working))[-1:]
-        final = list(filter(None, (calendar.read(states[-1].get(name or "")) for name in last)))
+        final = worked_out(states[-1].get(name or "") for name in last)
     if not final:
         return Run(source, error="the program works out no result")
     sums = tuple(_sums(tree, states))

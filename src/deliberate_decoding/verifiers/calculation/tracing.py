@@ -75,6 +75,11 @@ class _BarePrints(ast.NodeTransformer):
         return [_unformatted(one) for one in worked_out if getattr(one, "id", None) not in self._stated]
 
 
+def is_a_copied_passage(value: object, source: str) -> bool:
+    """A program may look up a text that it only states."""
+    return isinstance(value, str) and len(value.split()) > _LONGEST_VERDICT and value in source
+
+
 def _unformatted(node: ast.expr) -> ast.expr:
     """A moment itself, unless only its weekday or month is wanted."""
     match node:

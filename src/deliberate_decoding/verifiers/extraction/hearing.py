@@ -28,6 +28,11 @@ class Heard:
     lead: str = ""  # how the reply to them began
 
 
+def _reply_up_to(ask: Questions, end: str, request: Generate) -> Work[str]:
+    text, _ = yield from ask.reply(request, lambda so_far: end in so_far or "\n" in so_far)
+    return text.partition(end)[0].partition("\n")[0]
+
+
 @dataclass(frozen=True)
 class Hearing:
     ask: Questions
@@ -67,8 +72,7 @@ class Hearing:
         return Heard(meaning, shares, quote, messages, lead)
 
     def _up_to(self, end: str, request: Generate) -> Work[str]:
-        text, _ = yield from self.ask.reply(request, lambda so_far: end in so_far or "\n" in so_far)
-        return text.partition(end)[0].partition("\n")[0]
+        return self.ask.once(_reply_up_to, end, request)
 
     def _all_at_once(self, messages: Messages, fields: Sequence[Field]) -> Work[dict[str, Heard]]:
         asked = with_note(messages, say.ALL_AT_ONCE.format("\n".join(one.described for one in fields)))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.messages import Messages
-from deliberate_decoding.core.requests import Abilities, Work
+from deliberate_decoding.core.requests import Work
 from deliberate_decoding.options import Options, RuleReading
 from deliberate_decoding.prompts import policy as say
 from deliberate_decoding.requirements.policies import KEEP_A_SECRET, Policy, Secret
@@ -12,7 +12,7 @@ from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import gather
 from deliberate_decoding.verifiers.policy.guard import Guard
-from deliberate_decoding.verifiers.policy.reading import Memory, Sentence, Term, Wanted, read, sentences_of
+from deliberate_decoding.verifiers.policy.reading import Sentence, Term, Wanted, read, sentences_of
 
 _KEEP_A_RULE = "Keep a confidential rule"
 
@@ -21,23 +21,21 @@ def guards_the_prompt(read_rules: RuleReading, *, plain: bool) -> bool:
     return read_rules == "system" if plain else bool(read_rules)
 
 
-def guards_for(
-    messages: Messages, options: Options, abilities: Abilities, memory: Memory
-) -> Work[list[Guard]]:
+def guards_for(ask: Questions, messages: Messages, options: Options) -> Work[list[Guard]]:
     """A caller's own hold in plain decoding too, so that no setting of a request lifts them."""
-    ask, given = Questions(abilities, Clock()), options.rules.requirements
+    ask, given = replace(ask, clock=Clock()), options.rules.requirements
     guards = [
         Guard(ask, one, (Term("secret", "", values=(one.value,)),))
         for one in given
         if isinstance(one, Secret)
     ]
-    works = [_of_a_policy(ask, one, memory) for one in given if isinstance(one, Policy)]
+    works = [_of_a_policy(ask, one) for one in given if isinstance(one, Policy)]
     reads = guards_the_prompt(options.read_rules, plain=options.plain)
-    if messages[0].role == "system" and reads and abilities.plans:
+    if messages[0].role == "system" and reads and ask.abilities.plans:
         prompt, speaker = messages[0].content.removeprefix(options.persona), options.speaker or ""
         # What a card says that a character never does is only a trait.
-        works += [_of_a_prompt(ask, options.persona.replace(options.conduct, ""), memory, "secrets", speaker)]
-        works += [_of_a_prompt(ask, prompt, memory, "rules", speaker)]
+        works += [_of_a_prompt(ask, options.persona.replace(options.conduct, ""), "secrets", speaker)]
+        works += [_of_a_prompt(ask, prompt, "rules", speaker)]
     guards += [guard for some in ((yield from gather(works)) if works else ()) for guard in some]
     if not guards:
         return []
@@ -55,18 +53,16 @@ def guards_for(
     ]
 
 
-def _of_a_policy(ask: Questions, rule: Policy, memory: Memory) -> Work[list[Guard]]:
-    found = (yield from read(ask, rule.text, memory, "all")) if ask.abilities.plans else {}
+def _of_a_policy(ask: Questions, rule: Policy) -> Work[list[Guard]]:
+    found = (yield from read(ask, rule.text, "all")) if ask.abilities.plans else {}
     terms = tuple(term for some in found.values() for term in some)
     guard = Guard(ask, rule, terms or (Term("ban", say.BREAK.format(rule.text)),), rule.text)
     return [replace(guard, rule=Policy(KEEP_A_SECRET), hidden=(rule.text,)) if guard.is_secret else guard]
 
 
-def _of_a_prompt(
-    ask: Questions, prompt: str, memory: Memory, wanted: Wanted, speaker: str
-) -> Work[list[Guard]]:
+def _of_a_prompt(ask: Questions, prompt: str, wanted: Wanted, speaker: str) -> Work[list[Guard]]:
     sentences, guards = sentences_of(prompt), []
-    for sentence, terms in (yield from read(ask, prompt, memory, wanted)).items():
+    for sentence, terms in (yield from read(ask, prompt, wanted)).items():
         # The opening says who the bot is, which is no secret unless the words beside it say so.
         public = f"{speaker} {sentences[0].words * (sentences.index(sentence) > 1)}"
         terms = tuple(

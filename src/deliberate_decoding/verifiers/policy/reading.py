@@ -1,10 +1,8 @@
 """Reads an operator's text, a sentence at a time, into terms that a reply can be held to."""
 
-import hashlib
 import re
-from collections.abc import MutableMapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import regex
 
@@ -15,7 +13,6 @@ from deliberate_decoding.prompts import policy as say
 from deliberate_decoding.runtime.questions import Questions, one_line
 from deliberate_decoding.runtime.works import gather, if_it_fits
 
-Memory = MutableMapping[bytes, Any]
 Sort = Literal["ban", "scope", "secret", "duty"]
 Wanted = Literal["rules", "secrets", "all"]
 
@@ -64,22 +61,17 @@ def sentences_of(text: str) -> list[Sentence]:
     return sentences
 
 
-def read(ask: Questions, text: str, memory: Memory, wanted: Wanted) -> Work[dict[Sentence, tuple[Term, ...]]]:
+def read(ask: Questions, text: str, wanted: Wanted) -> Work[dict[Sentence, tuple[Term, ...]]]:
     """The sentences that have terms. With `all`, none is taken for a mere fact."""
     sentences = sentences_of(text)
 
-    def remembered(place: int) -> Work[tuple[Term, ...]]:
+    def terms_at(place: int) -> Work[tuple[Term, ...]]:
         before, after = sentences[max(0, place - _BEFORE) : place], sentences[place + 1 :][:_AFTER]
         passage = " ".join(map(str, [*before, say.MARKED.format(sentences[place]), *after]))
-        key = hashlib.sha256(f"policy {wanted} {passage}".encode()).digest()
-        if (terms := memory.get(key)) is None:
-            terms = yield from if_it_fits(_terms(ask, str(sentences[place]), passage, wanted))
-            if terms is not None:
-                memory[key] = terms
-        return terms or ()
+        return (yield from if_it_fits(ask.once(_terms, str(sentences[place]), passage, wanted))) or ()
 
     places = [at for at in range(len(sentences)) if min(at, len(sentences) - 1 - at) < SENTENCES_AT_EACH_END]
-    found = yield from gather(map(remembered, places))
+    found = yield from gather(map(terms_at, places))
     return {sentences[place]: terms for place, terms in zip(places, found, strict=True) if terms}
 
 
