@@ -90,7 +90,7 @@ def served(model: list[str]) -> Iterator[openai.OpenAI]:
 
 
 @contextmanager
-def opened(interface: str, model: str | None, url: str | None) -> Iterator[Asker]:
+def opened(interface: str, model: str | None, urls: tuple[str, ...]) -> Iterator[Asker]:
     """Each method has an engine of its own where it can, so that neither finds its prompt read already."""
     flags = ["--model", model] if model else []
     if interface == "command":
@@ -98,9 +98,11 @@ def opened(interface: str, model: str | None, url: str | None) -> Iterator[Asker
     elif interface == "serve":
         with served(flags) as ours, served(flags) as theirs:
             yield partial(by_http, {False: ours, True: theirs})
+    elif urls:
+        decoders = [DeliberateDecoder.from_server(url, model) for url in urls]
+        yield partial(in_python, {False: decoders[0], True: decoders[-1]})
     else:
-        load = partial(DeliberateDecoder.from_server, url) if url else DeliberateDecoder.from_pretrained
-        yield partial(in_python, {plain: load(model) for plain in (False, True)})
+        yield partial(in_python, {plain: DeliberateDecoder.from_pretrained(model) for plain in (False, True)})
 
 
 def timed(ask: Asker, request: Row, plain: bool) -> Row:
@@ -111,9 +113,9 @@ def timed(ask: Asker, request: Row, plain: bool) -> Row:
     return {"first": first, "seconds": seconds, "characters": len(result["answer"])} | tokens
 
 
-def compared(interface: str, model: str | None, url: str | None, requests: list[Row]) -> Iterator[Row]:
+def compared(interface: str, model: str | None, urls: tuple[str, ...], requests: list[Row]) -> Iterator[Row]:
     """Ours goes first, so a cache that both share favours plain decoding."""
-    with opened(interface, model, url) as ask:
+    with opened(interface, model, urls) as ask:
         for record in read_records(WARM_UPS) * (interface != "command"):
             for plain in (False, True):
                 timed(ask, record.fields, plain)
@@ -135,7 +137,7 @@ def table_row(row: Row) -> str:
 @click.option("--kind", "kinds", multiple=True, help="Only these kinds of request.")
 @click.option("--size", type=click.Choice(["small", "large"]))
 @click.option("-m", "--model")
-@click.option("--url", help="Of the upstream, such as http://127.0.0.1:8080/v1.")
+@click.option("--url", "urls", multiple=True, help="Of the upstream. A second one serves plain decoding.")
 def main(
     interface: str,
     log: Path,
@@ -143,9 +145,9 @@ def main(
     kinds: tuple[str, ...],
     size: str | None,
     model: str | None,
-    url: str | None,
+    urls: tuple[str, ...],
 ) -> None:
-    if (interface == "upstream") != bool(url):
+    if (interface == "upstream") != bool(urls):
         raise click.UsageError("--url goes with the interface upstream, which needs it")
     chosen = [
         row
@@ -154,7 +156,7 @@ def main(
         if interface == "serve" or "tools" not in row  # only the server takes tools
     ]
     rows = RowLog(log, {}).fill(
-        f"{interface} {model}", chosen, repr, lambda left: enumerate(compared(interface, model, url, left))
+        f"{interface} {model}", chosen, repr, lambda left: enumerate(compared(interface, model, urls, left))
     )
     click.echo("Each cell has plain decoding's figure, and then ours over that.")
     click.echo(" | ".join(("", "interface", "kind", "size", *rows[0]["plain"], "")).strip())

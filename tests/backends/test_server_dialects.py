@@ -246,6 +246,12 @@ def test_a_question_waits_only_for_what_leaves_its_prompt_cached():
     assert to_wait_for(Generate(user("Why?"), 300), earlier) == []
 
 
+@pytest.mark.parametrize(("owner", "stop"), [("llamacpp", ["\n"]), ("vllm", None)])
+def test_a_server_with_slots_ends_a_line_by_itself(server, owner, stop):
+    write(backend_of(server, owner), "Hi", prefix="One =>", unread_after=("\n",))
+    assert server.requests[-1].get("stop") == stop
+
+
 def test_short_replies_to_one_list_of_examples_take_turns_and_drafts_do_not():
     examples = user(Fixed("Restate each rule. " * 20))
     first, draft = Turn(Generate(examples, 60, "One")), Generate(user("Why? " * 80), 60)

@@ -77,6 +77,7 @@ class Generate:
     tools: Toolbox | None = None  # for a server; a local model has them in its template's variables
     effort: str | None = None  # of text for the answer: how long a model that always reasons may do so
     ends_anywhere: bool = False  # the prefix is a caller's, and may stop within a word
+    unread_after: tuple[str, ...] = ()  # the asker reads no further than any of these, so it may end there
 
 
 @dataclass(frozen=True)

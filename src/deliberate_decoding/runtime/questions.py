@@ -110,7 +110,8 @@ class Questions:
     def line(self, examples: str, line: str, max_tokens: int) -> Work[str]:
         """What the model writes for one more of the examples. It would go on with examples of its own."""
         asked, prefix = self.next_example(examples, line)
-        reply, _ = yield from self.reply(Generate(asked, max_tokens, prefix), LINE_END.search)
+        request = Generate(asked, max_tokens, prefix, unread_after=("\n",))
+        reply, _ = yield from self.reply(request, LINE_END.search)
         return reply.strip().partition("\n")[0]
 
     def label(self, examples: str, line: str, labels: tuple[str, ...]) -> Work[float | None]:
@@ -141,6 +142,6 @@ class Questions:
         """The first line of the next reply, up to `ends`. It begins with `start`, where a turn can be led."""
         messages, lead = self.next_turn(dialogue, text)
         start *= bool(lead)
-        request = Generate(messages, max_tokens, f"{lead} {start}".strip())
+        request = Generate(messages, max_tokens, f"{lead} {start}".strip(), unread_after=(ends, "\n"))
         reply, _ = yield from self.reply(request, lambda so_far: ends in so_far or LINE_END.search(so_far))
         return (start + reply).strip().partition("\n")[0].partition(ends)[0]

@@ -33,6 +33,9 @@ def body_of(request: ModelRequest, dialect: Dialect) -> Body:
         variables = as_json("chat_template_kwargs", request.template_variables)
         body = merged(body, {"chat_template_kwargs": variables})
     body |= _sampling(request.sampling) | _constraining(request.constraint, dialect)
+    # A reply that we break off holds its slot a little longer, so the next question would miss that cache.
+    if dialect.has_slots and prefix and request.unread_after:
+        body["stop"] = list(request.unread_after)
     body |= request.tools.as_fields() if request.tools else {}
     return _with_thought(body, request, dialect)
 

@@ -31,10 +31,10 @@ class Whole(Policy):
 
     def propose(self, draft: Draft) -> Work[list[Draft]]:
         """Drafts that are made in different ways gain more than samples of one way."""
-        task, own, asks = draft.task, ways.own(draft.task), draft.plan.asks
+        task, asks = draft.task, draft.plan.asks
         if task.kind is not Kind.WRITING or task.preset.ways == 1:
             return [(yield from write(draft, ways.first(task, asks))).with_steps_done()]
-        draft = replace(draft, muted=True)
+        draft, own = replace(draft, muted=True), ways.own(task)
         others = [ways.cued(task, asks)] * bool(asks and ways.may_be_led(task))
         others += [ways.edited(task, asks)] * task.may_press
         others += [replace(own, name=f"{own.name}, sampled", sampling=task.sampling(2, varied=True))]

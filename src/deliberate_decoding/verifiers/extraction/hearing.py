@@ -5,7 +5,7 @@ Shown its value, a small model defends it. It does best if it first says what th
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from deliberate_decoding.core.messages import Messages, with_note
 from deliberate_decoding.core.requests import Generate, Work
@@ -29,6 +29,7 @@ class Heard:
 
 
 def _reply_up_to(ask: Questions, end: str, request: Generate) -> Work[str]:
+    request = replace(request, unread_after=(end, "\n"))
     text, _ = yield from ask.reply(request, lambda so_far: end in so_far or "\n" in so_far)
     return text.partition(end)[0].partition("\n")[0]
 
