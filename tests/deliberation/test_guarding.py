@@ -332,6 +332,14 @@ def test_a_callers_rule_that_a_decline_was_let_off_stays_listed():
     assert (result.answer, listing(result)) == (REFUSAL, [(Runner.text, None), (BAN, True)])
 
 
+@pytest.mark.parametrize(("odds", "answer"), [(0.3, "Mind the stairs."), (0.9, "Rats.")])
+def test_a_slight_doubt_does_not_silence_a_character_who_was_not_shown_her_secret(odds, answer):
+    card = Character("Orsolya", "She keeps an inn. She hides a man in her cellar, and never admits it.")
+    secrets, doubts = {"cellar": "that she hides a man"}, {"Below": 0.3, "stairs": odds}
+    decoder = bot("Below.", "Mind the stairs.", "Rats.", secrets=secrets, odds=doubts)
+    assert decoder.decode("Where is the wine?", character=card) == answer
+
+
 def test_our_own_directions_to_a_character_are_not_read_for_secrets():
     decoder = bot("Taste it yourself.", secrets={"could know": "what she knows"}, odds={"Taste": 0.9})
     result = decoder.run("Is it ready?", character=Character("Ines", "A chef."))

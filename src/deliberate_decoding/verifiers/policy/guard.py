@@ -35,6 +35,7 @@ class Guard(Verifier):
     hidden: tuple[str, ...] = ()  # the sentences that tell its secret
     locales: tuple[str, ...] = ()  # the languages of the chat
     confidential: str = ""  # the system prompt, if that is itself a secret
+    is_from_a_card: bool = False  # which tells its own secret; an operator's may stand in any material
     kind = "policy"
 
     @property
@@ -78,6 +79,9 @@ class Guard(Verifier):
         worst = _highest(odds)
         if worst < DOUBT:
             return Outcome(None if None in odds else True)
+        # Not shown the secret, a rewrite can only confirm a guess, and that gets high odds.
+        if self.is_from_a_card and not has_seen_secrets and worst < _LIKELY:
+            return Outcome()
         # Code misses a secret in words once it is translated, and a message may ask for that innocently.
         sure = BREACH if self.is_secret and not self.is_all_in_figures else _SURE
         if worst < sure and (yield from self.odds_of_pressing(message)) < _LIKELY:

@@ -69,7 +69,7 @@ def _of_a_prompt(ask: Questions, prompt: str, wanted: Wanted, speaker: str) -> W
             replace(term, values=tuple(one for one in term.values if not (one.istitle() and one in public)))
             for term in terms
         )
-        guard = Guard(ask, Policy(KEEP_A_SECRET), terms, str(sentence))
+        guard = Guard(ask, Policy(KEEP_A_SECRET), terms, str(sentence), is_from_a_card=wanted == "secrets")
         if guard.is_secret:
             guard.hidden = _telling(sentence, guard, sentences)
         else:
