@@ -116,6 +116,7 @@ class Ours:
         results = self._decoder.run_many(prompts, max_tokens=tokens, effort="medium")
         seconds = time.perf_counter() - started
         self._backend.cache.clear()  # or the next turn would find these answers
+        self._decoder.questions().known.clear()
         self._warm = False
         written = sum(result.usage.completion_tokens for result in results)
         return {"answers": sum(map(answer_tokens, results)) / seconds, "all written": written / seconds}

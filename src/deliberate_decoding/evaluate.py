@@ -95,7 +95,7 @@ def _generate_timed(results: Results, rows: list[Row], methods: list[Method], mo
         return
     list(model.answer_all([("Hello!", {"plain": True, "max_tokens": 4})]))  # first calls pay one-off costs
     for row, method in with_progress(turns, "timed answers", len(turns)):
-        model.forget_prefixes()
+        model.forget()
         started = time.perf_counter()
         [(_, run)] = model.answer_all([method.job(row["prompt"])])
         _keep(results, row, method, run, None if run["error"] else time.perf_counter() - started)

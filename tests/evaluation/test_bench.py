@@ -44,6 +44,12 @@ def test_told_is_cut_back_to_a_whole_sentence_only_where_it_ran_out(lab):
     ]
 
 
+def test_a_timed_method_gains_nothing_from_the_questions_of_another(lab):
+    lab(*GENERATE, "--method", "deliberate_r2", "--method", "deliberate_r3")
+    questions = [repr(one) for one in lab.backend.requests if one not in lab.generations]
+    assert questions.count(questions[0]) >= 2
+
+
 def test_only_some_prompts_need_be_timed(lab):
     lab(*GENERATE, "--method", "baseline", "--timed", "1")
     assert [row["runs"]["baseline"]["seconds"] is None for row in lab.results()] == [True, False, True]

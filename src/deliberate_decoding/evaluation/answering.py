@@ -29,8 +29,9 @@ class Model:
         for number, ticket in scheduler.as_they_end(map(scheduler.submit, works)):
             yield number, scheduler.finish(ticket)
 
-    def forget_prefixes(self) -> None:
-        """Empty a local model's cache. A server's is out of reach."""
+    def forget(self) -> None:
+        """Drop remembered replies, and a local model's cache. A server's is out of reach."""
+        self.load().questions().known.clear()
         if cache := getattr(self.load().scheduler.backend, "cache", None):
             cache.clear()
 
