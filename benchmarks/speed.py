@@ -1,25 +1,18 @@
-"""Times our engines beside `transformers.generate` and native llama.cpp, in turns. See docs/speed.md."""
+"""Times our engines beside native llama.cpp, in turns. See docs/speed.md."""
 
 import json
-import os
 import platform
-import random
 import re
-import resource
 import statistics
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import click
 import torch
-from speed_contenders import Native, Ours, Reference
+from speed_contenders import Native, Ours
 
 from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.deliberate_decoder import default_model
@@ -32,23 +25,16 @@ PROMPTS = [f"Explain the workings of {subject}, and why they matter." for subjec
 REPORT = "Write a report of {} words for a town council on making its centre easier to walk in."
 # Each section's unit, its size, and who takes part unless --who says otherwise.
 SECTIONS = {
-    "memory": ("GB at the peak", 500, "int8"),
-    "stream": ("tokens a second", 32, "generate int8 gguf8 gguf4 llama8 llama4"),
+    "stream": ("tokens a second", 32, "int8 gguf8 gguf4 llama8 llama4"),
     "deep": ("tokens a second", 4000, "int8 llama8"),
     "copy": ("seconds", 500, "int8 llama4"),
     "reading": ("tokens a second", 512, "int8 gguf8 llama8 llama4"),
-    "candidates": ("seconds", 200, "int8"),
     "report": ("seconds and tokens", 2500, "int8 llama4"),
     "batch": ("tokens a second", 300, "int8 llama8"),
 }
 CONTENDERS = SECTIONS["stream"][2].split()
-PEER_SECTIONS = {
-    "generate": ("stream",),
-    "llama": ("stream", "deep", "copy", "reading", "report", "batch"),
-}
 # A section, what is measured, and what it is set against.
 RATIOS = (
-    ("stream", "int8", "generate"),
     ("stream", "int8", "llama8"),
     ("stream", "gguf8", "llama8"),
     ("stream", "gguf4", "llama4"),
@@ -56,7 +42,6 @@ RATIOS = (
     ("copy", "int8, seconds", "llama4, seconds"),
     ("reading", "int8", "llama8"),
     ("reading", "int8", "llama4"),
-    ("candidates", "int8, four", "int8, one"),
     ("report", "int8, seconds", "llama4, seconds"),
     ("batch", "int8, answers", "llama8, answers"),
     ("batch", "int8, all written", "llama8, all written"),
@@ -72,30 +57,6 @@ def machine() -> str:
     return f"{cpu}, {vnni} VNNI, {torch.get_num_threads()} threads, torch {torch.__version__}"
 
 
-def peaks_of_memory(name: str, precision: str, requests: int) -> dict[str, float]:
-    """Short and long prompts, plain and deliberate, greedy and sampled, in batches of up to 40."""
-
-    def peak() -> float:
-        return (
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            * (1 if sys.platform == "darwin" else 1024)
-            / 1e9
-        )
-
-    decoder = DeliberateDecoder.from_pretrained(name, precision=precision, batch_size=40)
-    peaks, dice, left = {"first load": peak()}, random.Random(0), requests
-    while left:
-        count = min(left, dice.choice((1, 8, 40)))
-        notes = [" ".join(dice.choices(SUBJECTS, k=dice.choice((1, 1, 10, 40, 150)))) for _ in range(count)]
-        prompts = [f"My notes: {words}. {dice.choice(PROMPTS)}" for words in notes]
-        style = dice.choice(({}, {"plain": True}, {"plain": True, "temperature": 0.8, "top_p": 0.9}))
-        decoder.run_many(prompts, max_tokens=dice.choice((4, 12, 40)), **style)
-        left -= count
-        if left < requests / 2:
-            peaks.setdefault("half of the requests", peak())
-    return peaks | {"all requests": peak()}
-
-
 @dataclass
 class Benchmark:
     name: str
@@ -104,16 +65,12 @@ class Benchmark:
     _loaded: dict[str, Any] = field(default_factory=dict)
     _answers: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    def takes_part(self, who: str, section: str) -> bool:
-        if section not in PEER_SECTIONS.get(who.rstrip("48"), SECTIONS):
-            return False
+    def takes_part(self, who: str) -> bool:
         if who.startswith(("gguf", "llama")):
             return int(who[-1]) in self.ggufs and (who.startswith("gguf") or self.programs is not None)
         return True
 
     def _load(self, who: str) -> Any:
-        if who == "generate":
-            return Reference(self.name)
         if who == "int8":
             return Ours(DeliberateDecoder.from_pretrained(self.name, precision=who))
         if who.startswith("gguf"):
@@ -121,18 +78,12 @@ class Benchmark:
         return Native(Path(str(self.programs)), self.ggufs[int(who[-1])])
 
     def measure(self, section: str, who: str, size: int, turn: int) -> Figures:
-        if section == "memory":
-            return self._memory(who, size)
         if who not in self._loaded:
             self._loaded[who] = self._load(who)
         engine, prompt = self._loaded[who], PROMPTS[turn % len(PROMPTS)]
         works: dict[str, Callable[[], Figures]] = {
             "stream": lambda: engine.stream(prompt, size),
             "reading": lambda: engine.reading(size),
-            "candidates": lambda: {
-                "one": engine.candidates(prompt, size, 1),
-                "four": engine.candidates(prompt, size, 4),
-            },
             "deep": lambda: engine.stream(prompt, SECTIONS["stream"][1], size),
             "copy": lambda: self._like_ours(section, engine, lambda: engine.copy(size)),
             "report": lambda: self._like_ours(section, engine, lambda: engine.answer(REPORT.format(size))),
@@ -148,18 +99,6 @@ class Benchmark:
         if not (answer := self._answers.get(section)):
             raise click.UsageError(f"{section} needs one of our engines before llama.cpp, in the same run")
         return answer | {"seconds": engine.seconds(int(answer["read"]), int(answer["tokens"]))}
-
-    def _memory(self, who: str, requests: int) -> Figures:
-        """In a new process with no kept weights, so the peak is this work's alone, with a first load."""
-        name, precision = (
-            (str(self.ggufs[int(who[-1])]), "auto") if who.startswith("gguf") else (self.name, who)
-        )
-        with (
-            tempfile.TemporaryDirectory() as empty,
-            patch.dict(os.environ, HF_ASSETS_CACHE=empty),
-            ProcessPoolExecutor(1, get_context("spawn")) as process,
-        ):
-            return process.submit(peaks_of_memory, name, precision, requests).result()
 
 
 def columns(section: dict[str, Any]) -> dict[str, list[float]]:
@@ -202,11 +141,9 @@ SECTION = click.Choice(list(SECTIONS))
     "--who", multiple=True, type=click.Choice(CONTENDERS), help="Instead of each section's own list."
 )
 @click.option(
-    "--size", "sizes", multiple=True, type=(SECTION, click.IntRange(1)), help="Tokens, or requests."
+    "--size", "sizes", multiple=True, type=(SECTION, click.IntRange(1)), help="Tokens, or a report's words."
 )
-@click.option(
-    "--repeats", default=1, type=click.IntRange(1), help="Turns for each contender in a timed section."
-)
+@click.option("--repeats", default=1, type=click.IntRange(1), help="Turns for each contender in a section.")
 @click.option(
     "--llama", type=click.Path(exists=True, file_okay=False, path_type=Path), help="llama.cpp's programs."
 )
@@ -224,20 +161,18 @@ def main(
     ggufs: tuple[tuple[int, Path], ...],
     output: Path | None,
 ) -> None:
-    # Memory comes first, since a new process's peak starts from its parent's.
     fields = {name: who or SECTIONS[name][2].split() for name in SECTIONS if name in sections}
     benchmark = Benchmark(model, llama, dict(ggufs))
     saved = json.loads(output.read_text()) if output and output.exists() else {}
     for name, contenders in fields.items():
         size = dict(sizes).get(name, SECTIONS[name][1])
-        turns = 1 if name == "memory" else repeats
         setting = {"model": model, "machine": machine(), "size": size}
         section = saved.setdefault(name, setting | {"turns": {}})
         if section | setting != section:
             raise click.UsageError(f"{output} holds {name} for another model, machine or size")
         # Each contender in turn, so that a drift in the machine's speed reaches them all.
-        for turn in range(turns):
-            for contender in (each for each in contenders if benchmark.takes_part(each, name)):
+        for turn in range(repeats):
+            for contender in filter(benchmark.takes_part, contenders):
                 if len(done := section["turns"].setdefault(contender, [])) == turn:
                     done.append(benchmark.measure(name, contender, size, turn))
                     click.echo(f"{name}, {contender}: {done[-1]}", err=True)

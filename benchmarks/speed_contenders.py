@@ -9,13 +9,11 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from deliberate_decoding import DeliberateDecoder, DeliberateError, Result, Text
-from deliberate_decoding.backends.engine.chat_format import ChatFormat
-from deliberate_decoding.backends.local.tokenizer import TransformersTokenizer
 from deliberate_decoding.core.messages import read_prompt
 from deliberate_decoding.core.requests import Generate, Sampling
+from deliberate_decoding.evaluation.answering import empty_caches
 
 # What a short request comes to in the default model's chat template, for the contender that is given no text.
 PROMPT_TOKENS = 80
@@ -27,26 +25,6 @@ def answer_tokens(result: Result) -> int:
     return result.usage.completion_tokens - result.usage.reasoning_tokens
 
 
-class Reference:
-    """transformers in bfloat16, on the same tokens that our engine reads."""
-
-    def __init__(self, name: str) -> None:
-        self._model: Any = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
-        self._chat = ChatFormat(TransformersTokenizer(AutoTokenizer.from_pretrained(name)))
-
-    def stream(self, prompt: str, tokens: int) -> float:
-        times = []
-
-        def note_time(_: torch.Tensor, scores: torch.Tensor) -> torch.Tensor:
-            times.append(time.perf_counter())
-            return scores
-
-        context = torch.tensor([self._chat.encode(read_prompt(prompt))])
-        limits = dict.fromkeys(("min_new_tokens", "max_new_tokens"), tokens // 2 + 1)  # it is the slowest
-        self._model.generate(context, do_sample=False, logits_processor=[note_time], **limits)
-        return (len(times) - 1) / (times[-1] - times[0])
-
-
 class Ours:
     """Our engine, on torch or on a GGUF file."""
 
@@ -55,38 +33,35 @@ class Ours:
         self._backend: Any = decoder.scheduler.backend
         self._warm = False
 
-    def _write(self, prompt: str, tokens: int, count: int) -> list[float]:
-        """When the requests went in, and when each pass gave tokens. None may end early, or guess ahead."""
-        self._backend.cache.clear()
+    def _forget(self) -> None:
+        empty_caches(self._decoder)
         self._warm = False
-        endless = dict.fromkeys(self._backend.model.endings, -100.0)
-        times, running = [time.perf_counter()], set(range(count))
+
+    def _write(self, prompt: str, tokens: int) -> list[float]:
+        """When the request went in, and when each pass gave a token. It may not end early, or guess ahead."""
+        self._forget()
+        sampling = Sampling(logit_bias=dict.fromkeys(self._backend.model.endings, -100.0))
+        times, is_running = [time.perf_counter()], True
         with patch.object(self._backend, "guesses", False):
-            for key in running:
-                sampling = Sampling(temperature=0.8 if key else 0, seed=key, logit_bias=endless)
-                self._backend.start(key, Generate(read_prompt(prompt), tokens, sampling=sampling))
-            while running:
-                progress = self._backend.step()
-                for key, reply in progress:
+            self._backend.start(0, Generate(read_prompt(prompt), tokens, sampling=sampling))
+            while is_running:
+                for _, reply in self._backend.step():
                     if isinstance(reply, DeliberateError):
                         raise reply
-                    running -= {key} if reply.finish else set()
-                if any(reply.usage.completion_tokens for _, reply in progress):
-                    times.append(time.perf_counter())
+                    if reply.usage.completion_tokens:
+                        times.append(time.perf_counter())
+                    is_running = not reply.finish
         return times
 
     def stream(self, prompt: str, tokens: int, depth: int = PROMPT_TOKENS) -> float:
         prompt += " tide" * (depth - PROMPT_TOKENS)
-        _, first, *rest = self._write(prompt, tokens + 1, 1)
+        _, first, *rest = self._write(prompt, tokens + 1)
         return len(rest) / (rest[-1] - first)
-
-    def candidates(self, prompt: str, tokens: int, count: int) -> float:
-        times = self._write(prompt, tokens, count)
-        return times[-1] - times[0]
 
     def reading(self, tokens: int) -> float:
         prompt = " tide" * (tokens - PROMPT_TOKENS)
-        return len(self._backend.chat.encode(read_prompt(prompt))) / self.candidates(prompt, 1, 1)
+        started, *_, ended = self._write(prompt, 1)
+        return len(self._backend.chat.encode(read_prompt(prompt))) / (ended - started)
 
     def _warm_up(self) -> None:
         """Read the fixed examples that all deliberations share. Only a process's first pays for them."""
@@ -115,9 +90,7 @@ class Ours:
         started = time.perf_counter()
         results = self._decoder.run_many(prompts, max_tokens=tokens, effort="medium")
         seconds = time.perf_counter() - started
-        self._backend.cache.clear()  # or the next turn would find these answers
-        self._decoder.questions().known.clear()
-        self._warm = False
+        self._forget()  # or the next turn would find these answers
         written = sum(result.usage.completion_tokens for result in results)
         return {"answers": sum(map(answer_tokens, results)) / seconds, "all written": written / seconds}
 

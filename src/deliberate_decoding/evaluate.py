@@ -10,7 +10,7 @@ from deliberate_decoding.core.files import Row, read_records, read_text
 from deliberate_decoding.core.progress import with_progress
 from deliberate_decoding.core.saving import check_resumable
 from deliberate_decoding.evaluation import judge as judging
-from deliberate_decoding.evaluation.answering import Model
+from deliberate_decoding.evaluation.answering import Model, empty_caches
 from deliberate_decoding.evaluation.methods import (
     BASELINE,
     BEST_OF_N,
@@ -95,7 +95,7 @@ def _generate_timed(results: Results, rows: list[Row], methods: list[Method], mo
         return
     list(model.answer_all([("Hello!", {"plain": True, "max_tokens": 4})]))  # first calls pay one-off costs
     for row, method in with_progress(turns, "timed answers", len(turns)):
-        model.forget()
+        empty_caches(model.load())
         started = time.perf_counter()
         [(_, run)] = model.answer_all([method.job(row["prompt"])])
         _keep(results, row, method, run, None if run["error"] else time.perf_counter() - started)

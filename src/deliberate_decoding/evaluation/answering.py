@@ -29,12 +29,6 @@ class Model:
         for number, ticket in scheduler.as_they_end(map(scheduler.submit, works)):
             yield number, scheduler.finish(ticket)
 
-    def forget(self) -> None:
-        """Drop remembered replies, and a local model's cache. A server's is out of reach."""
-        self.load().questions().known.clear()
-        if cache := getattr(self.load().scheduler.backend, "cache", None):
-            cache.clear()
-
     def answer_all(self, jobs: Iterable[tuple[Prompt, RunOptions]]) -> Iterator[tuple[int, Row]]:
         """Each job's position and result, with its `first_plan` and `reviews`, as soon as it is written."""
         decoder = self.load()
@@ -45,6 +39,13 @@ class Model:
         decoder = self.load()
         for number, ticket in decoder.scheduler.as_they_end(map(decoder.scheduler.submit, works)):
             yield number, _traced(decoder, ticket)
+
+
+def empty_caches(decoder: DeliberateDecoder) -> None:
+    """Drop remembered replies, and a local model's cache. A server's is out of reach."""
+    decoder.questions().known.clear()
+    if cache := getattr(decoder.scheduler.backend, "cache", None):
+        cache.clear()
 
 
 def _traced(decoder: DeliberateDecoder, ticket: Ticket[Result]) -> Row:
