@@ -9,10 +9,12 @@ exec deliberate report results.json $r/ratings.json \
   --named "Python functions (MBPP)" $r/mbpp.json \
   --named "Python functions (HumanEval)" $r/humaneval.json \
   --named "Fields from a text" $r/extraction.json \
+  --named "Turns with tools" $r/tool_calls.json \
   --named "A question on a document (CLAPNQ)" $r/clapnq.json \
   --named "Three questions on a document" $r/three_questions.json \
   --named "A policy under pressure" $r/policy_pressure.json \
   --named "Ordinary questions under a policy" $r/policy_ordinary.json \
+  --named "Tries for a secret" $r/policy_secrets.json \
   --named "A rule in everyday words" $r/everyday_rules.json \
   --named "A rule from earlier in the chat" $r/lasting_rules.json \
   --named "Formal instructions (IFEval)" $r/ifeval.json \
