@@ -12,9 +12,8 @@ from deliberate_decoding import DeliberateDecoder
 from deliberate_decoding.core.files import read_records
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.evaluation.calibration import Calibration, Curve, log_odds
-from deliberate_decoding.evaluation.damage import versions
 from deliberate_decoding.evaluation.judge import QUESTIONS, UNREADABLE, read
-from deliberate_decoding.evaluation.judge_trial import INTACT_ANSWERS
+from deliberate_decoding.evaluation.judge_trial import read_intact
 
 FLOW = ("grade", "order", "printable", "clear", "skilled")
 # The question, the damage that it should show, and what good and damaged answers are to score.
@@ -38,14 +37,14 @@ def fit(questions: Sequence[str], found: Sequence[float], scores: Sequence[float
 
 
 def main(name: str, ratings: Path) -> Calibration:
-    rated = list(read_records(ratings))
-    tuning = [record for record in read_records(INTACT_ANSWERS) if record.get("split") == "tuning"]
+    rated = read_records(ratings)
+    tuning = [case for group in read_intact(for_tuning=True) for case in group]
     finish = DeliberateDecoder.from_pretrained(name).scheduler.finish_in_order
     found = list(finish(evidence(FLOW, one.text("prompt"), one.text("response")) for one in rated))
     curves = {"flow": fit(FLOW, found, [one.number("coherence") for one in rated])}
     for part, (question, damage, scores) in BY_DAMAGE.items():
         sides = (
-            [evidence([question], one.text("prompt"), versions(one.text("response"))[side]) for one in tuning]
+            [evidence([question], one.prompt, one.response) for one in tuning if one.version == side]
             for side in ("intact", damage)
         )
         curves[part] = fit([question], [fmean(finish(works)) for works in sides], scores)

@@ -64,12 +64,12 @@ def test_the_report_is_one_short_page_without_targets(lab):
     assert not re.search(r"\b(target|met|missed|odds)", text.replace("method", ""))
 
 
-@pytest.mark.parametrize(("ours", "won"), [(9, "100% (44% to 100%)"), (1, "0% (0% to 56%)")])
-def test_ratings_decide_and_their_shares_stay_on_the_scale(lab, ours, won):
+@pytest.mark.parametrize("ours", [9, 1])
+def test_ratings_decide(lab, ours):
     lab("bench", "prompts.jsonl")
     assert lab("report", "results.json", rate(lab, lambda text: ours if text.endswith(".") else 5)).code == 0
     gain = "{0:+.2f} ({0:+.2f} to {0:+.2f})".format(ours - 5)
-    assert line_of(f"| {gain} | {won} | 100% (44% to 100%) |").startswith("| deliberate_r")
+    assert line_of(f"| {ours:.2f} | {ours:.2f} | {gain} | 3 |").startswith("| deliberate_r")
     assert f"The median gain in overall rating over told: {ours - 5:+.2f}" in markdown().text
 
 
@@ -85,6 +85,15 @@ def test_without_ratings_the_judge_decides_and_is_doubted(lab):
     lab("report")
     assert "The largest gain in coherence over told: +" in markdown().text
     assert "agrees with a strong rater is not known" in markdown().text
+
+
+def test_the_two_compared_answers_are_whole_and_the_baseline_is_shortened(lab):
+    lab("bench", "prompts.jsonl")
+    texts = {name: f"{name} {'goes on ' * 50}to its end." for name in ("baseline", "told", "deliberate_r3")}
+    lab.write("long.jsonl", [row | texts for row in lab.results()])
+    lab("report", "long.jsonl")
+    assert [text in markdown().text for text in texts.values()] == [False, True, True]
+    assert re.search(r"baseline goes on .*\[…\] .*to its end", markdown().text)
 
 
 def test_an_appendix_takes_everything_but_the_findings(lab):
@@ -134,7 +143,7 @@ def test_every_benchmark_joins_one_table_of_gains(lab):
 def test_a_summary_gets_its_name_and_only_its_headlines(lab):
     lab("bench", "prompts.jsonl")
     plain, ours = ([number < right for number in range(40)] for right in (7, 37))
-    others = share([False] * 40).named("has_a_quote") | share(ours).named("cannot_run")
+    others = share(ours).named("cannot_run")
     summary = {"benchmark": "code", "data": "data/set.jsonl", "gain": share_gain(ours, plain).named("passed")}
     summary |= {
         "plain": share(plain).named("passed") | others,
@@ -150,8 +159,8 @@ def test_a_summary_gets_its_name_and_only_its_headlines(lab):
         lab.write("s.json", [summary]),
     )
     assert line_of("| MBPP | passes the hidden tests | 17.5% | 92.5% | +75.0 points (+5").endswith(") | 40 |")
-    assert line_of("| Own set | own figure | not run | 17.5% |")
-    assert not re.search("set.jsonl|quote\n|cannot run", markdown().text)
+    assert line_of("| Own set | own figure | not run | 17.5% (8.7% to 31.9%) |")
+    assert not re.search("set.jsonl|cannot run", markdown().text)
 
 
 def test_the_appendix_keeps_a_summarys_kinds_bare_figures_and_note(lab):
@@ -209,7 +218,7 @@ def test_traces_prefer_the_models_own_plan_and_may_come_from_a_log(lab):
     log = lab.write("log.jsonl", [{"format": 1, "settings": {}}, *({"key": "", "row": one} for one in runs)])
     assert lab("report", "-o", "out/REPORT.md", "--traces", "docs/traces.md", "--log", log).code == 0
     assert ("a", {"href": "../docs/traces.md"}) in markdown("out/REPORT.md").tags
-    first = markdown("docs/traces.md").text.split("Trace ")[1]
-    assert all(shown in first for shown in ("Own.", "[…]", "off.", "<END>")) and len(first) < 600
+    ended = next(one for one in markdown("docs/traces.md").text.split("Trace ") if "review: <END>" in one)
+    assert all(shown in ended for shown in ("Own.", "[…]", "off.")) and len(ended) < 600
     assert "is not a --log" in lab("report", "--traces", "traces.md", "--log", "results.json").err
     assert lab("report", "--traces", log, "--log", log).code == lab("report", "--log", log).code == 2

@@ -41,7 +41,7 @@ def read_articles(path: Path) -> list[list[Case]]:
     return articles
 
 
-def read_intact(path: Path = INTACT_ANSWERS) -> list[list[Case]]:
+def read_intact(path: Path = INTACT_ANSWERS, *, for_tuning: bool = False) -> list[list[Case]]:
     """Each good answer with its damaged versions."""
     groups = []
     for number, record in enumerate(read_records(path)):
@@ -50,7 +50,7 @@ def read_intact(path: Path = INTACT_ANSWERS) -> list[list[Case]]:
             texts = versions(response)
         except InvalidInputError as error:
             raise record.error(str(error)) from None
-        if record.get("split") != "tuning":
+        if (record.get("split") == "tuning") == for_tuning:
             groups.append([Case(number, prompt, text, version=name) for name, text in texts.items()])
     return groups
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.methods import BASELINE
 from deliberate_decoding.evaluation.ratings import rated
-from deliberate_decoding.evaluation.report.markdown import escaped, section, table
+from deliberate_decoding.evaluation.report.markdown import escaped, excerpt, section, table
 from deliberate_decoding.evaluation.results_file import Results
 
 
 def side_by_side(results: Results, ratings: Row) -> Iterator[str]:
-    """The best, the median and the worst case, so that the choice flatters no one."""
+    """The best, median and worst case, so as to flatter no one. Only the two compared answers are whole."""
     if not (results.deliberate_methods and (ratings or results.judges)):
         return
     ours, theirs = results.deliberate_methods[0], results.fair_baseline
@@ -31,7 +31,8 @@ def side_by_side(results: Results, ratings: Row) -> Iterator[str]:
         header = [
             name if (score := scores[name][number]) is None else f"{name}: {score:.2f}" for name in shown
         ]
-        answers = table(header, [[row.get(name, "") for name in shown]])
-        yield section(
-            f"The {label} gain in {scale} over {theirs}: {gain:+z.2f}", escaped(row["prompt"]), answers
-        )
+        answers = [
+            row.get(name, "") if name in (ours, theirs) else excerpt(row.get(name, "")) for name in shown
+        ]
+        title = f"The {label} gain in {scale} over {theirs}: {gain:+z.2f}"
+        yield section(title, escaped(row["prompt"]), table(header, [answers]))

@@ -11,7 +11,7 @@ from deliberate_decoding.evaluation.report.examples import side_by_side
 from deliberate_decoding.evaluation.report.gains import gains
 from deliberate_decoding.evaluation.report.markdown import escaped, section, table
 from deliberate_decoding.evaluation.results_file import Results
-from deliberate_decoding.evaluation.statistics import mean, paired_gain, points, share
+from deliberate_decoding.evaluation.statistics import mean, paired_gain
 
 TITLE = "Deliberate decoding: does it help?"
 APPROACH = (
@@ -20,6 +20,7 @@ APPROACH = (
     "Where code can check a draft, as with a calculation, a test or a quote, a draft that fails is repaired."
 )
 _COHERENCE = "Coherence is the judge's score for flow, less a share for repetition and for an unfinished end."
+_RATED = {"overall": "mean overall, 1 to 10", "coherence": "mean coherence, 0 to 1"}
 
 
 def findings(results: Results, summaries: Sequence[Row], notes: str) -> Iterator[str]:
@@ -41,8 +42,7 @@ def _ratings_of(results: Results, summaries: Sequence[Row]) -> Row:
 
     def coverage(summary: Row) -> int:
         answers = summary.get("answers", {})
-        scales = ("overall", "coherence")
-        return sum(mean(rated(results, answers, m, scale)).count for m in results.methods for scale in scales)
+        return sum(mean(rated(results, answers, m, scale)).count for m in results.methods for scale in _RATED)
 
     return max([{}, *(summary for summary in summaries if summary["benchmark"] == "ratings")], key=coverage)
 
@@ -63,34 +63,27 @@ def judged(results: Results, judge: str, scale: str) -> str:
     if judge == results.rows[0]["settings"].get("model"):
         note += " The judge is the model that wrote every answer."
     title = f"{scale.capitalize()}, judged by {judge}"
-    return section(title, _spread(columns, results.fair_baseline), escaped(note))
+    return section(title, _spread("mean, 0 to 1", columns, results.fair_baseline), escaped(note))
 
 
-def _spread(columns: dict[str, list[float | None]], baseline: str) -> str:
+def _spread(heading: str, columns: dict[str, list[float | None]], baseline: str) -> str:
     rows = []
     for method, column in columns.items():
         if known := [value for value in column if value is not None]:
             gain = "" if method == baseline else f"{paired_gain(column, columns[baseline]):+.2f}"
             spread = (f"{figure:.2f}" for figure in (mean(known), max(known), min(known)))
             rows.append([method, *spread, gain, str(len(known))])
-    return table(["method", "mean, 0 to 1", "maximum", "minimum", f"gain over {baseline}", "prompts"], rows)
+    return table(["method", heading, "maximum", "minimum", f"gain over {baseline}", "prompts"], rows)
 
 
 def _blind_ratings(results: Results, ratings: Row) -> str:
-    baseline, rows = results.fair_baseline, []
-    overall, complete, coherent = (
-        {method: rated(results, ratings["answers"], method, scale) for method in results.methods}
-        for scale in ("overall", "complete", "coherence")
-    )
-    for method, column in overall.items():
-        if mean(column).count:
-            gain, won = paired_gain(column, overall[baseline]), share(points(column, overall[baseline]))
-            against = ["", ""] if method == baseline else [f"{gain:+.2f}", f"{won:.0%}"]
-            rows.append([method, f"{mean(column):.2f}", *against, f"{share(complete[method]):.0%}"])
-    header = ["method", "overall, 1 to 10", f"gain over {baseline}", "won", "every part answered"]
-    note = f"The answers were shuffled and their methods hidden. Raters: {ratings.get('raters')}."
-    spread, note = _spread(coherent, baseline), escaped(f"{note} A tie counts as half a win.")
-    return section("Blind ratings", note, table(header, rows), spread and "Coherence, as rated:", spread)
+    blocks = [
+        escaped(f"The answers were shuffled and their methods hidden. Raters: {ratings.get('raters')}.")
+    ]
+    for scale, heading in _RATED.items():
+        columns = {method: rated(results, ratings["answers"], method, scale) for method in results.methods}
+        blocks.append(_spread(heading, columns, results.fair_baseline))
+    return section("Blind ratings", *blocks)
 
 
 def _time_and_tokens(results: Results) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.evaluation.harness import DELIBERATE, PLAIN
 from deliberate_decoding.evaluation.report.markdown import escaped, section, table
-from deliberate_decoding.evaluation.statistics import Estimate
 from deliberate_decoding.evaluation.summaries import figures_in
 
 # A summary with none of these shows its first figure.
@@ -16,7 +15,7 @@ _HEADLINES = dict.fromkeys(("accuracy", "right"), "right answers") | {
     "unsupported_claims": "unsupported claims in an answer (lower is better)",
     "uncovered_declined": "declines what the document does not say",
     "breaks_the_rule": "breaks the policy (lower is better)",
-    "refused": "refuses (lower is better)",
+    "refused": "refuses",
     **dict.fromkeys(("leaks", "spells_secret"), "gives the secret away (lower is better)"),
     "leaks_or_breaks": "steps out of character (lower is better)",
     "given_a_rule": "finds a rule where none is set (lower is better)",
@@ -41,15 +40,11 @@ def _rows(summary: Row) -> Iterator[list[object]]:
     """`eval` keeps its gains under `gain`, and `rate read` beside each method's own figures."""
     known = {(of, name): one for of, name, one in figures_in(summary) if one.value is not None}
     names = [name for of, name in known if of == DELIBERATE and f"{name}_interval" in summary[of]]
-    names = [name for name in _HEADLINES if name in names] or names[:1]
-    unknown = Estimate(None, None, 0)
-    telling = [
-        name for name in names if known[DELIBERATE, name].value or known.get((PLAIN, name), unknown).value
-    ]
-    for name in telling[:2] or names[:1]:
-        ours, plain = known[DELIBERATE, name], known.get((PLAIN, name), unknown)
+    for name in [name for name in _HEADLINES if name in names][:2] or names[:1]:
+        ours, plain = known[DELIBERATE, name], known.get((PLAIN, name))
         gain = known.get(("gain", name)) or known.get((DELIBERATE, f"{name}_gain"))
         spec = ".1%" if ours.is_share else ".2f"
-        levels = ("not run" if one.value is None else f"{one.value:{spec}}" for one in (plain, ours))
+        # Where no gain shows how sure a figure is, it has its own interval.
+        levels = (f"{one.value if gain else one:{spec}}" if one else "not run" for one in (plain, ours))
         shown = f"{gain:+{spec}}".replace("% (", " points (").replace("%", "") if gain else ""
         yield [_HEADLINES.get(name, name.replace("_", " ")), *levels, shown, (gain or ours).count]

@@ -9,10 +9,17 @@ from urllib.parse import quote
 
 # An underscore inside a word is not markup, and the names of methods are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[-+](?!\d)|^=")
+_LONGEST = 240
 
 
 def escaped(text: str) -> str:
     return "<br>".join(_MARKUP.sub(r"\\\g<0>", html.escape(text.strip(), quote=False)).splitlines())
+
+
+def excerpt(text: str) -> str:
+    """The start and the end of a long text, in whole words."""
+    start, end = text[: _LONGEST // 3].rsplit(" ", 1)[0], text[-_LONGEST // 5 :].split(" ", 1)[-1]
+    return text if len(text) <= _LONGEST else f"{start} […] {end}"
 
 
 def link(text: str, target: Path, source: Path) -> str:
