@@ -196,16 +196,10 @@ class DeliberateDecoder:
 
     def run_many(self, prompts: Iterable[Prompt], **options: Unpack[RunOptions]) -> list[Result]:
         """Answer prompts in shared batches. One that fails gives a result with `error`, in its place."""
-        return list(self.iter_many(prompts, **options))
-
-    def iter_many(
-        self, prompts: Iterable[Prompt], **options: Unpack[RunOptions]
-    ) -> Generator[Result, None, None]:
-        """Not public: `run_many`, with prompts read and results given as the work goes on."""
         if isinstance(prompts, str) or not isinstance(prompts, Iterable):
             raise InvalidInputError("run_many takes a list of prompts; for one prompt, use run")
         answer = self.answerer(**options)
-        return self.scheduler.finish_in_order(_or_error(answer, prompt) for prompt in prompts)
+        return list(self.scheduler.finish_in_order(_or_error(answer, prompt) for prompt in prompts))
 
     def answerer(self, **options: Unpack[RunOptions]) -> Callable[[Prompt], Work[Result]]:
         """Not public: checks the options once, and then makes work for `scheduler` of any prompt."""

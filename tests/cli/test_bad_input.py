@@ -36,7 +36,7 @@ def assert_one_line(run, code, cause):
         (["Hi", "--timeout", "0"], b"", "--timeout"),
         (["Hi", "--stop", ""], b"", "stop"),
         (["Hi", "--precision", "int3"], b"", "--precision"),
-        (["Hi", "--precision", "int4"], b"", "GGUF file"),
+        (["Hi", "--precision", "int4"], b"", "int8"),
         (["Hi", "--base-url", "nonsense"], b"", "URL"),
         (["Hi", "--nonsense"], b"", "--nonsense"),
     ],

@@ -39,7 +39,8 @@ def test_one_bad_prompt_gives_one_error():
 
 def test_endless_prompts_are_read_only_a_few_batches_ahead():
     decoder, numbers = scripted_decoder(parrot, batch_size=2), count()
-    results = decoder.iter_many((f"prompt {number}" for number in numbers), plain=True)
+    answer = decoder.answerer(plain=True)
+    results = decoder.scheduler.finish_in_order(answer(f"prompt {number}") for number in numbers)
     assert [result.answer for result in islice(results, 50)][-1] == "prompt 49"
     assert next(numbers) <= 50 + 4 * 2
     results.close()

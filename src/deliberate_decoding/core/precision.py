@@ -6,7 +6,5 @@ PRECISIONS = ("auto", "int8", "bfloat16", "float16", "float32")
 
 
 def check_precision(precision: str) -> None:
-    if precision == "int4":
-        raise InvalidInputError("there is no int4 precision: use int8, or for four bits a Q4_0 GGUF file")
     if precision not in PRECISIONS:
         raise InvalidInputError(f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}")
