@@ -1,8 +1,10 @@
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 from driving import user
@@ -78,10 +80,8 @@ def test_piped_text_is_read(deliberate, use_script, arguments, prompt):
     assert backend.requests[0].messages == user(prompt)
 
 
-@pytest.mark.parametrize("late_text", [b"", b"A slow document\n"])
-def test_a_silent_pipe_is_not_waited_for_and_late_text_is_reported(
-    deliberate, use_script, monkeypatch, late_text
-):
+@pytest.mark.parametrize("late_text", [b"", b"\nA slow docu"])
+def test_an_idle_pipe_is_given_up_and_late_text_is_a_failure(deliberate, use_script, monkeypatch, late_text):
     monkeypatch.setattr(ask, "_PIPE_WAIT_SECONDS", 0)
     reading, writing = os.pipe()
 
@@ -92,7 +92,26 @@ def test_a_silent_pipe_is_not_waited_for_and_late_text_is_reported(
     use_script(script)
     run = deliberate("ask", "Hi", "--plain", stdin=os.fdopen(reading, "rb"))
     os.close(writing)
-    assert (run.out, "too late" in run.err) == ("Done.\n", bool(late_text))
+    assert (run.out, "only the prompt is read" in run.err) == ("Done.\n", True)
+    assert (run.code, "too late" in run.err) == ((1, True) if late_text else (0, False))
+
+
+@pytest.mark.parametrize("can_be_polled", [True, False])
+def test_a_slow_command_is_waited_for_with_a_word(deliberate, use_script, monkeypatch, can_be_polled):
+    def as_on_windows(*_):
+        raise OSError("not a socket")
+
+    def send():
+        os.write(writing, b"A slow document\n")
+        os.close(writing)
+
+    if not can_be_polled:
+        monkeypatch.setattr(select, "select", as_on_windows)
+    backend, (reading, writing) = use_script(lambda request: "Done."), os.pipe()
+    threading.Timer(2, send).start()
+    run = deliberate("ask", "Sum up.", "--plain", stdin=os.fdopen(reading, "rb"))
+    assert backend.requests[0].messages == user("A slow document\n\nSum up.")
+    assert (run.code, run.err.startswith("Waiting for standard input")) == (0, True)
 
 
 def test_ctrl_c_keeps_what_was_written(server):

@@ -18,8 +18,8 @@ from deliberate_decoding.deliberate_decoder import RunOptions
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.breaches import failed_if_broken
 
-# With a PROMPT, a pipe that stays silent is taken for one that the caller merely left open.
-_PIPE_WAIT_SECONDS = 1.0
+# Nothing but time tells a slow command from a pipe that the caller has merely left open.
+_PIPE_WAIT_SECONDS = 20
 
 
 @click.command()
@@ -70,8 +70,8 @@ def ask(
         if unfinished.path.exists():
             click.echo(f"The finished parts are in {unfinished.path}. The same command goes on.", err=True)
         raise click.Abort
-    if passed_over_pipe and not stdin.stays_silent(0) and stdin.read_line():
-        click.echo("Standard input came too late to be read. To wait for it, pass - as the prompt.", err=True)
+    if passed_over_pipe and stdin.has_come():
+        raise click.ClickException("standard input came too late for this answer; save it, and pass --file")
     if result.error:
         raise click.ClickException(result.error)
 
@@ -79,12 +79,12 @@ def ask(
 def _with_piped_text(prompt: str | None) -> tuple[str, str, bool]:
     """The prompt, its material, and whether a silent pipe was passed over."""
     if prompt == "-" or (prompt is None and not stdin.is_terminal()):
-        return stdin.read_all(), "", False
+        return stdin.read_all() or "", "", False
     if not prompt or stdin.is_terminal():
         return prompt or "", "", False
-    if stdin.stays_silent(_PIPE_WAIT_SECONDS):
-        return prompt, "", True
-    return prompt, stdin.read_all(), False
+    if (piped := stdin.read_all(_PIPE_WAIT_SECONDS)) is None:
+        click.echo(f"Nothing came in {_PIPE_WAIT_SECONDS} seconds, so only the prompt is read.", err=True)
+    return prompt, piped or "", piped is None
 
 
 def _show_rules(rules: list[RequirementResult], as_json: bool) -> None:
