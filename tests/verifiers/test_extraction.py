@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -230,3 +231,14 @@ def test_only_a_number_that_the_text_lacks_is_put_to_a_program(budget, is_calcul
     script = Witness(lead(budget=budget))
     script.calculates = lambda line: True
     assert ("calculation" in [one.kind for one in extract(script).evidence]) == is_calculated
+
+
+@pytest.mark.parametrize(
+    ("masks", "limit", "is_the_models"), [(True, 2, False), (True, 3, True), (False, 2, True)]
+)
+def test_json_that_a_mask_closed_at_the_limit_is_neither_parsed_nor_verified(masks, limit, is_the_models):
+    result = extract(Witness(lead()), replace(LOCAL, masks=masks), max_tokens=limit)
+    assert (result.answer, result.finish_reason) == (lead(), "length" if limit == 2 else "stop")
+    assert (result.parsed, result.verified) == (
+        (Lead(name="Farida"), True) if is_the_models else (None, None)
+    )

@@ -75,6 +75,8 @@ def answer(ask: Questions, messages: Messages, options: Options) -> Work[Result]
         )
     met = {verifier.rule: outcome.passed for verifier, outcome in state.best.outcomes.items()}
     unseen = max(0, usage.completion_tokens - math.ceil(draft.prose.tokens - ROUNDING))
+    # At the limit a mask closes the JSON with values of its own, which the model never gave.
+    is_padded = bool(schema) and draft.ran_out and ask.abilities.masks
     result = Result(
         answer=draft.text,
         plan=list(draft.plan.steps),
@@ -89,8 +91,8 @@ def answer(ask: Questions, messages: Messages, options: Options) -> Work[Result]
         # What a server hides of its reasoning was written too, though no budget was charged for it.
         usage=usage + Usage(completion_tokens=usage.reasoning_tokens, reasoning_tokens=unseen),
         drafts=list(state.weighed),
-        parsed=(yield from aside(partial(schema.parse, draft.text))) if schema else None,
-        verified=state.verified,
+        parsed=(yield from aside(partial(schema.parse, draft.text))) if schema and not is_padded else None,
+        verified=None if is_padded and state.verified else state.verified,
         evidence=state.evidence,
         plan_notes=draft.plan.notes,
     )
