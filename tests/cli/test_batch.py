@@ -180,10 +180,10 @@ def test_what_cannot_be_read_is_refused_by_its_cause(batch, tmp_path):
     assert "not valid JSON" in batch("a.csv", 'messages\n"[{""role"": }]"').rows[0]["error"]
 
 
-def test_a_schema_that_allows_anything_is_warned_of(batch, tmp_path):
+def test_a_sample_in_place_of_a_schema_is_refused(batch, tmp_path):
     (tmp_path / "example.json").write_text('{"title": "Emma", "year": 1815}')
     run = batch("a.txt", "A", "--schema", str(tmp_path / "example.json"), script=lambda _: "{}")
-    assert (run.code, "allows anything" in run.err) == (0, True)
+    assert (run.code, "In place of a sample" in run.err) == (2, True)
 
 
 def test_a_run_of_the_first_release_resumes_with_its_rows_numbered_as_they_were(batch, tmp_path):

@@ -123,6 +123,7 @@ def test_random_patterns_are_read_as_python_reads_them():
     [
         {"name": "Bo", "age": 3},
         '{"id": 1}',
+        {"title": "Dune", "description": "A novel.", "year": 1965},
         {"type": "json_schema", "json_schema": {"schema": {"a": "text"}}},
     ],
 )

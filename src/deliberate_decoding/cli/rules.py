@@ -1,7 +1,6 @@
 """The flags that state requirements."""
 
 import csv
-import json
 import pkgutil
 import sys
 from collections.abc import Callable
@@ -36,17 +35,6 @@ RULE_FLAGS = (
 )
 
 
-def _read_schema(path: Path) -> JsonSchema:
-    """An example of the answer passes for a schema if it has a field such as `title`."""
-    from deliberate_decoding.requirements.schema_wrappers import constrains, unwrapped
-
-    text = read_text(path)
-    rule, schema = JsonSchema(text), unwrapped(json.loads(text))
-    if schema.keys() - {"$schema", "$id", "title", "description"} and not constrains(schema):
-        click.echo(f"Warning: {path} has no keyword such as type, so it allows anything.", err=True)
-    return rule
-
-
 def _imported(path: str, kind: type[Check | Score | Runner]) -> Requirement:
     """A function, or a requirement that is made already. Its module may lie in the working folder."""
     if (here := str(Path.cwd())) not in sys.path:
@@ -61,7 +49,7 @@ def _imported(path: str, kind: type[Check | Score | Runner]) -> Requirement:
 
 _READERS: dict[str, Callable[[Any], Requirement]] = {
     "choices": lambda text: Choice(next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])),
-    "schema": _read_schema,
+    "schema": lambda path: JsonSchema(read_text(path)),
     "regex": Regex,
     "vocabulary": lambda path: Vocabulary(read_word_list(path)),
     "max_word_length": MaxWordLength,

@@ -123,7 +123,7 @@ def _as_json(schema: Any) -> str:
         raise InvalidInputError("a schema is a JSON object or a Pydantic model")
     if is_a_sample(parsed):
         raise InvalidInputError(
-            "the schema has no schema keyword, so any answer would meet it. In place of a sample, write a "
+            "the schema has no schema keyword that limits the answer. In place of a sample, write a "
             'schema, such as {"type": "object", "properties": {"name": {"type": "string"}}}'
         )
     if len(text) > MAX_SCHEMA_CHARACTERS:

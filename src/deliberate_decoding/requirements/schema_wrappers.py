@@ -28,8 +28,8 @@ def unwrapped(value: Any) -> Any:
 
 
 def is_a_sample(value: Mapping[str, Any]) -> bool:
-    """Whether it has keys and no keyword. A sample of the answer is a valid schema, which anything meets."""
-    return bool(value) and not value.keys() & {*Draft202012Validator.VALIDATORS, *_WITH_NO_VALIDATOR}
+    """A sample of the answer is a valid schema that anything meets. Its `title` may pass for a keyword."""
+    return not constrains(value) and bool(value.keys() - _WITH_NO_VALIDATOR)
 
 
 def constrains(schema: Mapping[str, Any]) -> bool:
