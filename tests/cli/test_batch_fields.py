@@ -95,6 +95,26 @@ def test_a_row_that_is_in_doubt_says_why(batch, row, cause):
     assert (run.code, run.asked, cause in run.rows[0]["error"], cause in run.err) == (1, [], True, True)
 
 
+def chat(*requests):
+    return [turn for text in requests for turn in (SUM | {"content": text}, GOLD)]
+
+
+@pytest.mark.parametrize("requests", [("A tale", "Go on", "Darker"), ("A tale", "Go on", "Go on")])
+def test_a_request_that_is_made_again_drops_no_history(batch, tmp_path, requests):
+    row = json.dumps({"messages": chat(*requests), "prompt": "go on"})
+    run = batch("a.jsonl", row)
+    assert (run.asked, "one of the user's earlier messages" in run.rows[0]["error"]) == ([], True)
+    (tmp_path / "out.jsonl").unlink()
+    run = batch("a.jsonl", row, "--field", "messages", "--field", "prompt")
+    assert run.heard[0][::2] == [*requests, "go on"]
+
+
+@pytest.mark.parametrize(("prompt", "heard"), [("One", ["One"]), ("Three", ["One", "Two", "Three"])])
+def test_a_data_sets_prompt_is_its_first_request_or_its_last(batch, prompt, heard):
+    row = {"messages": chat("One", "Two", "Three"), "prompt": prompt}
+    assert batch("a.jsonl", json.dumps(row)).heard[0][::2] == heard
+
+
 def test_a_request_to_the_responses_api(batch):
     schema = {"type": "object", "required": ["sum"]}
     body = {

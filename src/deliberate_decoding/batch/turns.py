@@ -34,12 +34,14 @@ def followed_by(messages: list[Any], prompt: str, parts: list[str], is_chosen: b
         for at, message in enumerate(messages)
         if isinstance(message, dict) and message.get("role") == "user"
     }
-    if same := [at for at, text in asked.items() if _bare(text) in forms]:
+    same = [at for at, text in asked.items() if _bare(text) in forms]
+    # They repeat the first request or the last. Any other may be one that the user makes again: "Go on."
+    if same and (same in ([min(asked)], [max(asked)]) or same[-1] == len(messages) - 1):
         return [*messages[: same[-1]], turn]
-    if asked and not is_chosen and _holds(asked[max(asked)], prompt):
+    if asked and not is_chosen and (same or _holds(asked[max(asked)], prompt)):
+        place = "one of the user's earlier messages" if same else "a part of the user's last message"
         raise InvalidInputError(
-            "the prompt is a part of the user's last message, so it may or may not be a new turn; "
-            "name the fields to send with --field"
+            f"the prompt is {place}, so it may or may not be a new turn; name the fields to send with --field"
         )
     return [*messages, turn]
 
