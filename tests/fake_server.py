@@ -20,8 +20,9 @@ class FakeServer:
     def __init__(self):
         self.reply = lambda body: "A plain answer."
         self.models = [{"id": "fake", "owned_by": "someone"}]  # or a status, or a function as for `reply`
+        self.prefix = ""  # before every path, as at a gateway
         self.routes = {}  # for GET, beside the list of models
-        self.template = None  # gives the prompt for a body, as llama.cpp's own route does
+        self.template = None  # gives the prompt for a body, as llama.cpp's and vLLM's own routes do
         self.echoes = False
         self.streams = True
         self.one_chunk = False
@@ -66,7 +67,7 @@ class _Handler(BaseHTTPRequestHandler):
     def parse_request(self):
         if parsed := super().parse_request():
             self.server.fake.targets.append(self.path)
-            self.path = self.path.partition("?")[0]
+            self.path = self.path.partition("?")[0].removeprefix(self.server.fake.prefix)
         return parsed
 
     def do_GET(self):
@@ -85,6 +86,10 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if self.path == "/apply-template":
             self._send_json(200 if fake.template else 404, fake.template and {"prompt": fake.template(body)})
+            return
+        if self.path == "/tokenize":
+            tokens = fake.template and {"token_strs": list(fake.template(body))}
+            self._send_json(200 if fake.template else 404, tokens)
             return
         fake.requests.append(body)
         fake.headers.append(self.headers)

@@ -8,6 +8,7 @@ from fake_server import sending
 
 from deliberate_decoding.cli.measuring import Models
 from deliberate_decoding.cli.options import ModelChoice
+from deliberate_decoding.core.addresses import Address
 
 SECRET = "made-up-secret"
 
@@ -93,6 +94,53 @@ def test_the_secrets_in_an_address_are_neither_stored_nor_shown(
     assert server.requests
     assert server.url.removeprefix("http://") in stored
     assert SECRET not in stored + run.out + run.err + repr(ModelChoice(None, url, "auto", 9, 3, 200, 100, 1))
+
+
+STORING = [
+    "batch rows.jsonl -o out.jsonl --plain",
+    "judge rows.jsonl --log out.jsonl --json",
+    "bench rows.jsonl -o out.json --method baseline --timed 0",
+]
+
+
+@pytest.fixture
+def gateway(server, tmp_path, monkeypatch):
+    """An address with a key in its path."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rows.jsonl").write_text('{"prompt": "Hi", "response": "Hello."}\n')
+    server.reply, server.prefix = lambda body: "Yes", f"/{SECRET}"
+    return server.url.replace("/v1", f"/{SECRET}/v1")
+
+
+@pytest.mark.parametrize("command", STORING)
+def test_a_key_in_the_path_is_neither_stored_nor_shown(
+    deliberate, server, gateway, tmp_path, caplog, command
+):
+    caplog.set_level(logging.DEBUG)
+    if command.startswith("batch"):
+        server.reply = lambda body: (400, f"{SECRET} may not ask that at {server.targets[-1]}")
+    run = deliberate(*command.split(), "--base-url", gateway)
+    stored = "".join(path.read_text() for path in tmp_path.iterdir())
+    assert server.targets[-1] == f"/{SECRET}/v1/chat/completions"
+    assert server.url.removesuffix("v1") in stored
+    assert SECRET not in stored + run.out + run.err + caplog.text
+    other = deliberate(*command.split(), "--base-url", gateway.replace(SECRET, "another"))
+    assert "cannot resume" in other.err
+
+
+@pytest.mark.parametrize("is_stored_in_full", [False, True])
+@pytest.mark.parametrize("command", STORING)
+def test_a_run_at_such_an_address_resumes(
+    deliberate, server, gateway, monkeypatch, command, is_stored_in_full
+):
+    with monkeypatch.context() as earlier:
+        if is_stored_in_full:
+            earlier.setattr(Address, "label", gateway)
+        first = deliberate(*command.split(), "--base-url", gateway)
+    assert server.requests
+    server.requests.clear()
+    again = deliberate(*command.split(), "--base-url", gateway)
+    assert (again.code, again.out, server.requests) == (first.code, first.out, [])
 
 
 @pytest.mark.parametrize("lists_models", [True, False])

@@ -42,7 +42,7 @@ def resumed(path: Path, settings: Row) -> Iterator[Written]:
             _take_in_retried(path)
         else:
             _retried(path).unlink(missing_ok=True)
-            write_whole(_record(path), json.dumps(current, indent=1))
+            write_whole(settings_file(path), json.dumps(current, indent=1))
             path.touch()
         written = survey(path)
         os.truncate(path, written.size)  # a kill may have cut the last line short
@@ -104,7 +104,7 @@ def _is_begun(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def _record(path: Path) -> Path:
+def settings_file(path: Path) -> Path:
     return Path(f"{path}.settings.json")
 
 
@@ -113,7 +113,7 @@ def _retried(path: Path) -> Path:
 
 
 def _saved(path: Path) -> Row:
-    record = _record(path)
+    record = settings_file(path)
     try:
         saved: Row = json.loads(record.read_bytes())
         dict(saved["settings"])

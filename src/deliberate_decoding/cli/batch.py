@@ -77,7 +77,7 @@ def batch(
     options: RunOptions,
 ) -> None:
     """Answer each row of FILE (.jsonl, .json, .csv, .tsv or text). The same command resumes a run."""
-    from deliberate_decoding.batch.output import survey
+    from deliberate_decoding.batch.output import settings_file, survey
     from deliberate_decoding.batch.run import run_batch
 
     refuse_overwriting(output, source)
@@ -94,7 +94,7 @@ def batch(
             cluster, ray_workers, _BATCHES_IN_A_BLOCK * choice.batch_size, choice.load, options, rows, waiting
         )
 
-    settings = Models(choice).main.settings | comparable(options)
+    settings = Models(choice, [settings_file(output)]).main.settings | comparable(options)
     layout = Layout(fields, encoding, quotes)
     rows = run_batch(source, output, layout, answer, settings, retry_failed=retry_failed)
     deque(rows, maxlen=0)

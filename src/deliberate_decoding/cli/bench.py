@@ -80,7 +80,7 @@ def bench(
             "--redo needs the generate phase" if redo else f"there is no {output} to judge"
         )
     results = Results.read(output) if output.exists() and output.stat().st_size else Results(output, [])
-    models = Models(choice)
+    models = Models(choice, [output])
     if "generate" in phases:
         chosen = evaluate.read_prompts(prompts or evaluate.PROMPTS)[:limit]
         evaluate.generate(results, chosen, methods, models.main, redo, timed)

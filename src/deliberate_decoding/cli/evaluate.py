@@ -17,6 +17,7 @@ from deliberate_decoding.cli.measuring import (
     judge_options,
     limit_option,
     log_option,
+    logs,
     refuse_overwriting,
     resumable,
     show_summary,
@@ -64,7 +65,7 @@ class _Run:
         tasks = benchmark.read(self.data)
         if not (chosen := harness.select(tasks, self.skip, self.limit)):
             raise click.UsageError(f"--skip {self.skip} leaves no task")
-        models = Models(self.choice)
+        models = Models(self.choice, logs(self.log, benchmark.name))
         model, judge = models.main, models.judge(self.judge_model, self.judge_base_url)
         settings = model.settings | {"max_tokens": self.max_tokens}
         overrides = RunOptions(max_tokens=self.max_tokens) if self.max_tokens else RunOptions()
@@ -325,7 +326,7 @@ def judge(
         raise click.UsageError(f"--skip {skip} leaves no article")
     answers = trial.read_intact(responses or trial.INTACT_ANSWERS)[:limit]
     trials = {"experts": (articles, trial.agreement), "damage": (answers, trial.sensitivity)}
-    model = Models(choice).main
+    model = Models(choice, logs(log, "judge")).main
     summary: Row = {"benchmark": "judge", "data": _short_name(data), "judge": model.name, "skipped": skip}
     rows: list[Row] = []
     with resumable(log, "judge", model.settings, data) as saved:

@@ -10,6 +10,7 @@ from deliberate_decoding.cli.measuring import (
     json_option,
     limit_option,
     log_option,
+    logs,
     resumable,
 )
 from deliberate_decoding.cli.options import ModelChoice, model_options
@@ -34,7 +35,7 @@ def judge(
     answers = [
         (record.text("prompt"), record.text("response", "answer", may_be_empty=True)) for record in records
     ]
-    model = Models(choice).main
+    model = Models(choice, logs(log, "judge")).main
     with resumable(log, "judge", model.settings, file) as saved:
         if against:
             rivals = [record.text(against.casefold(), may_be_empty=True) for record in records]

@@ -1,7 +1,7 @@
 """Flags and plumbing that the measuring commands share."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -41,6 +41,7 @@ class Models:
     """The models of one command. Only one is in memory at a time."""
 
     choice: ModelChoice
+    resumed: Sequence[Path] = ()  # the files that the command may go on with
     _loaded: tuple[ModelChoice, DeliberateDecoder] | None = None
 
     @property
@@ -53,7 +54,7 @@ class Models:
         return self._model(self.choice.elsewhere(name, base_url))
 
     def _model(self, choice: ModelChoice) -> Model:
-        server = choice.base_url and Address.parse(choice.base_url).label
+        server = choice.base_url and self._label(Address.parse(choice.base_url))
         name = choice.model or server or default_model()
         settings = {
             "model": name,
@@ -65,11 +66,24 @@ class Models:
         settings |= {"extra_body": digest(choice.extra_body)} if choice.extra_body else {}
         return Model(name, settings, partial(self._load, choice))
 
+    def _label(self, address: Address) -> str:
+        """A file that names the server in full goes on doing so, since its settings and rows go by that."""
+        if address.own_path:
+            stored = (path.read_bytes() for path in self.resumed if path.is_file())
+            if any(f'"{address.typed}"'.encode() in text for text in stored):
+                return address.typed
+        return address.label
+
     def _load(self, choice: ModelChoice) -> DeliberateDecoder:
         if self._loaded is None or self._loaded[0] != choice:
             self._loaded = None  # frees the last model before the next one is read
             self._loaded = (choice, choice.load())
         return self._loaded[1]
+
+
+def logs(path: Path | None, name: str) -> list[Path]:
+    """Those that `resumable` may open."""
+    return [path] if path else list(Path().glob(f"{name}-*.partial.jsonl"))
 
 
 @contextmanager

@@ -5,14 +5,15 @@ from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from deliberate_decoding.core.errors import InvalidInputError
+from deliberate_decoding.core.saving import digest
 
 
 @dataclass(frozen=True)
 class Address:
     scheme: str
     host: str  # with its port
-    path: str
-    label: str  # stands for the server in settings and results, which are made to be published
+    path: str = field(repr=False)
+    typed: str = field(repr=False)  # without the login and the query
     login: tuple[str, str] | None = field(repr=False)
     query: str = field(repr=False)
 
@@ -36,7 +37,7 @@ class Address:
             scheme=parts.scheme,
             host=parts.netloc.rpartition("@")[2],
             path=parts.path.rstrip("/"),
-            label=url.partition("#")[0].partition("?")[0].rpartition("@")[2],
+            typed=url.partition("#")[0].partition("?")[0].rpartition("@")[2],
             login=login if any(login) else None,
             query=parts.query,
         )
@@ -44,3 +45,13 @@ class Address:
     @property
     def base(self) -> str:
         return f"{self.scheme}://{self.host}{self.path}"
+
+    @property
+    def own_path(self) -> str:
+        """All of the path but its usual end. A gateway may take its key there."""
+        return self.path.removesuffix("/v1")
+
+    @property
+    def label(self) -> str:
+        """Stands for the server in settings and results, which are made to be published."""
+        return f"{self.scheme}://{self.host}/{digest(self.path)}" if self.own_path else self.typed

@@ -124,7 +124,7 @@ class Connection:
         content = body and json.dumps(body, ensure_ascii=False).encode(errors="backslashreplace")
         request = client.build_request("POST" if body else "GET", url, content=content or None)
         for _ in range(1 + _MOST_REDIRECTS):
-            request.url = _UnloggedQuery(request.url)
+            request.url = _Unlogged(request.url, self.failures.credentials)
             response = await client.send(request, stream=True)
             if (onward := response.next_request) is None:
                 return response
@@ -147,11 +147,18 @@ class Connection:
         return self._clients[loop]
 
 
-class _UnloggedQuery(httpx2.URL):
+class _Unlogged(httpx2.URL):
     """The HTTP client logs each URL as text, and sends it from its parts."""
 
+    def __init__(self, url: httpx2.URL, credentials: Credentials) -> None:
+        super().__init__(url)
+        self._credentials = credentials
+
     def __str__(self) -> str:
-        return super().__str__().partition("?")[0]
+        return f"{self.scheme}://{self.netloc.decode()}{self._credentials.blotted(self.path)}"
+
+    def join(self, url: httpx2.URL | str) -> httpx2.URL:
+        return httpx2.URL(self).join(url)
 
 
 def _json_or_text(content: bytes) -> object:

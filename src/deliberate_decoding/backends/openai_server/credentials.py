@@ -31,6 +31,9 @@ class Credentials:
         # A server may quote a token without its "Bearer".
         maybe_secret = [word for value in self.headers.values() for word in value.split() if word != "Bearer"]
         maybe_secret += _values_in(address.query)
+        # Alone, a word such as "models" is no key.
+        in_path = [address.own_path, *(part for part in address.own_path.split("/") if not part.isalpha())]
+        maybe_secret += [*in_path, *map(unquote, in_path)]
         secret = [key]
         if address.login:
             user, password = address.login
