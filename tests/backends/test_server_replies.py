@@ -129,6 +129,31 @@ def test_a_first_question_finds_such_a_thought_however_slow_it_is(server, monkey
     assert server.requests[-1]["max_tokens"] == 5
 
 
+def template_with(opening):
+    return lambda body: f"Use <think>.\n{body['messages'][0]['content']}\nassistant\n{opening(body)}"
+
+
+def test_vllms_template_tells_of_such_a_thought_before_any_reply(server, monkeypatch):
+    monkeypatch.setattr(unopened, "GLIMPSE_SECONDS", 0)
+    server.template, decoder = template_with(lambda body: "<think>\n"), connect(server, "vllm")
+    for said in (f"{THOUGHT}</think>{ANSWER}", ANSWER, f"{THOUGHT}</think>{ANSWER}"):
+        server.reply = lambda body, said=said: said
+        assert decoder.decode("Why?", plain=True, max_tokens=20) == ANSWER
+
+
+def test_and_of_none_where_thinking_is_switched_off(server, monkeypatch):
+    def thinks(body):
+        return body["chat_template_kwargs"]["enable_thinking"]
+
+    monkeypatch.setattr(unopened, "GLIMPSE_SECONDS", 0)
+    server.template = template_with(lambda body: "<think>\n" + "</think>\n" * (not thinks(body)))
+    server.reply = lambda body: f"{THOUGHT}</think>" * thinks(body) + ANSWER
+    decoder = connect(server, "vllm")
+    assert decoder.decode("Why?", plain=True, max_tokens=2) == "Air scatters"
+    assert server.requests[-1]["max_tokens"] == 2
+    assert decoder.decode("Why?", plain=True, chat_template_kwargs={"enable_thinking": True}) == ANSWER
+
+
 @pytest.mark.usefixtures("patient")
 @pytest.mark.parametrize(
     ("prompt", "said"),

@@ -18,6 +18,7 @@ class Dialect:
     switches_thinking: bool = False  # by `enable_thinking` for the chat template
     resumes_thoughts: bool = False  # writes on after a thought that it is handed
     finds_thoughts: bool = False  # knows from the template where one begins, with no flag
+    shows_prompts: bool = False  # gives the tokens that its template makes of a chat
     trims_prefix: bool = False  # a begun turn loses its last line breaks, under many templates
     needs_strict: bool = False  # holds to a schema only in OpenAI's strict mode
     has_slots: bool = False  # a cached prompt serves one request at a time
@@ -77,6 +78,7 @@ BY_OWNER = {
     "vllm": Dialect(
         continuing=_CONTINUE,
         switches_thinking=True,
+        shows_prompts=True,
         trims_prefix=True,
         constraining=_structured_outputs,
         spell=_for_vllm,

@@ -33,7 +33,7 @@ from deliberate_decoding.backends.openai_server.thinking import (
     Thinking,
 )
 from deliberate_decoding.backends.openai_server.turns import Turn
-from deliberate_decoding.backends.openai_server.unopened import UnopenedThoughts
+from deliberate_decoding.backends.openai_server.unopened import UnopenedThoughts, opens_a_thought
 from deliberate_decoding.core.errors import DeliberateError, ServerError
 from deliberate_decoding.core.requests import UNLIMITED, Choose, Chunk, Generate, ModelRequest, Odds, Reply
 from deliberate_decoding.core.results import Usage
@@ -53,6 +53,13 @@ class ServedModel:
         self._concessions, self._thinking = Concessions(server.name), Thinking()
         self._unopened = {asked: UnopenedThoughts() for asked in (False, True)}  # by whether it is to think
         self._is_first_question = True
+
+    def read_template(self) -> None:
+        """So that not even the first reply's thought is taken for its text."""
+        for asked in (False, True):
+            body = merged({"chat_template_kwargs": {"enable_thinking": asked}}, self._extra_body)
+            opens = opens_a_thought(self._server, self.listing.model_name, body["chat_template_kwargs"])
+            self._unopened[asked] = UnopenedThoughts(opens)
 
     def replies(self, turn: Turn) -> Iterator[Reply]:
         """Once the turn is cancelled, its connection is closed."""

@@ -26,6 +26,8 @@ def abilities_of(model: ServedModel, server: Connection) -> Abilities:
     if dialect.continuing is None:
         return Abilities(window=window)
     new_turns_only = Abilities(thinks=dialect.switches_thinking, window=window)
+    if dialect.shows_prompts:
+        model.read_template()
     if dialect is LLAMA_CPP:
         if (padding := llama_cpp.padding_of(server, model.listing.model_name)) is None:
             return new_turns_only

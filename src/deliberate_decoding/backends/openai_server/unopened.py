@@ -1,26 +1,42 @@
 """Finds a thought that has only its closing tag, because the template put the opening one in the prompt.
 
-Until that tag comes, such a thought reads like an answer. So a model's habit is learnt from its replies.
+Until that tag comes, such a thought reads like an answer. So a model's habit is read from its template, where
+the server shows that, or else learnt from its replies.
 """
 
 import threading
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import chain, islice
 
+from deliberate_decoding.backends.openai_server.connection import Body, Connection
 from deliberate_decoding.backends.openai_server.deltas import THINK_CLOSE, THINK_OPEN, Delta
+from deliberate_decoding.core.errors import ServerError
 from deliberate_decoding.core.requests import Generate, ModelRequest
 
 # The start of a model's first long reply is held back for this long, in case a thought ends in it.
 GLIMPSE_SECONDS = 0.5
 _QUOTES = tuple("`'\"")
 _OPENING = Delta(THINK_OPEN)
+_MARK = "Qz"
+
+
+def opens_a_thought(server: Connection, model_name: str, variables: Body) -> bool | None:
+    """Whether vLLM's prompt for a new turn ends within one. None if it does not say."""
+    messages = [{"role": "user", "content": _MARK}]
+    body = {"model": model_name, "messages": messages, "chat_template_kwargs": variables}
+    try:
+        tokens = server.fetch(f"{server.root}/tokenize", body | {"return_token_strs": True}).get("token_strs")
+    except ServerError:  # a proxy may let only OpenAI's routes through
+        return None
+    _, found, opening = "".join(map(str, tokens or ())).rpartition(_MARK)
+    return opening.rfind(THINK_OPEN) > opening.rfind(THINK_CLOSE) if found else None
 
 
 class UnopenedThoughts:
     """Of one model, with its thinking switched one way."""
 
-    def __init__(self) -> None:
-        self.expected: bool | None = None
+    def __init__(self, by_template: bool | None = None) -> None:
+        self.expected = self._by_template = by_template
 
     def are_expected_in(self, request: ModelRequest) -> bool:
         return bool(self.expected) and not request.prefix
@@ -57,7 +73,7 @@ class UnopenedThoughts:
         if reply.ends_a_thought or is_cut_off:
             yield _OPENING
         elif not is_bound and any(one.finish for one in seen):
-            self.expected = None
+            self.expected = self._by_template
         yield from chain(seen, reply)
 
     def _released(self, reply: "_Watched") -> Iterator[Delta]:
