@@ -133,6 +133,24 @@ def test_unsent_text_stays_in_its_tab_whatever_another_does(visit):
     expect(message(page)).to_have_value("Unsent")
 
 
+def test_each_tab_comes_back_to_its_own_unsent_text(visit):
+    page = alone(visit, echo)
+    say(page, "One?")
+    other = second_tab(page)
+    message(page).fill("Mine")
+    expect(message(other)).to_have_value("Mine")
+    page.locator("#new").click()
+    message(other).fill("Theirs")
+    page.wait_for_function("() => Object.values(localStorage).join().includes('Theirs')")
+    press(page, "One?")
+    expect(message(page)).to_have_value("Mine")
+    say(page, "Mine")
+    for tab, unsent in ((page, ""), (other, "Theirs")):
+        tab.reload()
+        expect(tab.locator(".said")).to_have_text(["One?", "Mine"])
+        expect(message(tab)).to_have_value(unsent)
+
+
 def test_a_conversation_that_another_tab_deletes_stays_deleted(visit):
     page = alone(visit, echo)
     hold(page)

@@ -28,9 +28,10 @@ export const opening = () => openingOf(shownTurns(conversation)[0], conversation
 /** `isStep` says that Back is to lead to the conversation that was open before. */
 export function open(id, isStep = false) {
   if (ownsDraft) keep();
-  ownsDraft = false;
   conversation = running.get(id)?.conversation ?? store.load(id) ?? newConversation(defaults());
-  conversation.settings = {...defaults(), ...conversation.settings};
+  const unsent = store.loadUnsent(conversation.id);
+  ownsDraft = Boolean(unsent);
+  Object.assign(conversation, unsent, {settings: {...defaults(), ...conversation.settings}});
   record(conversation, isStep);
   showError("notice");
   showDraft();
@@ -96,6 +97,7 @@ export function keepSettings(settings) {
 export function keepDraft(draft, editing = conversation.editing) {
   Object.assign(conversation, {draft, editing});
   ownsDraft = true;
+  store.saveUnsent(conversation);
   showDraft();
   keep();
 }
@@ -155,6 +157,7 @@ function remove(listed) {
 export function forget(id) {
   const own = held(id), typed = ownsDraft && conversation.draft;
   if (own) own.deleted = true;
+  store.saveUnsent({id});
   running.get(id)?.controller.abort();
   if (own === conversation) {
     choose(null);

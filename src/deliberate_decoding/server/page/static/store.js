@@ -48,3 +48,21 @@ export function save(conversation) {
 }
 
 export const remove = id => localStorage.removeItem(PREFIX + id);
+
+/** A conversation has room for one unsent text, so each tab also keeps its own. */
+export function saveUnsent({id, draft, editing}) {
+  try {
+    sessionStorage.removeItem(PREFIX + id);
+    if (draft) sessionStorage.setItem(PREFIX + id, JSON.stringify({draft, editing}));
+  } catch {
+    // the conversation's copy is then the only one
+  }
+}
+
+export function loadUnsent(id) {
+  try {
+    return JSON.parse(sessionStorage.getItem(PREFIX + id));
+  } catch {
+    return null;
+  }
+}
