@@ -1,8 +1,9 @@
 """An agent's request that cannot be deliberated, such as one with images, may be the upstream's to answer."""
 
+import json
 import threading
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing
 from typing import Any
 
 import anyio
@@ -13,10 +14,11 @@ from deliberate_decoding.deliberate_decoder import DeliberateDecoder, RunOptions
 from deliberate_decoding.options import Options
 from deliberate_decoding.server.endpoint import EVENTS, JSON, Reply
 from deliberate_decoding.server.errors import Json
+from deliberate_decoding.server.passed_secrets import keep_secrets, words_in
 from deliberate_decoding.server.requests.chat import ChatRequest
 from deliberate_decoding.server.requests.tools import MAX_TOOLS
 
-Relay = Callable[[Json, Callable[[], bool]], Iterator[bytes]]  # it asks whether the client has left
+Relay = Callable[[Json, Callable[[], bool]], Iterator[Json]]  # it asks whether the client has left
 
 
 class _Passable(ChatRequest):
@@ -53,13 +55,44 @@ class PassingOn:
         return not options["requirements"]
 
     async def answer(self, body: Json, reply: Reply) -> None:
+        form, kind = ("data: {}\n\n", EVENTS) if body.get("stream") else ("{}", JSON)
+        async with aclosing(self._guarded(body)) as events:
+            async for event in events:
+                await reply.write(form.format(json.dumps(event)).encode(), kind)
+        if body.get("stream"):
+            await reply.write(form.format("[DONE]").encode(), kind)
+
+    async def _guarded(self, body: Json) -> AsyncGenerator[Json, None]:
+        """Where there is a secret to keep, nothing goes out before all of the reply is checked."""
+        messages, finish = words_in(body["messages"]), self._decoder.pump.finish
+        guards = await finish(await anyio.to_thread.run_sync(self._decoder.guards, messages, Options()))
+        secrets, held = [guard for guard in guards if guard.is_secret], list[Json]()
+        async with aclosing(self._relayed(body)) as events:
+            async for event in events:
+                if secrets:
+                    held.append(event)
+                else:
+                    yield event
+        if held:
+            await finish(keep_secrets(held, messages, secrets))
+        for event in held:
+            yield event
+
+    async def _relayed(self, body: Json) -> AsyncGenerator[Json, None]:
         async with self._places:
             # A thread of its own, or slow upstream replies would use up the pool that other requests need.
             thread, left = anyio.CapacityLimiter(1), threading.Event()
-            read = partial(next, self._relay(body, left.is_set), b"")
+            events = self._relay(body, left.is_set)
+
+            def read() -> Json | None:
+                return next(events, None)
+
             try:
-                while piece := await anyio.to_thread.run_sync(read, abandon_on_cancel=True, limiter=thread):
-                    await reply.write(piece, EVENTS if body.get("stream") else JSON)
+                while True:
+                    event = await anyio.to_thread.run_sync(read, abandon_on_cancel=True, limiter=thread)
+                    if event is None:
+                        return
+                    yield event
             finally:
                 left.set()
 

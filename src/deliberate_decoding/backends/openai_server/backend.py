@@ -1,23 +1,28 @@
 """Any OpenAI-compatible server. Each request runs on a thread of its own, so they overlap."""
 
-import json
 import queue
 import threading
 from collections.abc import Generator, Mapping
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any
 
+from deliberate_decoding.backends.openai_server import ollama
 from deliberate_decoding.backends.openai_server.background import Abandoned, never
 from deliberate_decoding.backends.openai_server.bodies import checked_extra, merged
 from deliberate_decoding.backends.openai_server.connection import Body, Connection
-from deliberate_decoding.backends.openai_server.dialects import CHAT
+from deliberate_decoding.backends.openai_server.dialects import CHAT, OLLAMA
 from deliberate_decoding.backends.openai_server.failures import CrowdedError
 from deliberate_decoding.backends.openai_server.listing import look_up
 from deliberate_decoding.backends.openai_server.model import ServedModel
 from deliberate_decoding.backends.openai_server.probing import abilities_of
 from deliberate_decoding.backends.openai_server.turns import Turn, to_wait_for
 from deliberate_decoding.backends.protocol import Progress
-from deliberate_decoding.core.errors import DeliberateError
+from deliberate_decoding.core.errors import (
+    DeliberateError,
+    InvalidInputError,
+    PromptTooLongError,
+    ServerError,
+)
 from deliberate_decoding.core.requests import Abilities, Chunk, Generate, ModelRequest, Odds, Reply
 
 # A step returns this often with nothing new, so that deadlines and cancelling need not wait for the server.
@@ -107,13 +112,21 @@ class ServerBackend:
             return False
         return True
 
-    def relay(self, body: Body, abandoned: Abandoned = never) -> Generator[bytes, None, None]:
+    def relay(self, body: Body, abandoned: Abandoned = never) -> Generator[Body, None, None]:
         """Pass a client's own request on, with our model and extra fields, and its reply's objects back."""
         body = merged(body, self._extra_body) | {"model": self.model_name}
-        form, end = (b"data: %b\n\n", [b"data: [DONE]\n\n"]) if body.get("stream") else (b"%b", [])
-        with closing(self._server.events(CHAT, body, abandoned)) as events:
-            yield from (form % json.dumps(event).encode() for event in events)
-        yield from end
+        if self._served().dialect is OLLAMA:
+            self._check_that_it_fits(body, abandoned)
+        yield from self._server.events(CHAT, body, abandoned)
+
+    def _check_that_it_fits(self, body: Body, abandoned: Abandoned) -> None:
+        """Ollama would drop messages in silence. Any other fault is for the request itself to show."""
+        try:
+            list(self._server.events(self._server.root + ollama.CHAT, ollama.trial_of(body), abandoned))
+        except PromptTooLongError:
+            raise
+        except (ServerError, InvalidInputError, LookupError, TypeError, AttributeError):
+            return
 
     def _serve(self, key: int, turn: Turn) -> None:
         try:

@@ -60,6 +60,22 @@ def spell(body: Body) -> Body:
     return defaults | own | {"options": options | own.get("options", {})}
 
 
+def trial_of(body: Body) -> Body:
+    """A request to the OpenAI route, as one for a single token that is refused if its prompt does not fit."""
+
+    def in_one_part(turn: Body) -> Body:
+        if not isinstance(parts := turn.get("content"), list):
+            return turn
+        images = [part["image_url"] for part in parts if part.get("image_url")]
+        urls = [image["url"] if isinstance(image, dict) else image for image in images]
+        text = "\n".join(part["text"] for part in parts if part.get("text"))
+        return turn | {"content": text, "images": [url.partition(",")[2] for url in urls]}
+
+    turns = [{name: value for name, value in turn.items() if value is not None} for turn in body["messages"]]
+    asked = {"model": body["model"], "messages": list(map(in_one_part, turns)), "tools": body.get("tools")}
+    return spell(asked | {"max_tokens": 1})
+
+
 def _tools_to_offer(tools: list[Body], choice: str | Body) -> list[Body]:
     """It cannot be made to call a tool, so the most that can be done is to offer no other."""
     if choice not in ("auto", "none"):
