@@ -20,8 +20,10 @@ from deliberate_decoding import (
     Reviewed,
     Score,
     Secret,
+    ServerError,
     Text,
 )
+from deliberate_decoding.prompts.long_texts import PLANNING, PROSE
 from deliberate_decoding.prompts.planning import IS_COVERED
 from deliberate_decoding.prompts.sources import DOCUMENT, FACT, GENRE, PURPOSE
 from deliberate_decoding.prompts.writing import LAST_PARAGRAPH
@@ -404,3 +406,81 @@ def test_a_text_that_is_written_again_is_reported_with_its_own_plan():
     result = scripted_decoder(Replanning()).run(LONG_REQUEST, requirements=rule)
     assert result.plan[1].startswith("# H2: later")
     assert len(result.plan) == len(result.steps)
+
+
+def instead(script, direction, reply):
+    """The script, but for the passages whose comment holds that direction."""
+
+    def said(request):
+        return reply(request) if direction in request.prefix.rpartition("<!--")[2] else script(request)
+
+    said.tests = script.tests
+    return said
+
+
+@pytest.mark.parametrize("temperature", [None, 0])
+def test_a_top_up_that_restates_the_text_is_rejected_and_sampled_again(temperature):
+    script, asked = Novelist(form="prose", pace=0.3), []
+
+    def copies_once(request):
+        asked.append(request)
+        return (
+            request.prefix.rpartition("\n\n<!--")[0].rpartition("-->")[2]
+            if len(asked) == 1
+            else script(request)
+        )
+
+    decoder = scripted_decoder(instead(script, PLANNING[PROSE].more, copies_once))
+    result = decoder.run(LONG_REQUEST, temperature=temperature)
+    sentences = re.findall(r"So .*?\.", result.answer)
+    assert len(set(sentences)) == len(sentences)
+    assert "rejected a passage, since it said nothing new" in [one.reason for one in result.revisions]
+    first, second, *_ = asked
+    assert (second.prefix, second.sampling.seed != first.sampling.seed) == (first.prefix, True)
+    assert second.sampling.temperature > 0
+
+
+def test_a_top_up_that_a_server_fails_leaves_the_part_as_it_was():
+    script = instead(Novelist(pace=0.3), PLANNING[PROSE].more, lambda request: ServerError("down"))
+    assert list(map(parts_in, scripted_decoder(script).run(LONG_REQUEST).steps)) == [{n} for n in range(1, 8)]
+
+
+def test_parts_that_are_written_side_by_side_are_topped_up_side_by_side():
+    script, at_once = Novelist(pace=0.4), []
+
+    def counting(request):
+        at_once.append(len(backend.open))
+        return script(request)
+
+    decoder = scripted_decoder(instead(script, PLANNING[PROSE].more, counting))
+    backend = decoder.scheduler.backend
+    decoder.run(LONG_REQUEST)
+    assert max(at_once) >= 4
+
+
+def test_under_a_system_prompt_only_the_opening_is_asked_whether_it_declines():
+    script, asked = Novelist(pace=0.4), []
+    script.declines = asked.append
+    scripted_decoder(script).run(LONG_REQUEST, system="Be kind.")
+    assert len(asked) == 1
+
+
+def test_a_callers_check_sees_the_text_only_with_its_last_paragraph():
+    seen = []
+    scripted_decoder(Novelist(pace=3)).run(
+        LONG_REQUEST, requirements=Check(lambda text: not seen.append(text), "Be apt")
+    )
+    assert [text.endswith(FAREWELL) for text in seen] == [True]
+
+
+def test_a_thin_part_that_restates_the_text_is_written_again_for_its_own_point():
+    script, asked = Novelist(form="prose", pace=0.3), []
+
+    def copies_once(request):
+        asked.append(request)
+        return script(request) if asked[1:] else request.prefix.partition("-->")[2].partition("<!--")[0]
+
+    copying = instead(instead(script, "3. H3", copies_once), PLANNING[PROSE].more, lambda request: "")
+    assert list(map(parts_in, scripted_decoder(copying).run(LONG_REQUEST).steps)) == [
+        {n} for n in range(1, 8)
+    ]

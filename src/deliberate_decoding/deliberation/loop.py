@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from deliberate_decoding.core.events import Planned
 from deliberate_decoding.core.language import words
@@ -33,14 +34,11 @@ class Loop:
             yield Planned(list(plan.steps), plan.source, plan.notes)
         draft = yield from _resumed(replace(Draft.empty(task, plan), muted=muted), verifiers)
         state = State(Checked(draft), verifiers, task.options.num_rounds - 1)
+        repairs = partial(repair.of_a_step, policy, self._rival)
         while not state.draft.plan.is_done:
             state = yield from self._write_step(state, policy)
-            while (finding := repair.next_finding(state)) or state.draft.is_paused:
-                state = yield from (
-                    repair.attempt(state, *finding, policy, self._rival)
-                    if finding
-                    else repair.resume(state, muted)
-                )
+            while (state := (yield from repair.mended(state, repairs))).draft.is_paused:
+                state = yield from repair.resume(state, muted)
             state = yield from _commit(state, muted)
             state = yield from review(state)
         return state

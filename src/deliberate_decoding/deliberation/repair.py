@@ -24,9 +24,31 @@ CLEAR_GAIN = 1.15
 _SHORT_DRAFT, _LONG_DRAFT, _MORE_SAMPLES = 150, 400, 3
 
 Rival = Callable[[Draft, str, Task], Work[list[Draft]]]
+Repairs = Sequence[Work[list[Draft]]]  # that are written side by side
+RepairsFor = Callable[[State, Verifier, Fix, int], Repairs]  # in the try of that number
 
 
-def next_finding(state: State) -> tuple[Verifier, Outcome] | None:
+def mended(state: State, repairs_for: RepairsFor) -> Work[State]:
+    """As far as its findings are worth a try."""
+    while finding := _next_finding(state):
+        state = yield from _attempt(state, *finding, repairs_for)
+    return state
+
+
+def of_a_step(
+    policy: Policy, rival: Rival, state: State, verifier: Verifier, fix: Fix, number: int
+) -> Repairs:
+    start = state.draft.before(verifier.kind)
+    if fix.ways:
+        return [_in_a_way(start, way) for way in fix.ways]
+    if verifier.is_for_each_step:
+        return [_step_again(start, policy, number, last=number + 1 == verifier.tries)]
+    if start.text:
+        return [_going_on(start, fix, number)]
+    return [rival(state.draft, name, task) for name, task in _rewrites(state, fix, number)]
+
+
+def _next_finding(state: State) -> tuple[Verifier, Outcome] | None:
     """The worst one that is worth another try."""
     for verifier, outcome in state.best.findings:
         has_round = state.rounds_left > 0 or not verifier.takes_a_round
@@ -35,26 +57,17 @@ def next_finding(state: State) -> tuple[Verifier, Outcome] | None:
     return None
 
 
-def attempt(state: State, verifier: Verifier, outcome: Outcome, policy: Policy, rival: Rival) -> Work[State]:
+def _attempt(state: State, verifier: Verifier, outcome: Outcome, repairs_for: RepairsFor) -> Work[State]:
     draft, number = state.draft, state.tried.count(verifier.kind)
     state = replace(state, tried=(*state.tried, verifier.kind))
-    start = draft.before(verifier.kind)
-    is_rewrite = not start.text
+    is_rewrite = not draft.before(verifier.kind).text
     has_time = draft.task.clock.allows_a_rewrite if is_rewrite else draft.task.clock.used < 1
     if not (has_time and (fix := (yield from verifier.fix(draft, outcome)))):
         return state
     facts = {**state.facts, verifier.kind: fix.facts} if fix.facts else state.facts
     is_reworded = fix.may_lose_asks and (is_rewrite or bool(fix.facts))
     contest = _Contest(state, verifier, is_reworded)
-    if fix.ways:
-        works = [_in_a_way(start, way) for way in fix.ways]
-    elif verifier.is_for_each_step:
-        works = [_step_again(start, policy, number, last=number + 1 == verifier.tries)]
-    elif is_rewrite:
-        rewrites = _rewrites(replace(state, facts=facts), fix, number)
-        works = [rival(draft, name, task) for name, task in rewrites]
-    else:
-        works = [_going_on(start, fix, number)]
+    works = repairs_for(replace(state, facts=facts), verifier, fix, number)
     search = _until_one_is_kept(contest, works, partial(_is_good_enough, verifier, fix))
     repairs = yield from beside(search, [verifier.look_into(draft)])
     best, checked = yield from contest.among(repairs)
@@ -63,7 +76,8 @@ def attempt(state: State, verifier: Verifier, outcome: Outcome, policy: Policy, 
         return state
     state = replace(state, facts=facts).with_plan(fix.plan)
     if verifier.is_for_each_step and state.draft.plan.steps == draft.plan.steps:
-        return state.with_draft(state.draft.noting(f"rejected a draft, since {fix.reason}"))
+        act = fix.reason if fix.direction else f"rejected a draft, since {fix.reason}"
+        return state.with_draft(state.draft.noting(act))
     return (yield from state.reviewed("revise", fix.reason, takes_a_round=verifier.takes_a_round))
 
 
@@ -98,6 +112,8 @@ class _Contest:
         is_mended = is_less and repair.burden < own.burden
         if not was.reason or (was.passed is False and not is_mended):
             return False
+        if self.verifier.is_for_each_step:  # earlier steps stand, and a model that declines is given no parts
+            return True
         if text not in self._is_harmless:
             is_harmless = (yield from keeps_a_refusal(own, repair)) and (
                 not self.is_reworded or (yield from keeps_the_content(own, repair))
@@ -107,7 +123,7 @@ class _Contest:
 
 
 def _until_one_is_kept(
-    contest: _Contest, works: Sequence[Work[list[Draft]]], is_good_enough: Callable[[Checked], bool]
+    contest: _Contest, works: Repairs, is_good_enough: Callable[[Checked], bool]
 ) -> Work[list[Checked]]:
     """The repairs that had ended by then. One that is good enough may still lose to the draft that stands."""
     state = contest.state

@@ -1,5 +1,9 @@
 """Whether a draft comes to an end of its own, and at the length that was set."""
 
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.span import Span
 from deliberate_decoding.draft import Draft
@@ -18,6 +22,7 @@ REASONS = {
 _LANDING_TOKENS, _LANDING_SHARE = 100, 1 / 3
 # In UTF-8 bytes, by which a translation grows about three times at most, whatever its scripts.
 _MOST_GROWTH = 4
+_TOP_UPS_OF_A_TEXT, _TOP_UPS_OF_A_PART = 4, 2
 
 
 class Ending(Verifier):
@@ -25,8 +30,10 @@ class Ending(Verifier):
 
     kind, tries, takes_a_round = "ending", 1, True
 
-    def __init__(self, *, may_land: bool) -> None:
-        self._may_land = may_land
+    def __init__(self, *, may_land: bool, planned_words: float = math.inf) -> None:
+        """`planned_words` are for the last part of a long text, and count the text before it too."""
+        self._may_land, self._planned_words = may_land, planned_words
+        self.is_for_each_step = planned_words < math.inf
 
     def holds(self, draft: Draft, piece: Span) -> bool:
         left = draft.tokens_left
@@ -36,9 +43,8 @@ class Ending(Verifier):
 
     def halts(self, draft: Draft) -> Work[bool]:
         yield from ()
-        is_own = not (draft.way and draft.way.is_paragraph)
         return (
-            is_own
+            _is_own(draft)
             and self.kind in draft.holds
             and draft.task.clock.tokens_in_time < min(draft.room, _LANDING_TOKENS)
         )
@@ -48,20 +54,26 @@ class Ending(Verifier):
         is_held = self.kind in draft.holds
         if draft.ran_out or draft.ending == "loop" or (is_held and draft.ending == "ceiling"):
             return Outcome(False, REASONS[draft.ending or "length"])
-        return Outcome(is_held or None)
+        return (
+            Outcome(False, REASONS["ceiling"]) if self._ran_past_its_plan(draft) else Outcome(is_held or None)
+        )
 
     def fix(self, draft: Draft, outcome: Outcome) -> Work[Fix | None]:
         start = draft.holds.get(self.kind, draft)
-        if start is draft and (
-            draft.ending != "loop" or draft.text.endswith("```") or not self._can_land(draft)
-        ):
+        is_after_a_loop = draft.ending == "loop" and not draft.text.endswith("```") and self._can_land(draft)
+        if start is draft and not (is_after_a_loop or self._ran_past_its_plan(draft)):
             return None
-        odds = (yield from answered_in(start)) if draft.task.may_press else {}
+        # The parts of a long text have covered its plan.
+        odds = (yield from answered_in(start)) if draft.task.may_press and not self.is_for_each_step else {}
         left = [ask for ask, yes in odds.items() if yes <= SURELY_ANSWERED] or list(odds)[-1:]
         named = in_known_words(start, left)
         direction = say.LAST_PARAGRAPH + say.COVER.format("; ".join(named)) * bool(named)
         reason = f"{outcome.reason}, so a last paragraph takes what is left"
         return Fix(reason, direction, is_paragraph=True, plan=draft.plan.ending_with(left))
+
+    def _ran_past_its_plan(self, draft: Draft) -> bool:
+        was_ended = (draft.ran_on or draft.ending != "stop") and not (draft.is_closed or draft.ran_out)
+        return was_ended and _is_own(draft) and draft.prose.words > self._planned_words
 
     def _can_land(self, draft: Draft) -> bool:
         """What was taken for an edit or a fact is new writing after all, once it far outgrows its request."""
@@ -72,25 +84,48 @@ class Ending(Verifier):
         return task.kind is Kind.WRITING or len(draft.prose.text.encode()) > _MOST_GROWTH * given
 
 
-class Floor(Verifier):
-    """A long text that ends below the least length that the user set is asked to go on."""
+def _is_own(draft: Draft) -> bool:
+    """Whether its end is the model's own, and no paragraph that it was told to add."""
+    return not (draft.way and draft.way.is_paragraph)
 
-    kind, tries = "floor", 4
+
+class Shortfall(NamedTuple):
+    owed: float  # from 0 to 1
+    direction: str
+    reason: str = "went on, since a part is short"
+
+
+class Floor(Verifier):
+    """A text that ends below the least length that the user set is asked to go on, as is a short part."""
+
+    kind = "floor"
+
+    def __init__(self, of_a_part: Callable[[Draft], Shortfall | None] | None = None) -> None:
+        self._shortfall, self.is_for_each_step = of_a_part or _of_the_text, of_a_part is not None
+        self.tries = _TOP_UPS_OF_A_PART if of_a_part else _TOP_UPS_OF_A_TEXT
 
     def check(self, draft: Draft) -> Work[Outcome]:
         yield from ()
-        length = draft.task.rules.steered_length
-        if not (length and length.is_owed_more(draft.text)):
-            return Outcome()
-        progress = length.unit.count(draft.text) / length.bounds.least
-        return Outcome(False, f"went on, to keep the rule: {length.text}", progress=progress)
+        short = self._shortfall(draft)
+        return Outcome(False, short.reason, progress=1 - short.owed) if short else Outcome()
 
     def fix(self, draft: Draft, outcome: Outcome) -> Work[Fix | None]:
-        task, length = draft.task, draft.task.rules.steered_length
-        if not (length and draft.room and draft.can_go_on) or draft.ending == "length":
+        short, was_cut_off = self._shortfall(draft), draft.ran_out and draft.ending == "length"
+        if not (short and draft.room) or draft.is_closed or was_cut_off:
             return None
-        if not task.may_press and (yield from declines(task.questions, draft.text)):
-            return None
-        return Fix(
-            outcome.reason, say.MORE_WORDS.format(round(length.bounds.aim) - length.unit.count(draft.text))
-        )
+        may_go_on = self.is_for_each_step or (yield from _may_be_lengthened(draft))
+        return Fix(short.reason, short.direction) if may_go_on else None
+
+
+def _of_the_text(draft: Draft) -> Shortfall | None:
+    length = draft.task.rules.steered_length
+    if not (length and length.is_owed_more(draft.text)):
+        return None
+    count = length.unit.count(draft.text)
+    direction = say.MORE_WORDS.format(round(length.bounds.aim) - count)
+    return Shortfall(1 - count / length.bounds.least, direction, f"went on, to keep the rule: {length.text}")
+
+
+def _may_be_lengthened(draft: Draft) -> Work[bool]:
+    task = draft.task
+    return draft.can_go_on and (task.may_press or not (yield from declines(task.questions, draft.text)))

@@ -6,11 +6,17 @@ from deliberate_decoding.core.span import Span
 from deliberate_decoding.draft import Draft
 from deliberate_decoding.verifiers.base import Outcome, Verifier, Weight
 
+NOTHING_NEW = "a part said nothing new"
+
 
 class SaysSomethingNew(Verifier):
     """A stretch that goes on from earlier text must add to it."""
 
     kind, weight, tries, is_for_each_step = "new", Weight.PADDING, 2, True
+
+    def __init__(self, *, only_repairs: bool = False) -> None:
+        """No reader has seen a repair, so it can be taken back without having been held."""
+        self._only_repairs = only_repairs
 
     def holds(self, draft: Draft, piece: Span) -> bool:
         return bool(draft.began and draft.plan.done and not piece.text)
@@ -18,8 +24,9 @@ class SaysSomethingNew(Verifier):
     def check(self, draft: Draft) -> Work[Outcome]:
         yield from ()
         earlier, new = draft.prose.text[: draft.began], draft.prose.text[draft.began :]
-        if earlier and self.kind in draft.holds and is_restated(new, earlier):
-            return Outcome(False, "a part said nothing new")
+        is_unseen = self._only_repairs or self.kind in draft.holds
+        if earlier and is_unseen and is_restated(new, earlier):
+            return Outcome(False, NOTHING_NEW)
         return Outcome()
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 
 from deliberate_decoding.core.language import words
-from deliberate_decoding.core.repetition import is_restated
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.deliberation import frame, ways
+from deliberate_decoding.deliberation.finishing import finished
 from deliberate_decoding.deliberation.layout import Layout, Start
 from deliberate_decoding.deliberation.plan import one_step, outline
 from deliberate_decoding.deliberation.policies.in_parts import InParts
@@ -15,10 +15,11 @@ from deliberate_decoding.deliberation.writing import write
 from deliberate_decoding.draft import Draft, Plan, Way
 from deliberate_decoding.prompts import writing as say
 from deliberate_decoding.task import Task
+from deliberate_decoding.verifiers.base import Fix
+from deliberate_decoding.verifiers.ending import Floor, Shortfall
 
 _TOKENS_PER_PART = 250
 _FEWEST_PARTS, _MOST_PARTS = 3, 10
-_STRETCHES_PER_PART = 3
 _TOKENS_TO_MEASURE_BY = 40
 # A greeting or a heading is no paragraph of its own.
 _FEWEST_WORDS_IN_A_PARAGRAPH = 8
@@ -55,37 +56,43 @@ def _numbered(index: int) -> str:
 
 
 def _with_part(draft: Draft, layout: Layout, way: Way, start: Start) -> Work[Draft]:
-    """A part that comes out well short of its share is taken up again."""
     task, began = draft.task, len(draft.prose.text)
     is_last, sentence = draft.plan.done == len(draft.plan.steps) - 1, task.language.tokens_per_sentence
-    goal, length = draft.prose.tokens + _share(draft, layout, way), task.rules.count("words")
-    for number in range(_STRETCHES_PER_PART):
-        tokens = max(sentence, goal - draft.prose.tokens)
-        sampled = replace(way, sampling=task.sampling(number, varied=True)) if number else way
-        led = ways.directed(
-            task, sampled, draft.prose.text, _direction(draft, layout, tokens, number > 0), *start
+    share = _share(draft, layout, way)
+    goal, length = draft.prose.tokens + share, task.rules.count("words")
+
+    def tokens_after(draft: Draft) -> float:
+        return max(sentence, goal - draft.prose.tokens)
+
+    def owed_to_a_paragraph(draft: Draft) -> float:
+        owed = max(0, 1 - len(words(draft.text[began:])) / _FEWEST_WORDS_IN_A_PARAGRAPH)
+        return owed * (layout.name == "paragraphs")
+
+    def shortfall(draft: Draft) -> Shortfall | None:
+        left, missing = goal - draft.prose.tokens, length.missing(draft.text) if length and is_last else 0
+        owed = max(
+            owed_to_a_paragraph(draft),
+            missing / length.bounds.least if length and missing else 0,
+            left / share if task.budget.words and left > 2 * sentence else 0,
         )
+        direction = _direction(draft, layout, tokens_after(draft), resumed=True)
+        return Shortfall(owed, direction) if owed and draft.ending == "stop" else None
+
+    def way_after(draft: Draft, direction: str, start: Start) -> Way:
+        led = ways.directed(task, way, draft.prose.text, direction, *start)
         # The last part may run on to an ending of its own.
-        share = math.inf if is_last else tokens + sentence / 2
-        led = replace(led, ends_at=partial(_end_of_part, led, layout), share=share)
-        longer = yield from write(replace(draft, muted=draft.muted or number > 0), led)
-        added = longer.prose.text[longer.began :]
-        if not added.strip() and longer.ending == "length":
-            return replace(draft, began=0, ending="length", ran_out=True)
-        if number and is_restated(added, draft.text):
-            draft = draft.noting("rejected a passage, since it restates the text")
-            continue
-        draft = replace(longer, began=began)
-        is_heading = (
-            layout.name == "paragraphs" and len(words(draft.text[began:])) < _FEWEST_WORDS_IN_A_PARAGRAPH
-        )
-        is_short = (is_last and length and length.missing(draft.text)) or (
-            task.budget.words and goal - draft.prose.tokens > 2 * sentence
-        )
-        if draft.ending != "stop" or draft.is_closed or not (is_heading or is_short):
-            break
-        start = Start("\n") if is_heading else layout.within
-    return draft
+        most = math.inf if is_last else tokens_after(draft) + sentence / 2
+        return replace(led, ends_at=partial(_end_of_part, led, layout), share=most)
+
+    def way_on(draft: Draft, fix: Fix, number: int) -> Way:
+        led = way_after(draft, fix.direction, Start("\n") if owed_to_a_paragraph(draft) else layout.within)
+        return replace(led, sampling=task.sampling(number + 1, varied=True))
+
+    direction = _direction(draft, layout, tokens_after(draft), resumed=False)
+    longer = yield from write(draft, way_after(draft, direction, start))
+    if not longer.prose.text[began:].strip() and longer.ending == "length":
+        return replace(draft, began=0, ending="length", ran_out=True)
+    return (yield from finished(longer, began, Floor(shortfall), way_on))
 
 
 def _end_of_part(way: Way, layout: Layout, text: str) -> int | None:
@@ -110,7 +117,7 @@ def _share(draft: Draft, layout: Layout, way: Way) -> float:
     return left / remaining
 
 
-def _direction(draft: Draft, layout: Layout, tokens: float, resumed: bool) -> str:
+def _direction(draft: Draft, layout: Layout, tokens: float, *, resumed: bool) -> str:
     task, index, parts = draft.task, draft.plan.done, len(draft.plan.steps)
     # Broken up by directions, a list loses its thread and repeats its items.
     is_short_list = layout.is_by_line and not task.budget.words
