@@ -484,3 +484,12 @@ def test_a_thin_part_that_restates_the_text_is_written_again_for_its_own_point()
     assert list(map(parts_in, scripted_decoder(copying).run(LONG_REQUEST).steps)) == [
         {n} for n in range(1, 8)
     ]
+
+
+@pytest.mark.parametrize("number", [1, 7])
+def test_a_loop_that_fills_a_part_ends_only_that_part(number):
+    turn = " ".join(f"w{n}" for n in range(85)) + ". "
+    script = instead(Novelist(form="prose"), f"{number}. H{number}", lambda request: turn * 30)
+    result = scripted_decoder(script).run(LONG_REQUEST)
+    assert (len(result.steps), result.finish_reason, result.answer.count("w84")) == (7, "stop", 1)
+    assert FAREWELL in result.steps[-1] or number < 7

@@ -112,11 +112,10 @@ def _ended(draft: Draft, way: Way, reply: Reply, began: int) -> Work[Draft]:
     given = len(draft.prose.text) - began
     if not given or len(reply.pending.text) > max(given, LONGEST_WAIT / 2):  # too much to lose
         draft = yield from _given(draft, reply, len(reply.pending.text))
-    is_part = way.share < math.inf and reply.ending == "length" and draft.task.clock.used < 1
+    is_part = way.share < math.inf and draft.task.clock.used < 1  # its limit is not the answer's
     draft = replace(draft, ending=draft.ending or reply.ending, ran_out=reply.ran_out and not is_part)
-    draft = draft.noting(
-        f"ended at a boundary, since {'a part is full' if is_part else REASONS[reply.ending]}"
-    )
+    why = "a part is full" if is_part and reply.ending == "length" else REASONS[reply.ending]
+    draft = draft.noting(f"ended at a boundary, since {why}")
     # Code that was cut off must not look whole, so its block is closed only for the sake of what follows.
     is_followed = way.kept_back and draft.room - way.kept_back >= _CLOSING_FENCE.tokens
     if is_followed and sentences.in_code(draft.prose.seam):
