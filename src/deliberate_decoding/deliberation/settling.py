@@ -33,10 +33,14 @@ def understood(ask: Questions, messages: Messages, options: Options) -> Work[Tas
     is_choice_of_words = rules.choices and not any(map(numbers_in, rules.choices))
     if options.plain or messages[-1].begun or is_choice_of_words or not ask.abilities.plans:
         return settle(ask, messages, options, rules)
-    kind = yield from _kind(ask, messages, options)
-    calculates, found = yield from both(
-        _calculates(ask, messages, options, kind), _stated(ask, messages, options, kind)
-    )
+    fills_window = _fills_window(ask, messages, options)
+    has_a_kind = not (options.speaker or rules.shape_the_whole or fills_window)
+    kind, may_calculate = (yield from _kind(ask, messages, options)) if has_a_kind else (None, True)
+    stated = _stated(ask, messages, options, kind)
+    if may_calculate:
+        calculates, found = yield from both(_calculates(ask, messages, options, kind), stated)
+    else:
+        calculates, found = False, (yield from stated)
     kind = Kind.WRITING if kind is Kind.PROBLEM and not calculates else kind
 
     def may_mask(constraint: Constraint) -> bool:
@@ -44,18 +48,19 @@ def understood(ask: Questions, messages: Messages, options: Options) -> Work[Tas
         return kind is not Kind.CODE and not (constraint.whole and options.stops)
 
     task = settle(ask, messages, options, rules.with_stated(found, may_mask=may_mask), kind)
-    return replace(task, calculates=calculates, fills_window=_fills_window(ask, messages, options))
+    return replace(task, calculates=calculates, fills_window=fills_window)
 
 
-def _kind(ask: Questions, messages: Messages, options: Options) -> Work[Kind | None]:
-    if options.speaker or options.rules.shape_the_whole or _fills_window(ask, messages, options):
-        return None
-    request = with_material(messages, options)[-1].content
+def _kind(ask: Questions, messages: Messages, options: Options) -> Work[tuple[Kind | None, bool]]:
+    """And whether it may need a calculation. To explain one, with no numbers given, is writing."""
+    request, has_numbers = with_material(messages, options)[-1].content, _has_numbers(messages, options)
     kind = evident_kind(request)
+    if kind and not has_numbers:
+        return kind, False
     # With numbers, what seems a fact or an edit may be a problem after all.
-    if kind in (Kind.WRITING, Kind.CODE) or (kind and not _has_numbers(messages, options)):
-        return kind
-    return (yield from if_it_fits(kind_of(ask, request)))
+    if kind not in (Kind.WRITING, Kind.CODE):
+        kind = yield from if_it_fits(kind_of(ask, request))
+    return kind, kind is not Kind.CODE and (has_numbers or kind is not Kind.WRITING)
 
 
 def _fills_window(ask: Questions, messages: Messages, options: Options) -> bool:
@@ -69,14 +74,9 @@ def _has_numbers(messages: Messages, options: Options) -> bool:
 
 
 def _calculates(ask: Questions, messages: Messages, options: Options, kind: Kind | None) -> Work[bool]:
-    """To explain how something is calculated, with no numbers given, is writing."""
-    whole = with_material(messages, options)
-    needs_numbers = kind is Kind.WRITING or (kind and evident_kind(whole[-1].content))
-    if kind is Kind.CODE or (needs_numbers and not _has_numbers(messages, options)):
-        return False
     # A document is full of numbers, whatever is asked of it.
     own_words = messages[-1].content.strip() * (kind is not Kind.PROBLEM)
-    request = own_words or whole[-1].content
+    request = own_words or with_material(messages, options)[-1].content
     request = ends_of(request) if kind is Kind.ON_A_TEXT else request
     return bool((yield from if_it_fits(needs_calculation(ask, request))))
 
