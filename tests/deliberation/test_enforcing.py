@@ -7,6 +7,7 @@ from scripted import LOCAL, PLAIN_SERVER, drafts, scripted_decoder
 from scripted_reader import Reader
 
 from deliberate_decoding import Planned, RequirementResult, ServerError, Text
+from deliberate_decoding.runtime.clock import Clock
 
 MASKING = replace(LOCAL, masks=True)
 REQUEST = "Explain trees. No commas. Never use the word bark."
@@ -142,7 +143,7 @@ def test_a_repair_is_kept_only_if_it_loses_nothing_that_was_asked_for(repair, is
 WHOLE = "- Nordvik won the tender.\n- It costs 44.\n- " + " ".join(f"w{n}" for n in range(60)) + " Marcus."
 
 
-def raced(quick):
+def raced(quick, on_judging=lambda: None):
     """The result, and the texts that were asked about an ask, if one rewrite ends long before the others."""
     own, judged = "Nordvik won. It costs 44. Marcus writes.", []
 
@@ -155,6 +156,8 @@ def raced(quick):
         asked = request.messages[-1].content
         if "Who acts" in asked and "Yes or No" in asked:
             judged.append(request.messages[-2].content)
+            if judged[-1] == own:
+                on_judging()
             return "Yes" if "Marcus" in judged[-1] else "No"
         return reader(request)
 
@@ -174,3 +177,9 @@ def test_a_rewrite_that_is_kept_ends_the_others_and_is_not_judged_again():
     result, judged = raced(quick)
     assert (result.answer, [one.way for one in result.drafts[1:]]) == (quick, ["repaired"])
     assert judged.count(quick) == 1
+
+
+def test_a_rewrite_that_loses_content_is_not_let_in_once_it_is_too_late_to_ask(monkeypatch):
+    quick = "- Nordvik won.\n- It costs 44.\n- That is all."
+    result, _ = raced(quick, lambda: monkeypatch.setattr(Clock, "used", 1))
+    assert result.answer == "Nordvik won. It costs 44. Marcus writes."
