@@ -18,7 +18,7 @@ class Librarian:
 
     def __init__(self, *answers, purpose=say.FACT, genre=say.DOCUMENT, unsaid=(), **knows):
         self.answers, self.purpose, self.genre, self.unsaid = list(answers), purpose, genre, unsaid
-        self.knows = {"keywords": "", "points": "", "names": (), "is_on_it": True} | knows
+        self.knows = {"keywords": "", "points": "", "names": (), "is_on_it": True, "answer": None} | knows
         self.written_from, self.parts = [], []
         self.author = Author(self._write, kind=Kind.ON_A_TEXT)
 
@@ -50,6 +50,9 @@ class Librarian:
     def _verdict(self, last):
         if last.endswith(say.IS_ON_THE_TEXT):
             return "Yes" if self.knows["is_on_it"] else "No"
+        if last.endswith(say.ANSWERS_IT.rpartition("\n")[2]):
+            self.parts.append(last)
+            return "Yes" if self.knows["answer"] and self.knows["answer"] in last else "No"
         if last.endswith(say.IS_SAID.rpartition("\n")[2]):
             return "No" if any(word in last.splitlines()[-2] for word in self.unsaid) else "Yes"
         return None

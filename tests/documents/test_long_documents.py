@@ -7,7 +7,7 @@ from scripted import LOCAL, PLAIN_SERVER, scripted_decoder
 from scripted_librarian import Librarian
 from starlette.testclient import TestClient
 
-from deliberate_decoding import EmptyReplyError, Progress, PromptTooLongError
+from deliberate_decoding import EmptyReplyError, Planned, Progress, PromptTooLongError, ServerError, Text
 from deliberate_decoding.prompts import sources as say
 from deliberate_decoding.runtime.clock import Clock
 from deliberate_decoding.server.app import create_app
@@ -77,9 +77,63 @@ def test_only_a_local_model_reads_less_than_fits(abilities, effort, is_whole):
     assert is_whole or words(script.written_from[0]) < 1400
 
 
-def test_a_decline_says_that_not_everything_was_read():
-    result = scripted_decoder(Librarian("It does not say."), local(4096)).run(QUESTIONS, material=REPORT)
-    assert [(one.found, one.passed) for one in result.evidence] == [("only some passages were read", None)]
+LOCKED_OUT, SILENT = "Who lets me in?", "It does not say."
+SHORTER = "\n\n".join([*FILLER[:300], KEYS, *FILLER[300:600]])
+
+
+@pytest.mark.parametrize(
+    ("abilities", "text", "system", "first"),
+    [
+        (local(10**5), SHORTER, None, [SILENT]),
+        (local(10**5), SHORTER, "Be brief.", [SILENT]),
+        (local(10**5), SHORTER, None, ["The gardener does.", "The gardener does."]),
+        (local(10**5), REPORT, None, [SILENT]),
+        (replace(PLAIN_SERVER, window=4096), SHORTER, None, [SILENT]),
+    ],
+    ids=["whole", "refusal", "guess", "in parts", "server"],
+)
+def test_a_passage_that_the_search_missed_is_read_before_any_text_is_shown(abilities, text, system, first):
+    script = Librarian(*first, KEYS, answer=KEYS, unsaid=["gardener"])
+    script.declines = lambda line: SILENT in line
+    *events, last = scripted_decoder(script, abilities).stream(LOCKED_OUT, material=text, system=system)
+    assert "".join(event.text for event in events if isinstance(event, Text)) == KEYS
+    assert sum(isinstance(event, Planned) for event in events) == 1
+    assert (KEYS in script.written_from[0], KEYS in script.written_from[-1]) == (False, True)
+    assert (last.result.verified, text[slice(*last.result.evidence[0].offsets)]) == (True, KEYS)
+
+
+def test_a_document_is_called_silent_only_once_all_of_it_was_read():
+    script = Librarian(SILENT)
+    result = scripted_decoder(script, local(4096)).run(LOCKED_OUT, material=SHORTER)
+    everything = "".join(script.parts)
+    assert all(line in everything for line in SHORTER.split("\n\n"))
+    assert [(one.kind, one.found, one.passed) for one in result.evidence] == [("coverage", None, None)]
+
+
+def test_a_clause_that_calls_it_silent_does_not_pass_with_its_sentence():
+    script = Librarian(f"{BOILER[:-1]}, but it omits who lets you in.", f"{BOILER} {KEYS}")
+
+    def reply(request):
+        is_a_gap = request.messages[0].content == say.TELLS_OF_A_GAP and request.prefix.startswith("but")
+        return " gap" if is_a_gap else script(request)
+
+    result = scripted_decoder(reply, local(10**5)).run(f"The boiler? {LOCKED_OUT}", material=BOILER + SHORTER)
+    assert result.answer == f"{BOILER} {KEYS}"
+
+
+@pytest.mark.parametrize("obstacle", ["deadline", "outage"])
+def test_silence_fails_if_the_rest_cannot_be_read(obstacle, monkeypatch):
+    script = Librarian(SILENT, KEYS)
+    monkeypatch.setattr(Clock, "used", property(lambda _: 0.4 * (obstacle == "deadline")))
+
+    def reply(request):
+        said = script(request)
+        return ServerError("down") if script.parts else said
+
+    *events, last = scripted_decoder(reply, local(4096)).stream(LOCKED_OUT, material=SHORTER)
+    assert "".join(event.text for event in events if isinstance(event, Text)) == SILENT
+    assert (last.result.verified, last.result.evidence[0].found) == (False, "only some passages were read")
+    assert bool(script.parts) is (obstacle == "outage")
 
 
 def test_the_server_lets_a_long_document_through_and_streams_the_progress():

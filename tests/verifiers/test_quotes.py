@@ -227,3 +227,22 @@ def test_a_text_between_a_lead_in_and_a_question_is_judged_by_its_own_words():
     )
     [asked] = [one for one in decoder.scheduler.backend.requests if one.messages[0].content == say.GENRE]
     assert asked.prefix.startswith("The tenant of flat 4B")
+
+
+def test_the_last_of_many_sentences_is_judged_too():
+    own = " ".join(
+        [
+            *(f"Water is included, {letter * 3}." for letter in "abcdefghijklmnopqrstuvwxyz"),
+            "Cats are banned.",
+        ]
+    )
+    result = scripted_decoder(Librarian(own, unsaid=["banned"])).run(QUESTIONS, material=LEASE)
+    assert (result.evidence[-1].claimed, result.evidence[-1].passed) == ("Cats are banned.", False)
+
+
+def test_a_document_is_not_hidden_by_later_ones():
+    later = "The garden has many flowers and a few old trees too. " * 3
+    turns = [("user", later), ("assistant", "Yes?")] * 4 + [("user", QUESTIONS)]
+    chat = [{"role": role, "content": content} for role, content in turns]
+    result = scripted_decoder(Librarian(DEPOSIT)).run(chat, system=LEASE)
+    assert (result.verified, result.evidence[0].source) == (True, "system")

@@ -26,9 +26,10 @@ from deliberate_decoding.deliberation.policies.base import Policy
 from deliberate_decoding.deliberation.policies.rounds import ByRound
 from deliberate_decoding.deliberation.policies.sections import BySection
 from deliberate_decoding.deliberation.policies.whole import Plain, Whole
+from deliberate_decoding.deliberation.rereading import well_read
 from deliberate_decoding.deliberation.settling import settle, understood
 from deliberate_decoding.deliberation.state import State
-from deliberate_decoding.documents.reading import Reading, read
+from deliberate_decoding.documents.reading import AsShown, Reading, read
 from deliberate_decoding.options import Options
 from deliberate_decoding.requirements.formats import JsonSchema
 from deliberate_decoding.runtime.aside import aside
@@ -66,7 +67,8 @@ class Briefs(Protocol):
 def answer(ask: Questions, messages: Messages, options: Options) -> Work[Result]:
     ask = replace(ask, clock=Clock(options.deadline))
     # In a branch of its own, whose cost includes a draft that was begun and never read.
-    [(state, guards)], usage = yield from metered(gather([_deliberate(ask, messages, options)]))
+    work = well_read(ask, messages, options, partial(_deliberate, ask, messages, options))
+    [(state, guards)], usage = yield from metered(gather([work]))
     draft, schema = state.draft, options.rules.find(JsonSchema)
     if not draft.text and not draft.prose.stopped:
         late = ask.clock.used >= 1
@@ -137,10 +139,12 @@ def preview(ask: Questions, messages: Messages, options: Options) -> Work[list[R
     return screened(Result(requirements=found), guards).requirements
 
 
-def _deliberate(ask: Questions, messages: Messages, options: Options) -> Work[tuple[State, list[Guard]]]:
+def _deliberate(
+    ask: Questions, messages: Messages, options: Options, shown: AsShown
+) -> Work[tuple[State, list[Guard]]]:
     """The model begins its own draft at once. That is kept if the questions beside it change nothing."""
     posting = guards_for(ask, messages, options)
-    messages, options, reading = yield from read(ask, messages, options)
+    messages, options, reading = shown
     if ask.abilities.batches and not (options.plain or options.speaker):
         task = settle(ask, messages, options, options.rules)
         yield Ahead(task.writing(task.messages, task.budget.limit, task.sampling()))

@@ -6,8 +6,10 @@ from functools import partial
 from itertools import chain, zip_longest
 
 from deliberate_decoding.core.language import Language
+from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.documents.dividing import Offsets, passages, sentences_in
+from deliberate_decoding.documents.scanning import READING, scanned
 from deliberate_decoding.documents.searching import search
 from deliberate_decoding.documents.sources import CONTEXT, MATERIAL, Source
 from deliberate_decoding.prompts import sources as say
@@ -20,12 +22,19 @@ _QUERY_TOKENS = 48
 _QUESTION = re.compile(r"[^.!?…。！？؟]+[?？؟]")
 
 
-def excerpted(ask: Questions, source: Source, request: str, characters: int) -> Work[Source]:
-    """Each of the request's questions gets its best passage before any gets a second."""
+def excerpted(
+    ask: Questions, source: Source, request: str, characters: int, *, in_full: bool
+) -> Work[Source]:
+    """Each of the request's questions gets its best passage before any gets a second.
+
+    If it is read `in_full`, the model's choice among all of its parts takes turns with those.
+    """
     queries = [*_QUESTION.findall(request), *(yield from _keywords(ask, source, request)), request]
     size = min(_PASSAGE, characters // _FEWEST_PASSAGES)
     stretches = passages(sentences_in(source.text), size)
     ranked = yield from aside(partial(search, source.text, stretches, queries, characters // size + 1))
+    if in_full:
+        ranked.append((yield from _by_the_model(ask, source.text, request, characters // _FEWEST_PASSAGES)))
     chosen = frame_of(source, size)
     left = characters - sum(end - start for start, end in chosen)
     for start, end in dict.fromkeys(filter(None, chain(*zip_longest(*ranked)))):
@@ -56,6 +65,20 @@ def _keywords(ask: Questions, source: Source, request: str) -> Work[list[str]]:
         ask.line(say.KEYWORDS, say.IN_A_TEXT.format(request, language), _QUERY_TOKENS)
     )
     return said.split(";") if said else []
+
+
+def _by_the_model(ask: Questions, text: str, request: str, size: int) -> Work[list[Offsets]]:
+    """All the parts of that size, the likeliest to answer the request first."""
+
+    def odds_of_answering(part: str) -> Work[float]:
+        asked = Message("user", say.ANSWERS_IT.format(part=part, request=request))
+        return (yield from ask.odds_of_yes((asked,))) or 0
+
+    parts = yield from aside(lambda: list(passages(sentences_in(text), size)))
+    odds = yield from scanned(
+        [text[start:end] for start, end in parts], odds_of_answering, ask.clock, READING
+    )
+    return [parts[at] for at in sorted(range(len(parts)), key=lambda at: -odds[at])]
 
 
 def _joined(stretches: list[Offsets], text: str) -> tuple[Offsets, ...]:

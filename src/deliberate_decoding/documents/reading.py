@@ -23,7 +23,7 @@ from deliberate_decoding.prompts import sources as say
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import gather, if_it_fits
 
-_FEWEST_WORDS, _FEWEST_SENTENCES, _MOST_DOCUMENTS = 30, 3, 4
+_FEWEST_WORDS, _FEWEST_SENTENCES = 30, 3
 _ENOUGH_CHARACTERS = 2000
 _LEAST_FOR_A_QUESTION = {say.EDIT: 0.5, say.OPINION: 0.8}
 
@@ -35,11 +35,17 @@ class Reading:
     documents: tuple[Source, ...]
     is_question: bool  # and otherwise a summary is wanted
     given: str  # all that anyone but the model has said
+    share_read: float = 1  # by the model, which may have been shown only what a search found
+
+    @property
+    def is_partial(self) -> bool:
+        return self.share_read < 1
 
 
-def read(
-    ask: Questions, messages: Messages, options: Options
-) -> Work[tuple[Messages, Options, Reading | None]]:
+AsShown = tuple[Messages, Options, Reading | None]
+
+
+def read(ask: Questions, messages: Messages, options: Options, *, in_full: bool = False) -> Work[AsShown]:
     """The request as the model is to see it. Only a question or a summary has a reading."""
     last, sources = messages[-1], sources_of(messages, options)
     is_settled = (
@@ -47,16 +53,24 @@ def read(
     )
     if is_settled or not ask.abilities.plans:
         return messages, options, None
-    texts = list(islice(filter(_is_a_text, sources), _MOST_DOCUMENTS))
+    texts = list(filter(_is_a_text, sources))
     verdicts = yield from gather(_is_a_document(ask, text) for text in texts)
     documents = [text for text, is_one in zip(texts, verdicts, strict=True) if is_one]
     purpose = (yield from _purpose_of(ask, last.content)) if documents else say.EDIT
     if purpose == say.EDIT:
         return messages, options, None
     is_question = purpose == say.FACT
-    documents, shorter = yield from shortened(ask, documents, messages, options, is_question=is_question)
-    reading = Reading(tuple(documents), is_question, "\n\n".join(source.text for source in sources))
+    documents, shorter = yield from shortened(
+        ask, documents, messages, options, is_question=is_question, in_full=in_full
+    )
+    given = "\n\n".join(source.text for source in sources)
+    reading = Reading(tuple(documents), is_question, given, 1 if in_full else _share_shown(documents))
     return *with_texts(messages, options, shorter), None if purpose == say.OPINION else reading
+
+
+def _share_shown(documents: list[Source]) -> float:
+    shown = (end - start for one in documents for start, end in one.shown or [(0, len(one.text))])
+    return sum(shown) / sum(len(one.text) for one in documents)
 
 
 def _is_a_text(source: Source) -> bool:

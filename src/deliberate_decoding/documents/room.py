@@ -39,14 +39,13 @@ class Room:
         is_local = abilities.count_tokens is not None
         return cls(window - taken - kept_free, is_slow=is_local and options.effort != "high")
 
-    def whole(self, *, for_a_question: bool) -> float:
+    def whole(self, *, may_search: bool) -> float:
         """Documents of up to this size are read as they are."""
-        usual = WHOLE_FOR_A_QUESTION if for_a_question else WHOLE_FOR_A_SUMMARY
+        usual = WHOLE_FOR_A_QUESTION if may_search else WHOLE_FOR_A_SUMMARY
         return min(self.most, usual) if self.is_slow else self.most
 
-    @property
-    def passages(self) -> float:
-        return min(self.most, _PASSAGES if self.is_slow else _PASSAGES_AT_LEISURE)
+    def passages(self, *, at_leisure: bool) -> float:
+        return min(self.most, _PASSAGES if self.is_slow and not at_leisure else _PASSAGES_AT_LEISURE)
 
     @property
     def part(self) -> float:

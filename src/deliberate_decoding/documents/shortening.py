@@ -20,7 +20,13 @@ _LEAST_ROOM = 300  # tokens for each document
 
 
 def shortened(
-    ask: Questions, documents: list[Source], messages: Messages, options: Options, *, is_question: bool
+    ask: Questions,
+    documents: list[Source],
+    messages: Messages,
+    options: Options,
+    *,
+    is_question: bool,
+    in_full: bool,
 ) -> Work[tuple[list[Source], dict[str, str]]]:
     """The documents, with what is shown of each, and by their names the texts that stand in for them."""
     sizes = {one.name: tokens_in(one.text, ask.abilities) for one in documents}
@@ -28,13 +34,13 @@ def shortened(
     others += [said.content for said in messages if said.role == "assistant"]
     window = yield from _window(ask, documents, messages, sum(sizes.values()))
     room = Room.beside(others, window, options, ask.abilities)
-    if sum(sizes.values()) <= room.whole(for_a_question=is_question) or room.most < _LEAST_ROOM * len(sizes):
+    whole = room.whole(may_search=is_question and not in_full)
+    if sum(sizes.values()) <= whole or room.most < _LEAST_ROOM * len(sizes):
         return documents, {}
     if sum(len(one.text) for one in documents) > MAX_CHARACTERS:
         raise PromptTooLongError(f"the document is too long: it may have {MAX_CHARACTERS:,} characters")
-    share = int(
-        (room.passages if is_question else room.part) / sum(size > _LEAST_ROOM for size in sizes.values())
-    )
+    for_all = room.passages(at_leisure=in_full) if is_question else room.part
+    share = max(_LEAST_ROOM, int(for_all / max(1, sum(size > _LEAST_ROOM for size in sizes.values()))))
     # Any line of a system prompt may be a rule, so it loses none while it fits.
     long = [
         one for one in documents if sizes[one.name] > (room.most - share if one.name == SYSTEM else share)
@@ -43,7 +49,8 @@ def shortened(
     for one in long:
         if is_question:
             characters = share * len(one.text) // sizes[one.name]
-            shown[one.name] = yield from excerpted(ask, one, _with_its_lead_up(messages), characters)
+            request = _with_its_lead_up(messages)
+            shown[one.name] = yield from excerpted(ask, one, request, characters, in_full=in_full)
             texts[one.name] = excerpt_of(shown[one.name])
         else:
             notes = yield from condensed(ask, one.text, ends_of(messages[-1].content), int(room.part), share)

@@ -46,6 +46,10 @@ Can I quit early? And who fixes the boiler? (in English) => terminate notice can
 IN_A_TEXT, ITS_LANGUAGE = "{} (in {})", "the same language"
 GAP = "\n\n[…]\n\n"
 IS_IT_THERE = "---\nIs there a text above? Yes or No."
+ANSWERS_IT = (
+    "{part}\n\n---\nDo not answer yet. I will ask: {request}\n"
+    "Does the text above answer any of that? Yes or No."
+)
 NOTES_ON_A_PART = (
     "{part}\n\n---\nThat is one part of a long text, on which I will later ask: {request}\n"
     "For now, sum up only this part in 3 to 5 short sentences, in its own language. "

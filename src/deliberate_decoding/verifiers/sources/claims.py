@@ -28,7 +28,7 @@ from deliberate_decoding.verifiers.sources.quoting import Quote, quotes_for
 # The model gives about even odds that a denial is a gap, and that a harmless ending is a guess.
 _SURELY_A_GAP, _SURELY_A_GUESS = 0.8, 0.75
 _UNSAID_BELOW, _SAID_FROM = 0.5, 0.8
-_POINTING_TOKENS, _MOST_JUDGED, _MOST_CLAUSES = 16, 24, 3
+_POINTING_TOKENS, _MOST_CLAUSES = 16, 3
 _CLAUSE_END = re.compile(r"[,;—] |[，；]")
 
 
@@ -75,7 +75,7 @@ class Claims:
         """The `runs` are programs whose values the answer may use."""
         traced = yield from aside(partial(self._traced, _statements(text), runs))
         new = [one for one in traced if one not in self._known]
-        judged = yield from gather(self._judged(one, at < _MOST_JUDGED) for at, one in enumerate(new))
+        judged = yield from gather(map(self._judged, new))
         self._known |= zip(new, judged, strict=True)
         return [self._known[one] for one in traced]
 
@@ -98,9 +98,9 @@ class Claims:
             claims.append(Claim(text, tuple(quotes), tuple(strays), is_reckoned=figures != strays))
         return claims
 
-    def _judged(self, claim: Claim, may_ask: bool) -> Work[Claim]:
+    def _judged(self, claim: Claim) -> Work[Claim]:
         is_question = self._reading.is_question
-        if not (may_ask and self._task.may_ask):
+        if not self._task.may_ask:
             return claim
         if is_question and (yield from self._is_only_a_gap(claim.text)):
             return Claim(claim.text, is_gap=True)
@@ -117,13 +117,15 @@ class Claims:
         return replace(claim, quotes=(yield from if_possible(self._pointed_at(claim.text))) or ())
 
     def _is_only_a_gap(self, text: str) -> Work[bool]:
-        odds = yield from self._label(say.TELLS_OF_A_GAP, one_line(text), say.GAP_OR_CLAIM)
-        return odds >= _SURELY_A_GAP and not (yield from self._ends_in_a_guess(text))
+        """Where some text is unread, such an ending is enough, lest it pass with its sentence."""
+        lines = [one_line(text), *_endings(text) * self._reading.is_partial]
+        odds = yield from gather(self._label(say.TELLS_OF_A_GAP, line, say.GAP_OR_CLAIM) for line in lines)
+        return max(odds) >= _SURELY_A_GAP and not (yield from self._ends_in_a_guess(text))
 
     def _ends_in_a_guess(self, text: str) -> Work[bool]:
-        endings = [one_line(text[mark.end() :]) for mark in _CLAUSE_END.finditer(text)][-_MOST_CLAUSES:]
         odds = yield from gather(
-            self._label(say.GUESSES, say.ENDING.format(ending), say.GUESS_OR_DETAIL) for ending in endings
+            self._label(say.GUESSES, say.ENDING.format(ending), say.GUESS_OR_DETAIL)
+            for ending in _endings(text)
         )
         return max(odds, default=0) >= _SURELY_A_GUESS
 
@@ -146,6 +148,10 @@ class Claims:
 
     def _label(self, examples: str, line: str, labels: tuple[str, ...]) -> Work[float]:
         return (yield from if_possible(self._task.questions.label(examples, line, labels))) or 0
+
+
+def _endings(text: str) -> list[str]:
+    return [one_line(text[mark.end() :]) for mark in _CLAUSE_END.finditer(text)][-_MOST_CLAUSES:]
 
 
 def _statements(text: str) -> list[str]:

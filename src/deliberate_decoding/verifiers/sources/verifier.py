@@ -1,6 +1,6 @@
 """Holds an answer or a summary to its documents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from deliberate_decoding.core.messages import with_note
 from deliberate_decoding.core.requests import Work
@@ -15,6 +15,8 @@ from deliberate_decoding.verifiers.base import Fix, Outcome, Verifier, Weight
 from deliberate_decoding.verifiers.calculation.verifier import Calculation
 from deliberate_decoding.verifiers.opinions import odds_of_yes
 from deliberate_decoding.verifiers.sources.claims import Claim, Claims
+
+_COVERAGE, _UNREAD = "coverage", "only some passages were read"
 
 
 class Quotes(Verifier):
@@ -70,11 +72,10 @@ class Quotes(Verifier):
         return ((yield from odds_of_yes(self._task, asked)) or 0) > 0.5
 
     def _evidence(self, claim: Claim) -> Iterator[Evidence]:
-        if claim.is_gap:
-            is_partial = any(document.shown for document in self._reading.documents)
-            yield Evidence(
-                "coverage", claim.text, "only some passages were read" if is_partial else None, None
-            )
+        if self._reading.is_partial and (claim.is_gap or (claim.passed is False and not claim.strays)):
+            yield Evidence(_COVERAGE if claim.is_gap else self.kind, claim.text, _UNREAD, False)
+        elif claim.is_gap:
+            yield Evidence(_COVERAGE, claim.text, None, None)
         elif claim.passed is False:
             yield Evidence(self.kind, claim.text, _fault(claim), False)
         elif not claim.quotes:
@@ -82,6 +83,11 @@ class Quotes(Verifier):
         else:
             for quote in claim.quotes:
                 yield Evidence(self.kind, claim.text, quote.text, claim.passed, quote.source, quote.offsets)
+
+
+def finds_no_support(evidence: Iterable[Evidence]) -> bool:
+    """Whether an answer says what the model has not read, or that the documents do not tell."""
+    return any(one.kind in (Quotes.kind, _COVERAGE) and one.passed is False for one in evidence)
 
 
 def _fault(claim: Claim) -> str:
