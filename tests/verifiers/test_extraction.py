@@ -242,3 +242,12 @@ def test_json_that_a_mask_closed_at_the_limit_is_neither_parsed_nor_verified(mas
     assert (result.parsed, result.verified) == (
         (Lead(name="Farida"), True) if is_the_models else (None, None)
     )
+
+
+@pytest.mark.parametrize("abilities", [LOCAL, PLAIN_SERVER])
+def test_the_last_of_many_fields_is_asked_about_too(abilities):
+    given = {f"price_{number}": 210 for number in range(40)}
+    script = Witness(json.dumps(given | {"budget": 9600}), json.dumps(given), verdicts=NO_BUDGET)
+    rule = JsonSchema({"type": "object"})
+    result = scripted_decoder(script, abilities).run(TEXT, requirements=rule, max_tokens=2000)
+    assert (result.parsed, result.verified) == (given, True)

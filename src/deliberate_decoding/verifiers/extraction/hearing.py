@@ -15,7 +15,7 @@ from deliberate_decoding.runtime.questions import YES_OR_NO, Questions, one_line
 from deliberate_decoding.runtime.works import gather, if_possible
 from deliberate_decoding.verifiers.extraction.fields import Field
 
-_MOST_ASKED = 32
+_AT_ONCE = 32  # fields, so that neither memory nor a server's reply grows with the record
 _SUBJECT_TOKENS, _MEANING_TOKENS, _QUOTE_TOKENS, _LINE_TOKENS = 12, 20, 24, 80
 
 
@@ -42,8 +42,14 @@ class Hearing:
 
     def of(self, text: str, fields: Sequence[Field], quoted: Collection[str] = ()) -> Work[dict[str, Heard]]:
         """By name. Those that are `quoted` come with the words that give them. Some may go unanswered."""
-        fields, abilities = list({one.name: one for one in fields}.values())[:_MOST_ASKED], self.ask.abilities
-        if not (fields and abilities.plans and self.ask.clock.used < 1):
+        fields, heard = list({one.name: one for one in fields}.values()), dict[str, Heard]()
+        for at in range(0, len(fields), _AT_ONCE):
+            heard |= yield from self._of_some(text, fields[at : at + _AT_ONCE], quoted)
+        return heard
+
+    def _of_some(self, text: str, fields: Sequence[Field], quoted: Collection[str]) -> Work[dict[str, Heard]]:
+        abilities = self.ask.abilities
+        if not (abilities.plans and self.ask.clock.used < 1):
             return {}
         messages, _ = self.ask.next_turn(self.dialogue, text)
         if not (abilities.continues and abilities.scores):

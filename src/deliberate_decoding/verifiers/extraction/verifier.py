@@ -98,7 +98,7 @@ class Values(Verifier):
         grounds = self._grounds
         places = yield from aside(lambda: [grounds.place_of(field.value) for field in fields])
         unplaced = [field.name for field, place in zip(fields, places, strict=True) if not place]
-        # Those that can be emptied come first, in case there are too many to ask about.
+        # Those that can be emptied come first, in case the time runs out.
         ordered = sorted(fields, key=lambda field: (bool(field.item), field.optional_part is None))
         asked = [field for field in ordered if field.name not in self._heard]
         text = grounds.transcript if unplaced else grounds.around(places)
