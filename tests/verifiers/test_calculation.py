@@ -268,3 +268,51 @@ def test_a_draft_is_stopped_at_its_first_slip_and_not_at_another_method(monkeypa
     assert slipped.verified is True
     other = f"{lead}Ten of them cost 849. {tail}You pay 1508.30."
     assert solved(Solver(other))[0].answer == other
+
+
+MEETING = "Two trains, 500 km apart, close in at 80 and 120 km/h. When do they meet?"
+IN_MINUTES = "time_hours = 500 / (80 + 120)\ntime_minutes = time_hours * 60\nprint(time_minutes)"
+IN_HOURS = "speed = 80 + 120\ntime = 500 / speed\nprint(time)"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "own", "stands"),
+    [
+        (MEETING, "They meet in 2.5 hours.", True),
+        (MEETING, "They meet in 2 hours 30 minutes.", True),
+        ("Поезда в 500 км едут навстречу, 80 и 120 км/ч. Когда они встретятся?", "Через 2,5 часа.", True),
+        (MEETING, "They meet in 2.5 minutes.", False),
+        (f"{MEETING} Say it in minutes.", "It takes 2.5 hours, or 140 minutes.", False),
+    ],
+)
+def test_a_time_may_be_told_in_another_unit_than_the_program_chose(prompt, own, stands):
+    solver = Solver(own, IN_MINUTES, IN_MINUTES)
+    result, _ = solved(solver, prompt=prompt)
+    assert (result.verified is True, len(solver.programs) == 1) == (stands, stands)
+
+
+def test_a_repair_that_copies_one_of_two_agreeing_programs_is_not_written_again():
+    told = "It is 2.5 hours, and 2.5 × 60 = 150. They meet in 150 minutes."
+    solver = Solver("They meet in 6.25 hours.", IN_MINUTES, IN_HOURS)
+
+    def script(request):
+        return told if "comes to 150" in request.messages[-1].content else solver(request)
+
+    script.calculates = solver.calculates
+    result, verdicts = solved(script, prompt=MEETING)
+    assert (result.answer, result.verified, verdicts) == (told, True, ["revise", "ok"])
+
+
+def test_dissent_on_a_sum_that_nobody_asked_for_leaves_it_unverified():
+    solver = Solver("It is 17 × 84.90 = 1449.30.\n\nYou pay 1514.30.", is_routed=False)
+
+    def script(request):
+        solver.restated = (
+            PROGRAM if request.messages[-1].content == RESTATE and request.sampling.temperature else NO_LAMP
+        )
+        return solver(request)
+
+    script.calculates = solver.calculates
+    result, _ = solved(script)
+    assert (result.answer, result.verified) == (REWRITTEN, None)
+    assert result.evidence[-1].found == "programs give 1508.3 and 2886.6"

@@ -159,13 +159,16 @@ class Calculation(Verifier):
     def _evidence(
         self, witnesses: Witnesses, draft: Draft, run: Run, passed: bool | None
     ) -> tuple[Evidence, ...]:
-        """A program is the model's work too, so one alone verifies nothing, and any dissent is reported."""
-        claims = witnesses.claims(draft)
-        is_shown = run.agrees_with(witnesses.direct) and witnesses.support(run) > 1 and claims.conclude(run)
+        """A program is the model's work too, so one alone verifies nothing, and any dissent is reported.
+
+        Where no calculation was asked for, programs may work out different things, so dissent fails nothing.
+        """
+        claims, was_asked = witnesses.claims(draft), self._task.calculates
+        others = [one.found for one in witnesses.runs if not one.agrees_with(run)]
+        is_backed = run.agrees_with(witnesses.direct) and witnesses.support(run) > 1 and not others
+        is_shown = is_backed and claims.conclude(run)
         evidence = Evidence(self.kind, claims.sentence, run.found, passed and (is_shown or None), run.source)
-        results = [run.found, *(one.found for one in witnesses.runs if not one.agrees_with(run))]
-        is_disputed = len(results) > 1 or (passed is None and not claims.mention(run.results[-1].value))
-        dissent = Evidence(
-            "agreement", claims.sentence, f"programs give {' and '.join(dict.fromkeys(results))}", False
-        )
-        return (evidence, dissent) if is_disputed and self._task.calculates else (evidence,)
+        is_ignored = was_asked and passed is None and not claims.mention(run.results[-1].value)
+        found = f"programs give {' and '.join(dict.fromkeys([run.found, *others]))}"
+        dissent = Evidence("agreement", claims.sentence, found, False if was_asked else None)
+        return (evidence, dissent) if others or is_ignored else (evidence,)

@@ -26,11 +26,14 @@ class Witnesses:
 
     @property
     def best(self) -> Run | None:
-        """A restated program is more often right, unless it leaves out facts that another has as well."""
+        """A restated program is more often right, unless it leaves out facts that another has as well.
 
-        def merit(run: Run) -> tuple[int, bool, int]:
+        Of those that agree, the direct one is taken, since a repair may have copied its steps.
+        """
+
+        def merit(run: Run) -> tuple[int, bool, int, bool]:
             is_whole = not any(run.facts < other.facts for other in self.runs)
-            return self.support(run), is_whole, sum(map(run.agrees_with, self.restated))
+            return self.support(run), is_whole, sum(map(run.agrees_with, self.restated)), run is self.direct
 
         return max(self.runs, key=merit, default=None)
 
