@@ -10,6 +10,7 @@ from deliberate_decoding import InvalidInputError, Runner
 from deliberate_decoding.core.events import Text
 from deliberate_decoding.prompts import code as say
 from deliberate_decoding.task import Kind
+from deliberate_decoding.verifiers.code.examples import LONGEST, MOST_TESTS
 
 ASK = "Write double(n).\ndouble(3) should return 6"
 RIGHT, WRONG = "def double(n):\n    return n * 2", "def double(n):\n    return n + 2"
@@ -274,3 +275,28 @@ def test_an_answer_without_code_costs_no_question():
     decoder = scripted_decoder(Coder("It is 6."))
     assert decoder.run("If f(3) should be 6, what is f(3)?").evidence == []
     assert not any(one.messages[0].content == say.WANTED_VALUE for one in decoder.scheduler.backend.requests)
+
+
+@pytest.mark.parametrize(
+    ("line", "count"), [("assert double({0}) == {1}", 35), ("double({0} * 0 + 3) should return 6", 10)]
+)
+def test_the_last_of_many_examples_is_run_too(line, count):
+    lines = [line.format(number, 2 * number) for number in range(count)]
+    result, _ = run("\n".join([*lines, "double(4) should return 6"]), Coder(answer(RIGHT), RIGHT))
+    assert (result.verified, found(result)[-1]) == (False, ("double(4) == 6", "8", False))
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "assert double(3) == 6\n" * (MOST_TESTS + 1),
+        "double(3) -> 6\n" * 501,
+        f"assert double(len('{'a' * LONGEST}')) == 1",
+        "".join(f"double({number}) was called at 9\n" for number in range(10, 19)),
+    ],
+    ids=["asserts", "arrows", "long", "no examples"],
+)
+def test_examples_that_may_be_unread_leave_a_repair_unverified(more):
+    result, _ = run(f"assert double(3) == 6\n{more}", Coder(answer(WRONG), RIGHT))
+    assert (result.answer, result.verified) == (answer(RIGHT), None)
+    assert found(result)[-1] == ("any further examples", "the request was not read in full", None)

@@ -91,7 +91,16 @@ def test_values_without_a_call_go_to_the_parameters(text, expected):
         ("def f(n): return g(n)", "import math\ndef g(n):\n    return math.isqrt(n)\n\nf(9) -> 3", True),
         ("class S:\n def put(s, x): s.x = x", "s = S()\ns.put(2)\nassert s.x == 2", True),
         ("class S:\n def put(s, x): s.x = x", ">>> s = S()\n>>> s.put(2)\n>>> s.x\n3", False),
+        ("def f(s): return sorted(set(s))", "f([2, 1, 2]) -> [1, 2]", True),
+        ("def f(s): return {x for x in set(s)}", "f([2, 1]) -> {1, 2}", True),
+        (
+            "def f(s):\n t = set()\n return [x for x in s if not (x in t or t.add(x))]",
+            "f([2, 1]) -> [2, 1]",
+            True,
+        ),
         # Faults of the code
+        ("def f(s): return list(set(s))", "f([2, 1]) -> [1, 3]", False),
+        ("def f(s): return sorted(set(s))", "f([2, 1]) -> [2, 1]", False),
         ("def f(n): return math.sqrt(n)", "f(1) -> 1", False),
         ("def f(n): return [n].length", "f(1) -> 1", False),
         ("def f(n): return n < 'a'", "f(1) -> 1", False),
@@ -110,6 +119,10 @@ def test_values_without_a_call_go_to_the_parameters(text, expected):
         ("import re\ndef f(s): return re.sub('a', lambda m: 'b', s)", "f('a') -> 'b'", None),
         ("class A:\n def __len__(s): return 1\ndef f(n): return len(A())", "f(1) -> 1", None),
         ("def f(s): return list(set(s))", "f([2, 1]) -> [2, 1]", None),
+        ("def f(unsorted):\n s = set(unsorted)\n return list(s)", "f([3, 1, 2]) -> [1, 2, 3]", None),
+        ("def f(s): return [*set(s)]", "f([2, 1]) -> [1, 2]", None),
+        ("def f(s): return ''.join(x for x in {x for x in s})", "f('ab') -> 'ab'", None),
+        ("def f(s): return max(set(s), key=s.count)", "f([2, 1]) -> 1", None),
         ("def f(path): return open(path).read()", "f('notes.txt') -> ''", None),
     ],
 )

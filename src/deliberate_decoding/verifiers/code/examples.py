@@ -12,11 +12,12 @@ from itertools import islice
 from deliberate_decoding.verifiers.code import syntax
 
 LONGEST = 4000  # characters in an example
+MOST_TESTS = 300  # asserts, and lines of doctests
 
 _DOCTEST = re.compile(r"""(?m)^[ \t]*>>> .*(?:\n(?![ \t]*(?:$|>>>|```|\"{3}|'{3})).*)*""")
 _CLOSING_QUOTES = re.compile(r"""(?:\"{3}|'{3})\s*\Z""")
 _ASSERT = re.compile(r"\bassert\b")
-_MOST_ASSERTS, _MOST_ENDS, _LINES_OF_SETUP = 100, 100, 20
+_MOST_ENDS, _LINES_OF_SETUP = 100, 20
 _MAY_END = re.compile(r"(?m)[.,;]?(?:$|`|(?<=[\w)\]}'\"]) (?=[^\W\d]))|[.,;] ")
 
 
@@ -42,8 +43,12 @@ class Example:
         )
 
 
+def has_too_many_tests(text: str) -> bool:
+    return any(len(pattern.findall(text)) > MOST_TESTS for pattern in (_ASSERT, _DOCTEST))
+
+
 def asserts_in(text: str) -> Iterator[Example]:
-    for found in islice(_ASSERT.finditer(text), _MOST_ASSERTS):
+    for found in islice(_ASSERT.finditer(text), MOST_TESTS):
         before = text[: found.start()].split("\n")[-_LINES_OF_SETUP:]
         if ">>>" not in before[-1] and (test := _asserted(text[found.start() : found.start() + LONGEST])):
             yield _of_assert(test, () if before[-1].strip() else _setup(before))
@@ -51,7 +56,7 @@ def asserts_in(text: str) -> Iterator[Example]:
 
 def doctests_in(text: str) -> Iterator[Example]:
     setup: tuple[str, ...] = ()
-    for found in _DOCTEST.findall(text):
+    for found in _DOCTEST.findall(text)[:MOST_TESTS]:
         try:
             [one] = doctest.DocTestParser().get_examples(textwrap.dedent(_CLOSING_QUOTES.sub("", found)))
         except ValueError:  # its lines are indented unevenly

@@ -18,6 +18,24 @@ _ATTRIBUTE = re.compile(
 )
 _NAME = re.compile(r"NameError: name '(\w+)'")
 _TAKE_A_FUNCTION = {"map", "filter"}
+_SETS = {"set", "frozenset"}
+_ITERATE = {
+    "list",
+    "tuple",
+    "iter",
+    "enumerate",
+    "zip",
+    "sorted",
+    "min",
+    "max",
+    "join",
+    "extend",
+    *_TAKE_A_FUNCTION,
+}
+_REVERSING = """
+def _reversed(items, _sets=(set, frozenset), _is=isinstance):
+    return [*items][::-1] if _is(items, _sets) else items
+"""
 
 
 def is_a_gap(error: str, program: ast.Module) -> bool:
@@ -46,10 +64,26 @@ def may_not_end_here(program: ast.Module) -> bool:
     return has_no_end and any(isinstance(one, ast.GeneratorExp) for one in nodes)
 
 
-def orders_a_set(program: ast.Module) -> bool:
-    """A set there keeps the order in which it was filled, and Python's does not."""
-    source = ast.unparse(program)
-    return bool(re.search(r"(?:list|tuple|join)\(set\(", source)) and "sort" not in source
+def with_sets_reversed(program: ast.Module) -> ast.Module | None:
+    """A set there keeps the order in which it was filled, and Python's does not. None if it makes no set."""
+    nodes = ast.walk(program)
+    if not any(isinstance(one, ast.Set | ast.SetComp) or getattr(one, "id", "") in _SETS for one in nodes):
+        return None
+    changed = copy.deepcopy(program)
+    for node in list(ast.walk(changed)):
+        match node:
+            case ast.For() | ast.comprehension():
+                node.iter = _reversed(node.iter)
+            case ast.Starred(ctx=ast.Load()):
+                node.value = _reversed(node.value)
+            case ast.Call(ast.Name(name) | ast.Attribute(attr=name)) if name in _ITERATE:
+                node.args = [one if isinstance(one, ast.Starred) else _reversed(one) for one in node.args]
+    changed.body[:0] = syntax.statements_in(_REVERSING)
+    return changed
+
+
+def _reversed(items: ast.expr) -> ast.expr:
+    return ast.Call(ast.Name("_reversed", ast.Load()), [items], [])
 
 
 def bridged(program: ast.Module) -> ast.Module:

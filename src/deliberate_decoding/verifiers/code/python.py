@@ -100,7 +100,7 @@ def _called_in(example: Example) -> set[str]:
 
 
 def _tried(reading: Reading, program: Program, examples: Sequence[Example]) -> Work[list[Finding]]:
-    """As far as the first failure, since code that never ends would take its time over each."""
+    """As far as the first that fails or is late, since code that never ends would take its time over each."""
     findings = []
     for example in examples:
         key = (example, *map(ast.dump, program.needed_for(example.needs)))
@@ -115,7 +115,7 @@ def _tried(reading: Reading, program: Program, examples: Sequence[Example]) -> W
         if types := result.types_beside(example):
             reason += say.OTHER_TYPE.format(found=types[0], expected=types[1])
         findings.append(Finding(Evidence(EXAMPLE, str(example), found, passed), reason * (passed is False)))
-        if passed is False:
+        if passed is False or result.is_late:
             break
     return findings
 

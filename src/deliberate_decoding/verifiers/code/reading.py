@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
 
 from deliberate_decoding.core.requests import Generate, Work
 from deliberate_decoding.prompts import code as say
@@ -11,11 +10,17 @@ from deliberate_decoding.runtime.questions import LINE_END, one_line
 from deliberate_decoding.runtime.works import gather, if_possible
 from deliberate_decoding.task import Kind, Task
 from deliberate_decoding.verifiers.code import worded
-from deliberate_decoding.verifiers.code.examples import Example, asserts_in, doctests_in
+from deliberate_decoding.verifiers.code.examples import (
+    LONGEST,
+    Example,
+    asserts_in,
+    doctests_in,
+    has_too_many_tests,
+)
 from deliberate_decoding.verifiers.code.program import Program, given_in
 from deliberate_decoding.verifiers.code.running import Run
 
-MOST_EXAMPLES, MOST_CHARACTERS = 30, 100_000
+MOST_CHARACTERS = 100_000
 _MOST_QUESTIONS, _NAMING_TOKENS = 8, 16
 
 
@@ -27,6 +32,7 @@ class Reading:
         self.runs: dict[object, Run] = {}  # so that a later block does not have earlier ones run again
         self._replies: dict[tuple[str, str], str] = {}
         self._wants_code: float | None = None
+        self._has_stopped_asking = False
 
     @cached_property
     def request(self) -> str:
@@ -47,25 +53,30 @@ class Reading:
 
     @cached_property
     def tests(self) -> list[Example]:
-        return [*asserts_in(self.request), *islice(doctests_in(self.request), 10 * MOST_EXAMPLES)]
+        return [*asserts_in(self.request), *doctests_in(self.request)]
 
     @cached_property
     def stated(self) -> list[Example]:
         """The examples that name their function."""
         return [*self.tests, *worded.calls_in(self.request)]
 
+    @property
+    def may_miss_examples(self) -> bool:
+        return self._has_stopped_asking or self._is_past_a_limit
+
+    @cached_property
+    def _is_past_a_limit(self) -> bool:
+        text = self.request
+        is_too_long = text != self.task.request or any(len(line) > LONGEST for line in text.splitlines())
+        return is_too_long or has_too_many_tests(text) or worded.has_too_many_parts(text)
+
     def examples_for(self, program: Program) -> Work[list[Example]]:
         found = [one for one in self.stated if program.can_be_asked(one.needs)]
         if not found and program.entry:
             found = list(worded.pairs_in(self.request, program.entry))
         found = list({(one.setup, str(one)): one for one in reversed(found)}.values())[::-1]
-        asked = list(dict.fromkeys((one.sentence, one.call) for one in found if one.sentence))[
-            :_MOST_QUESTIONS
-        ]
-        meant = yield from gather(
-            self._meant([one for one in found if (one.sentence, one.call) == question]) for question in asked
-        )
-        return [one for one in found if not one.sentence or one in meant][:MOST_EXAMPLES]
+        meant = yield from self._all_meant([one for one in found if one.sentence])
+        return [one for one in found if not one.sentence or one in meant]
 
     def wants_working_code(self) -> Work[bool]:
         """An explanation may quote or show what is broken on purpose."""
@@ -83,6 +94,21 @@ class Reading:
             if f" {_letters(word)} " in f" {_letters((yield from self._named(say.NEEDED_WORDS, sentence)))} ":
                 return word
         return None
+
+    def _all_meant(self, candidates: list[Example]) -> Work[list[Example]]:
+        """Pasted data looks like examples too, so the questions end with a round that finds none."""
+        calls, meant = dict[tuple[str, str], list[Example]](), list[Example]()
+        for one in candidates:
+            calls.setdefault((one.sentence, one.call), []).append(one)
+        left = list(calls.values())
+        while left:
+            named = yield from gather(map(self._meant, left[:_MOST_QUESTIONS]))
+            meant += filter(None, named)
+            left = left[_MOST_QUESTIONS:]
+            if left and not any(named):
+                self._has_stopped_asking = True
+                break
+        return meant
 
     def _meant(self, candidates: list[Example]) -> Work[Example | None]:
         """Of the values near one call, that which the model names. A long one is known by its start."""

@@ -35,6 +35,7 @@ class Run:
     error: str = ""
     holds: bool | None = None  # the example, taken exactly; None if it could not be run
     printed: str = ""
+    is_late: bool = False
 
     def __str__(self) -> str:
         return self.error or self.value
@@ -82,7 +83,7 @@ def run(task: Task, program: Program, example: Example) -> Work[Run]:
             partial(runner.function, ast.unparse(script)), seconds, task.options.event_loop
         )
     except TooSlowError:
-        return Run(error="it was not run in time")
+        return Run(error="it was not run in time", is_late=True)
     except Exception as error:  # the script catches the errors of the code, so this is the runner's own
         return Run(error=f"the runner raised {type(error).__name__}: {first_line(error)}")
     if not isinstance(printed, str):
@@ -100,21 +101,26 @@ def _script(program: Program, example: Example) -> ast.Module:
 
 
 def in_the_sandbox(program: Program, example: Example) -> Run:
+    """If the order of a set decides the verdict, there is none."""
     script = _script(program, example)
+    result = _sandboxed(script)
+    if result.holds is None or result.is_late or not (turned := gaps.with_sets_reversed(script)):
+        return result
+    other, is_met = _sandboxed(turned), result.meets(example)
+    may_be_met = other.value != result.value and sorted(result.value) == sorted(example.expected)
+    is_sure = other.meets(example) == is_met and (is_met or not may_be_met)
+    return result if is_sure else Run(error="the order of a set is not known")
+
+
+def _sandboxed(script: ast.Module) -> Run:
     try:
         printed = sandbox.printed_by(ast.unparse(gaps.bridged(script)))
     except sandbox.NeverEndsError:
         holds = None if gaps.may_not_end_here(script) else False
-        return Run(error=f"no result within {sandbox.SECONDS:g} seconds", holds=holds)
+        return Run(error=f"no result within {sandbox.SECONDS:g} seconds", holds=holds, is_late=True)
     except sandbox.CannotRunError as error:
         return Run(error=str(error))
-    result = _read(printed, lambda error: gaps.is_a_gap(error, script))
-    has_the_items = "," in result.value and sorted(result.value) == sorted(example.expected)
-    return (
-        Run(error="the order of a set is not known")
-        if has_the_items and gaps.orders_a_set(script)
-        else result
-    )
+    return _read(printed, lambda error: gaps.is_a_gap(error, script))
 
 
 def _read(printed: str, is_a_gap: Callable[[str], bool]) -> Run:

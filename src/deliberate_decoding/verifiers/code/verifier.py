@@ -17,6 +17,7 @@ from deliberate_decoding.verifiers.code.reading import Reading
 from deliberate_decoding.verifiers.code.rewriting import Rewriting
 
 _CUT_OFF = Finding(Evidence(SYNTAX, "whole code", say.CUT_OFF, False), say.CUT_OFF)
+_UNREAD = Evidence(EXAMPLE, "any further examples", "the request was not read in full", None)
 
 
 class Code(Verifier):
@@ -50,11 +51,13 @@ class Code(Verifier):
 
     def check(self, draft: Draft) -> Work[Outcome]:
         findings = yield from self._findings(draft)
-        evidence = tuple(one.evidence for one in findings)
+        checked = tuple(one.evidence for one in findings)
+        has_examples = any(one.kind == EXAMPLE for one in checked)
+        evidence = checked + (_UNREAD,) * (has_examples and self.reading.may_miss_examples)
         if failure := _failure_in(findings):
             return Outcome(False, failure.reason, evidence=evidence)
         if draft.way in self._ways:
-            is_mended = self._is_mended(draft, evidence)
+            is_mended = self._is_mended(draft, checked)
             return Outcome(is_mended, "it was not shown to pass" * (not is_mended), evidence=evidence)
         verdicts = [one.passed for one in evidence if one.kind == EXAMPLE]
         return Outcome((bool(verdicts) and all(verdicts)) or None, evidence=evidence)

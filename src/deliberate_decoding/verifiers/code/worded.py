@@ -95,16 +95,23 @@ def sentence_with(word: str, text: str) -> str:
     return next((sentence for sentence, _ in _sentences(text) if pattern.search(sentence)), text)
 
 
+def has_too_many_parts(text: str) -> bool:
+    return sum(len(_START.findall(line)) for line in _lines_of_words(text)) > _MOST_PARTS
+
+
 def _is_labelled(sentence: str, parts: list[_Part]) -> bool:
     has_label = re.search("[:：]", sentence[: parts[0].start])
     return bool(has_label) and not sentence[parts[-1].end :].strip(" .`")
 
 
+def _lines_of_words(text: str) -> list[str]:
+    lines = _DOCSTRING_QUOTES.sub("", text).splitlines()
+    return [line for line in lines if line.strip() and not _IS_CODE.match(line)]
+
+
 def _sentences(text: str) -> Iterator[tuple[str, list[_Part]]]:
     tried = 0
-    for line in _DOCSTRING_QUOTES.sub("", text).splitlines():
-        if not line.strip() or _IS_CODE.match(line):
-            continue
+    for line in _lines_of_words(text):
         line = re.sub(r"^\s*\d+[.)] ", "", line[:LONGEST])  # the number of a list's item is no value
         start = at = 0
         parts: list[_Part] = []
