@@ -110,6 +110,13 @@ def test_a_document_is_called_silent_only_once_all_of_it_was_read():
     assert [(one.kind, one.found, one.passed) for one in result.evidence] == [("coverage", None, None)]
 
 
+def test_a_guess_from_the_whole_text_does_not_replace_a_decline():
+    script = Librarian(SILENT, "The gardener does.", unsaid=["gardener"])
+    result = scripted_decoder(script, local(10**5)).run(LOCKED_OUT, material=SHORTER)
+    assert KEYS in script.written_from[-1]
+    assert result.answer == SILENT
+
+
 def test_a_clause_that_calls_it_silent_does_not_pass_with_its_sentence():
     script = Librarian(f"{BOILER[:-1]}, but it omits who lets you in.", f"{BOILER} {KEYS}")
 

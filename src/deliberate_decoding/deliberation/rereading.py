@@ -33,14 +33,15 @@ def well_read(
         with suppress(EmptyReplyError, PromptTooLongError, ServerError):
             shown = yield from read(ask, messages, options, in_full=True)
             (second, its_rest), its_events = yield from _unseen(answer(shown))
-            if second.draft.text:
-                state, rest, events = (
-                    second.with_draft(second.draft.noting(_READ_AGAIN)),
-                    its_rest,
-                    its_events,
-                )
+            if second.draft.text and not _is_a_guess(second):
+                state = second.with_draft(second.draft.noting(_READ_AGAIN))
+                rest, events = its_rest, its_events
     yield from events
     return state, rest
+
+
+def _is_a_guess(state: State) -> bool:
+    return finds_no_support(state.evidence) and not any(one.passed for one in state.evidence)
 
 
 def _unseen(work: Work[T]) -> Work[tuple[T, list[Event]]]:
