@@ -17,6 +17,7 @@ PIECES = ["One", "two", ". ", "? ", "\n", "\r\n", " ", "1.", "Mr.", "。", "字"
         ["J. K. Rowling met Dr. Who, e.g. at 5.30 pm.", " He said “Go.”", " It was 100 °C.", " Why?"],
         ["# Rules", "\n7.1 Hotels", "\r\n1. Meals.", "\n| a | b |"],
         ["Библиотека им. Чехова закрыта.", " Работы идут."],
+        ["No.", " Al Jr. Smith signed order No. AB-12 and took bus No. 5 home."],
         ["北京是首都。", "上海很大！"],
         [WRAPPED, "\nHe lives here."],
     ],

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from deliberate_decoding.core.language import Language
 from deliberate_decoding.core.repetition import is_restated, is_stuck
 from deliberate_decoding.core.sentences import next_piece, whole_sentences
+from deliberate_decoding.requirements.units import UNITS
 
 
 @pytest.mark.parametrize(
@@ -57,3 +58,9 @@ def test_a_line_that_is_stuck_on_a_phrase():
 def test_code_does_not_decide_a_language():
     language = Language.of("Объясни, что делает этот код: `for item in items: print(item, flush=True)`")
     assert language.script == "CYRILLIC"
+
+
+@pytest.mark.parametrize("first", ["Take bus No. 5 home.", "Ask Al Jr. Smith.", "No."])
+def test_a_sentence_is_streamed_as_it_is_counted(first):
+    text = f"{first} Then rest."
+    assert (next_piece("", text), UNITS["sentences"].pieces(text)) == (first, [first, "Then rest."])

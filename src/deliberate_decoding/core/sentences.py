@@ -4,7 +4,8 @@ import re
 
 from deliberate_decoding.core.language import SURE_ENDS
 
-ABBREVIATIONS = "Mrs?|Ms|Dr|St|Prof|vs|approx|Fig|им|ул|см|рис|напр|проф"
+# "No." is an answer, unless a number such as 5 or AB-5 follows.
+ABBREVIATIONS = r"Mrs?|Ms|Dr|Jr|St|Prof|vs|approx|Fig|No(?=\.\s[A-Z]{0,3}-?\d)|им|ул|см|рис|напр|проф"
 _CLOSERS = r"""["'»”’)\]*_]*"""
 # An end counts only once the next character shows that the sentence does not go on.
 _END = re.compile(
@@ -13,7 +14,7 @@ _END = re.compile(
 _FINISHED = re.compile(rf"(?:[.!?…{SURE_ENDS}]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
 _NOT_AN_END = re.compile(
     r"(?:\A[\s#*>]*(?:\w+ )?\d+|(?<![\w'’°/])[^\W\d]"
-    rf"|\b(?:{ABBREVIATIONS}|No))\.\Z"
+    rf"|\b(?:{ABBREVIATIONS}))\. \S\Z"
 )
 _FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
 _LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")
@@ -95,7 +96,7 @@ def _ends_sentence(line: str, following: str | None) -> bool:
     pairs = (("(", ")"), ("«", "»"), ("“", "”"))
     unclosed = any(line.count(left) > line.count(right) for left, right in pairs)
     unpaired = any(line.count(mark) % 2 for mark in ("**", "`", '"'))
-    return not (unclosed or unpaired or _NOT_AN_END.search(line))
+    return not (unclosed or unpaired or _NOT_AN_END.search(f"{line} {following or ''}"))
 
 
 def paragraphs_of(text: str) -> list[str]:

@@ -14,7 +14,7 @@ LONGEST_SENTENCE = 800  # characters
 _END = regex.compile(
     rf"""(?x)
     # The point after an initial, an abbreviation or the number of an item ends nothing.
-    (?=\.) (?<= (?<![\w'’°/] | °\ ) \p{{L}} | \b(?:{ABBREVIATIONS}|No) | (?m:^)[ #*>]{{0,8}}[\d.]{{1,8}} )
+    (?=\.) (?<= (?<![\w'’°/] | °\ ) \p{{L}} | \b(?:{ABBREVIATIONS}) | (?m:^)[ #*>]{{0,8}}[\d.]{{1,8}} )
         \. (*SKIP)(*FAIL)
     | [.!?…] ["'»”’)\]*_]{{0,4}}+ (?= \s{{1,8}}+ [^\p{{Ll}}—–] )
     | [{SURE_ENDS}]++ [”」）]*+

@@ -15,7 +15,7 @@ DIVIDER = r"^[ \t]*(?:[^\w\s`~]){3,}[ \t]*$"
 HEADING = r"^(?:#+ |\*\*[^*\n]+\*\*:?$|\W*[^\W\d]+ \d\d?\b)"
 WILDCARD = "..."  # within a phrase, as in [...]
 _AFTER_A_SENTENCE = (
-    rf"(?<!\b(?:[A-ZА-Я]|Jr|{ABBREVIATIONS}))(?<!\b\w\.\w)(?<!^\d{{1,3}})[.!?…]+[\"'»”’)*]*\K\s+"
+    rf"(?<!\b(?:[A-ZА-Я]|{ABBREVIATIONS}))(?<!\b\w\.\w)(?<!^\d{{1,3}})[.!?…]+[\"'»”’)*]*\K\s+"
     rf"|[{SURE_ENDS}]+[”」）]*\K"
 )
 _ITEM = regex.compile(
