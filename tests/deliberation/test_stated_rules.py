@@ -76,7 +76,7 @@ class Lister(Reader):
     ITEMS = (" Roots drink.", " Leaves eat light.", " Bark guards.", " Seeds fly.")
 
     def __call__(self, request):
-        if not request.prefix.endswith("-"):
+        if not request.prefix.endswith(("-", "*")):
             return super().__call__(request)
         return "\n-".join(self.ITEMS[request.prefix.count(".") :])
 
@@ -90,6 +90,22 @@ def test_a_list_is_written_without_cues_and_each_bullet_begins_a_line(also, form
     assert result.answer == form.format("- Roots drink.\n- Leaves eat light.\n- Bark guards.")
     assert all_met(result, 1 + 2 * bool(also))
     assert "<!--" not in decoder.scheduler.backend.requests[-1].prefix
+
+
+@pytest.mark.parametrize(
+    ("also", "system", "mark"),
+    [
+        ("Like this:\n* One", None, "*"),
+        ('Mark them with "*".', None, "*"),
+        ("", "Use 3 bullets marked with *.", "*"),
+        ("Say why 2*3 is 3 * 2.", None, "-"),
+        ("Mind the *bark* and the **roots:** too.", None, "-"),
+    ],
+)
+def test_a_bullet_is_an_asterisk_only_where_one_is_shown_as_a_mark(also, system, mark):
+    decoder = scripted_decoder(Lister({"bullets": "exactly 3 bullets"}), MASKING)
+    result = decoder.run(f"List what trees do in 3 bullets. {also}", system=system)
+    assert [line[0] for line in result.answer.splitlines()] == [mark] * 3
 
 
 def test_a_greeting_is_no_paragraph_of_its_own():

@@ -20,6 +20,8 @@ _NEXT_PART = dict.fromkeys((*LISTS, "lines"), r"[ \t]*\n(?=\n*\S)") | {
     "sections": rf"\s*(?:{DIVIDER}|{HEADING})",
     "parts": rf"\s*{DIVIDER}",
 }
+# One that is shown or named as a mark, and not that of 2*3 or of *stress*.
+_LONE_ASTERISK = re.compile(r"""(?<![^\s"'«“(`])\*(?![\w*])(?!(?<=\d \*) \d)""")
 
 
 class Start(NamedTuple):
@@ -49,7 +51,8 @@ class Layout:
         self.parts = division.bounds.least if division else 0
         self.name = division.name if division else ""
         self.is_by_line = self.name in (*LISTS, "lines")
-        self._bullet = "*" if "*" in task.request else "-"
+        asked = "\n".join([task.request, *(rule.source or "" for rule in rules.stated)])
+        self._bullet = "*" if _LONE_ASTERISK.search(asked) else "-"
 
     def spelled(self, text: str) -> str:
         case = self.rules.find(shapes.LetterCase)
