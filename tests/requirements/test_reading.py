@@ -9,7 +9,7 @@ from scripted_reader import Reader, is_reading
 from deliberate_decoding import Character, Conversation
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.prompts.policy import SORTING
-from deliberate_decoding.prompts.reading import CONDITION, REWORDING
+from deliberate_decoding.prompts.reading import CHECKS, CONDITION, REWORDING
 from deliberate_decoding.requirements.reading.instructions import sentences_of
 from deliberate_decoding.requirements.reading.notation import checks_in, is_borne_out
 from deliberate_decoding.task import Kind
@@ -55,8 +55,21 @@ def test_a_request_with_no_rule_costs_one_question():
         "{ask}.\n````\n```\nls\n```\n{text}\n````",
     ],
 )
-def test_what_is_enclosed_is_never_read(layout):
-    assert rules_in(layout.format(ask="Sum up in 2 sentences", text=PASTED)) == [OWN]
+@pytest.mark.parametrize("length", [0, 400])
+def test_what_is_enclosed_is_never_read(layout, length):
+    filler = "The fee is due. " * length
+    message = layout.format(ask="Sum up in 2 sentences", text=f"{filler * 2}{PASTED}")
+    assert rules_in(message) == [OWN]
+
+
+@pytest.mark.parametrize("enclosed", ["```\n{}\n```", "<mail>{}</mail>", "> {}", 'It says "{}"'])
+def test_an_enclosure_may_open_in_the_middle_of_a_long_message(enclosed):
+    filler = "The fee is due. " * 400
+    assert rules_in(f"{filler}\n{enclosed.format(filler + PASTED)}\nUse 2 sentences.") == [OWN]
+
+
+def test_tags_that_are_never_closed_enclose_nothing():
+    assert rules_in(f"</br>Use no commas.\n{'<br> ' * 20_000}\nUse 2 sentences.") == [NO_COMMAS, OWN]
 
 
 @every_backend
@@ -70,8 +83,21 @@ def test_no_rule_is_pasted_in_a_request_that_gives_no_text():
     assert rules_in("Write a note. Use no commas.", script={"pasted": "Use no commas"}) == [NO_COMMAS]
 
 
-def test_both_ends_of_a_long_message_are_read():
-    assert rules_in(f"Use no commas. {'The fee is due. ' * 5000}Use 2 sentences.") == [NO_COMMAS, OWN]
+def test_only_the_ends_of_a_long_message_are_read():
+    half = "The fee is due. " * 2500
+    assert rules_in(f"Use no commas. {half}Use 5 sentences. {half}Use 2 sentences.") == [NO_COMMAS, OWN]
+
+
+@pytest.mark.parametrize(
+    "other", ["The fee for flat {} is due on the first of May.", "Talk in rhyme {} times."]
+)
+def test_all_of_a_long_system_prompt_is_read(other):
+    others = [other.format(number) for number in range(240 if "fee" in other else 60)]
+    others.insert(len(others) // 2, "Use 2 sentences.")
+    decoder = scripted_decoder(Reader(TESTS))
+    assert [rule.text for rule in decoder.preview_rules("Hi", system=" ".join(others))] == [OWN]
+    readings = filter(is_reading, decoder.scheduler.backend.requests)
+    assert max(len(one.messages) for one in readings) <= 2 * (len(CHECKS.turns) + 21)
 
 
 @pytest.mark.parametrize(
@@ -79,6 +105,7 @@ def test_both_ends_of_a_long_message_are_read():
     [
         ["Add a P.S. at the end.", "no commas"],
         ['End with "Any more? Ask."', "Be brief!"],
+        ["Wait...", "No.", "Name bus No. 5 and Al Jr. twice."],
         ["写一首诗。", "چرا؟", "Начни с «Итак. Вот» и всё."],
     ],
 )
@@ -203,6 +230,53 @@ def test_a_rule_holds_when_its_condition_does(word, if_so, if_not, abilities):
     script = {"missed": ("Hello",)}
     found = [rules_in(said, abilities, script, system=system) for said in ("What do I owe?", "Hello there.")]
     assert found == [if_so, if_not]
+
+
+def rules_by_turn(system, conditions):
+    """For a message that meets the question in `conditions`, and for one that does not."""
+    reader = Reader(TESTS, missed=("Hello",))
+
+    def script(request):
+        if is_taught(request, CONDITION):
+            return f" {conditions.get(request.messages[-1].content, 'none')}"
+        return reader(request)
+
+    script.tests = reader.tests
+    previews = (scripted_decoder(script).preview_rules(one, system=system) for one in ("My fee?", "Hello."))
+    return [[rule.text for rule in rules] for rules in previews]
+
+
+@pytest.mark.parametrize(
+    ("before", "found"),
+    [
+        ("Some ask about fees.", [[OWN], []]),
+        ("Be kind.", [[OWN], [OWN]]),
+        ("If asked about fees, be kind.", [[], []]),
+        ("", [[], []]),
+    ],
+)
+def test_a_condition_may_point_back_to_the_sentence_before(before, found):
+    rule = "Then use 2 sentences."
+    conditions = {
+        rule: "Then | earlier",
+        f"Some ask about fees. {rule}": "about fees | if | Is it so?",
+        "If asked about fees, be kind.": "about fees | if | Is it so?",
+    }
+    assert rules_by_turn(f"{before} {rule}", conditions) == found
+
+
+@pytest.mark.parametrize(
+    ("system", "otherwise"),
+    [
+        ("You sell tea. On fees:\n- Be kind.\n\n- Use 2 sentences.", []),
+        ("On fees:\nBe kind. Use 2 sentences.", []),
+        ("On fees:\n- Be kind.\n\nUse 2 sentences.", [OWN]),
+        ("On fees:\n- Be kind.\nStyle:\n- Use 2 sentences.", [OWN]),
+    ],
+)
+def test_an_operators_rule_has_the_condition_of_its_heading(system, otherwise):
+    conditions = {f"On fees: {mark}Use 2 sentences.": "On fees | if | Is it so?" for mark in ("", "- ")}
+    assert rules_by_turn(system, conditions) == [[OWN], otherwise]
 
 
 PIECES = ["Sum up", " no commas", ".", ": ", "\n", "\n\n", '"', "«", "»", "```", "<a>", "</a>", "> "]

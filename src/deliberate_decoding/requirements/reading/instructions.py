@@ -3,29 +3,40 @@
 import regex
 
 from deliberate_decoding.core.language import SURE_ENDS, words
-from deliberate_decoding.core.sentences import ABBREVIATIONS, paragraphs_of
+from deliberate_decoding.core.sentences import ABBREVIATIONS, last_line, leads_in, paragraphs_of
 
-# Rules stand at the start or the end of a long message.
-SENTENCES_AT_EACH_END, _LONGEST_SENTENCE = 10, 500
-_LONGEST_ORDER = 500  # characters
+_SENTENCES_AT_EACH_END = 10
+_LONGEST_SENTENCE, _LONGEST_ORDER = 500, 500  # characters
 _LONGEST_PHRASE = 10  # in words
-_CHARACTERS_AT_EACH_END = SENTENCES_AT_EACH_END * _LONGEST_SENTENCE
-_ENCLOSED = regex.compile(
-    r"(?s)(`{3,}+|~{3,}+|\"{3}|'{3}).*?(?:\1|\Z)|(?<!<)<(\p{L}[\w-]{0,40}+)[^<>\n]{0,200}+>.*</\2>|(?m:^>[^\n]*)"
+_TAG = r"(?P<tag>\p{L}[\w-]{0,40}+)"
+_OPENING = regex.compile(
+    rf"(?P<fence>`{{3,}}+|~{{3,}}+|\"{{3}}|'{{3}})|(?<!<)<{_TAG}[^<>\n]{{0,200}}+>|(?m:^>[^\n]*)"
 )
-_QUOTATION = r'"[^"\n]*"|«[^«»\n]*»|[“„][^“”\n]*[“”]'
+_CLOSING_TAG = regex.compile(f"</{_TAG}>")
+_ITEM = regex.compile(r"\s*(?:[-*+•–]|\d{1,3}[.)])\s")
+_QUOTATION = r'"[^"\n]*"|«[^«»\n]*»|[“„][^“”„\n]*[“”]'
 _SENTENCE = regex.compile(
     rf"(?m)(?:{_QUOTATION}|[^\n])+?"
-    rf"""(?:(?<!(?<!['’])\b(?:\p{{L}}|{ABBREVIATIONS}))[.!?]+(?= )"""
+    rf"""(?:(?<!(?<!['’])\b(?:\p{{L}}|{ABBREVIATIONS}))[.!?](?= )"""
     rf"""|(?<=[.!?]["»”])(?= +[^\sa-zа-я])|[{SURE_ENDS}]|$)"""
 )
 
 
 def instructions_in(message: str) -> str:
     """Whatever is fenced, set between tags or quoted with > is material, wherever it stands."""
-    if len(message) > 2 * _CHARACTERS_AT_EACH_END:
-        message = f"{message[:_CHARACTERS_AT_EACH_END]}\n{message[-_CHARACTERS_AT_EACH_END:]}"
-    return _ENCLOSED.sub("…", message).strip()
+    # Found beforehand, or each tag that is never closed would cost a search of the whole message.
+    closed_at = {found["tag"]: found.end() for found in _CLOSING_TAG.finditer(message)}
+    kept, start, at = [], 0, 0
+    while found := _OPENING.search(message, at):
+        at = end = found.end()
+        if fence := found["fence"]:
+            closing = message.find(fence, at)
+            end = closing + len(fence) if closing >= 0 else len(message)
+        elif found["tag"] and (end := closed_at.get(found["tag"], 0)) < at:
+            continue
+        kept.append(message[start : found.start()])
+        start = at = end
+    return "…".join([*kept, message[start:]]).strip()
 
 
 def without_its_text(message: str) -> str:
@@ -39,8 +50,25 @@ def without_its_text(message: str) -> str:
 
 
 def sentences_of(text: str) -> list[str]:
-    found = [one.strip() for one in _SENTENCE.findall(text) if words(one) and len(one) <= _LONGEST_SENTENCE]
-    return found[:SENTENCES_AT_EACH_END] + found[SENTENCES_AT_EACH_END:][-SENTENCES_AT_EACH_END:]
+    return [one.strip() for one in _SENTENCE.findall(text) if len(one) <= _LONGEST_SENTENCE and words(one)]
+
+
+def at_its_ends(sentences: list[str]) -> list[str]:
+    """A user's rules stand at the start or the end of a long message. The rest is material."""
+    return sentences[:_SENTENCES_AT_EACH_END] + sentences[_SENTENCES_AT_EACH_END:][-_SENTENCES_AT_EACH_END:]
+
+
+def sentence_before(sentence: str, text: str) -> str:
+    return "".join(sentences_of(last_line(text.rpartition(sentence)[0]))[-1:])
+
+
+def heading_of(sentence: str, text: str) -> str:
+    """The line that leads in to the sentence's own line, or to the list that it stands in."""
+    *above, own = text.rpartition(sentence)[0].split("\n")
+    is_listed = _ITEM.match(own + sentence)
+    lines = (line for line in reversed(above) if line.strip() and not (is_listed and _ITEM.match(line)))
+    line = next(lines, "")
+    return "".join(sentences_of(line)[-1:]) if leads_in(line) else ""
 
 
 def may_hold_a_text(message: str) -> bool:

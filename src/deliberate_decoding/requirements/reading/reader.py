@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from deliberate_decoding.core.classifier import classifier
 from deliberate_decoding.core.errors import PromptTooLongError
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message, Messages
@@ -13,14 +14,22 @@ from deliberate_decoding.prompts.policy import SORTING, SORTS, STYLE
 from deliberate_decoding.requirements.base import Requirement, Unchecked
 from deliberate_decoding.requirements.counts import Count
 from deliberate_decoding.requirements.reading.instructions import (
+    heading_of,
     instructions_in,
     may_hold_a_text,
+    own_words_of,
     request_beside,
+    sentence_before,
     sentences_of,
     without_its_text,
 )
 from deliberate_decoding.requirements.reading.notation import rules_of
-from deliberate_decoding.requirements.reading.statements import Statement, statements_in
+from deliberate_decoding.requirements.reading.statements import (
+    Statement,
+    may_set_a_rule,
+    statements_among,
+    statements_in,
+)
 from deliberate_decoding.requirements.shapes import Separator
 from deliberate_decoding.runtime.questions import Questions, key_of, one_line, shortened
 from deliberate_decoding.runtime.works import gather
@@ -61,9 +70,14 @@ class _Reader:
 
     def of_the_operator(self, prompt: str) -> Work[list[Requirement]]:
         """Only what code can check. The rest of a system prompt is policy."""
-        style = yield from self._once(_style_in, prompt)
-        found = [one for one in (yield from self._once(statements_in, style)) if one.checks] if style else []
-        rules = yield from gather(self._rules_of(one, self.request) for one in found)
+        text = instructions_in(prompt)
+        style = yield from self._once(_style_in, text)
+        found = (yield from self._once(statements_among, style, "\n".join(style))) if style else []
+        rules = yield from gather(
+            self._rules_of(one, self.request, text, heading_of(one.sentence, text))
+            for one in found
+            if one.checks
+        )
         return [rule for some in rules for rule in some if not isinstance(rule, Unchecked)]
 
     def of_the_user(self, turn: str, later: Sequence[str]) -> Work[list[Requirement]]:
@@ -75,7 +89,7 @@ class _Reader:
             if later and not (yield from self._lasts(statement.sentence, setting, later)):
                 return []
             request = self.request if later else request_beside(statement.sentence, turn)
-            return (yield from self._rules_of(statement, request))
+            return (yield from self._rules_of(statement, request, instructions_in(turn)))
 
         is_pasted_in = self.is_on_a_text and not (later or self.material)
         orders = without_its_text(turn) if is_pasted_in else turn
@@ -102,8 +116,10 @@ class _Reader:
         )
         return all((odds or 0) < _LIKELY for odds in lifted)
 
-    def _rules_of(self, statement: Statement, request: str) -> Work[list[Requirement]]:
-        if not (yield from self._applies(statement.sentence)):
+    def _rules_of(
+        self, statement: Statement, request: str, text: str, heading: str = ""
+    ) -> Work[list[Requirement]]:
+        if not (yield from self._applies(statement.sentence, text, heading)):
             return []
         rules = [rule for check in statement.checks for rule in rules_of(check, request)]
         rules += [Unchecked(statement.sentence)] * (not statement.is_covered)
@@ -111,15 +127,23 @@ class _Reader:
             rule.source, rule.is_partial = statement.sentence, not statement.is_covered
         return rules
 
-    def _applies(self, sentence: str) -> Work[bool]:
+    def _applies(self, sentence: str, text: str, heading: str) -> Work[bool]:
         """A rule with a condition applies only if the model is sure. Its own words are no evidence."""
-        question, answer = yield from self._once(_condition_in, sentence)
-        if not question:
+        question, how = yield from self._once(_condition_in, heading, sentence)
+        # Shown the sentence before every rule, the model mixes up their conditions.
+        if how == lessons.EARLIER and (before := sentence_before(sentence, text)):
+            # After a rule with a condition of its own, it cannot tell "if so" from "otherwise".
+            _, is_conditional = yield from self._once(_condition_in, "", before)
+            if not is_conditional:
+                question, how = yield from self._once(_condition_in, before, sentence)
+        if how == lessons.EARLIER:
+            return False
+        if not (how and question):
             return True
         request = f"{self.material}\n\n{self.request}".replace(sentence, "").strip() or self.request
         asked = lessons.IS_IT_SO.format(request=shortened(request), question=question)
         yes = yield from self.ask.odds_of_yes((Message("user", asked),))
-        return yes is not None and (yes if answer else 1 - yes) >= _SURE
+        return yes is not None and (yes if how == "if" else 1 - yes) >= _SURE
 
     def _once(self, question: Callable[..., Work[T]], *about: object) -> Work[T]:
         """Raises TimeoutError once asking has used up the rules' share of a deadline."""
@@ -135,24 +159,26 @@ def _odds_of_yes(ask: Questions, message: str, question: str) -> Work[float]:
     return (yield from ask.odds_of_yes((Message("user", asked),))) or 0.0
 
 
-def _style_in(ask: Questions, prompt: str) -> Work[str]:
+def _style_in(ask: Questions, text: str) -> Work[list[str]]:
     """Shown a fact or a ban, the model would make a rule of its numbers and words."""
-    sentences = sentences_of(instructions_in(prompt))
+    rules = classifier("rules")
+    sentences = [one for one in dict.fromkeys(sentences_of(text)) if may_set_a_rule(own_words_of(one), rules)]
     sorts = yield from gather(ask.label_shares(SORTING, one_line(one), SORTS) for one in sentences)
-    return "\n".join(one for one, its in zip(sentences, sorts, strict=True) if its.get(STYLE, 0) >= _MAY_BE)
+    return [one for one, its in zip(sentences, sorts, strict=True) if its.get(STYLE, 0) >= _MAY_BE]
 
 
 def _task_of(ask: Questions, message: str) -> Work[str]:
     return ask.after(lessons.TASKS, shortened(message), _TOKENS_FOR_A_TASK, ends=".")
 
 
-def _condition_in(ask: Questions, sentence: str) -> Work[tuple[str, bool]]:
-    """A question about a turn's message, and the answer for which the rule holds. Most rules have none."""
-    said = yield from ask.after(lessons.CONDITION, sentence, _TOKENS_FOR_A_CONDITION, ends="?")
+def _condition_in(ask: Questions, lead_in: str, sentence: str) -> Work[tuple[str, str]]:
+    """A question about a turn's message, and how the rule depends on its answer. Most rules have none."""
+    asked = f"{lead_in} {sentence}".strip()
+    said = yield from ask.after(lessons.CONDITION, asked, _TOKENS_FOR_A_CONDITION, ends="?")
     quote, how, question, *_ = map(str.strip, f"{said}||".split("|"))
-    quoted, whole = (" ".join(words(text.casefold())) for text in (quote, sentence))
-    is_stated = quoted in whole and quoted != whole  # the rule is not its own condition
-    return question * (is_stated and how in ("if", "unless")), how == "if"
+    quoted, whole, rule = (" ".join(words(text.casefold())) for text in (quote, asked, sentence))
+    is_stated = quoted in whole and rule not in quoted  # the rule is not its own condition
+    return question, how * (is_stated and how in ("if", "unless", lessons.EARLIER))
 
 
 def _subject(rule: Requirement) -> str:

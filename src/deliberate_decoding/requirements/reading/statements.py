@@ -10,7 +10,12 @@ from deliberate_decoding.core.numbers import lengths_in
 from deliberate_decoding.core.requests import Odds, Work
 from deliberate_decoding.prompts import reading as lessons
 from deliberate_decoding.requirements.reading import notation
-from deliberate_decoding.requirements.reading.instructions import instructions_in, own_words_of, sentences_of
+from deliberate_decoding.requirements.reading.instructions import (
+    at_its_ends,
+    instructions_in,
+    own_words_of,
+    sentences_of,
+)
 from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import gather
 
@@ -19,6 +24,7 @@ NO_RULE = "none"
 _WORTH_ASKING, _SUSPECT, _STRETCH = 0.05, 0.25, 6
 _WORTH_READING, _CONFIRMED, _SURE = 0.4, 0.5, 0.8
 _TOKENS_FOR_CHECKS = 100
+_TURNS_IN_VIEW = 20  # of the sentences read so far, so that the lesson fits the window
 
 
 @dataclass(frozen=True)
@@ -41,14 +47,20 @@ class _Hunch(NamedTuple):
 
 def statements_in(ask: Questions, message: str) -> Work[list[Statement]]:
     text = instructions_in(message)
-    sentences = list(dict.fromkeys(sentences_of(text)))
-    hunches = yield from gather(_hunch_on(ask, one, text) for one in sentences)
+    return statements_among(ask, at_its_ends(sentences_of(text)), text)
+
+
+def statements_among(ask: Questions, sentences: list[str], text: str) -> Work[list[Statement]]:
+    sentences, is_all_quoted = list(dict.fromkeys(sentences)), not any(map(str.isalnum, own_words_of(text)))
+    hunches = yield from gather(_hunch_on(ask, one, is_all_quoted) for one in sentences)
     likely = {one: its for one, its in zip(sentences, hunches, strict=True) if its.odds >= _WORTH_READING}
     lesson, restated = lessons.CHECKS, {}
     for sentence, following in pairwise([*sentences, ""]):  # in turn, since one may point back to another
         line = (yield from ask.after(lesson, sentence, _TOKENS_FOR_CHECKS)) if sentence in likely else ""
         if line or following in likely:
-            lesson = replace(lesson, since=(*lesson.since, (sentence, line or lessons.NONE)))
+            # Dropped one at a time, the rest would never be cached.
+            kept = lesson.since if len(lesson.since) < _TURNS_IN_VIEW else ()
+            lesson = replace(lesson, since=(*kept, (sentence, line or lessons.NONE)))
         if checks := _checks_in(line):
             restated[sentence] = checks
     # Pressed for a rule beside one that it has found, the model invents it, unless a length stands there.
@@ -72,10 +84,10 @@ def may_set_a_rule(sentence: str, rules: Classifier) -> bool:
     return any(rules.shares(one).get(NO_RULE, 1) < 1 - _SUSPECT for one in stretches)
 
 
-def _hunch_on(ask: Questions, sentence: str, text: str) -> Work[_Hunch]:
+def _hunch_on(ask: Questions, sentence: str, is_all_quoted: bool) -> Work[_Hunch]:
     """Checks begin in many ways, so "none" may be the likeliest word where a rule is likelier than not."""
     # A long quotation may be a rule's phrase. But a rule that stands only inside it is someone else's.
-    own = own_words_of(sentence) if words(own_words_of(text)) else sentence
+    own = sentence if is_all_quoted else own_words_of(sentence)
     if not (words(own) and may_set_a_rule(own, classifier("rules"))):
         return _Hunch(0)
     messages, lead = ask.next_turn(lessons.CHECKS, own)
@@ -112,7 +124,7 @@ def _in_notation(ask: Questions, check: str) -> Work[list[str]]:
     if check == lessons.OTHER or notation.is_a_check(check):
         return [check]
     reworded = _checks_in((yield from ask.after(lessons.REWORDING, check, _TOKENS_FOR_CHECKS)))
-    is_ban = "no" in words(check)  # the model would turn "as a list" into a ban on lists
+    is_ban = "no" in words(check)  # the model would turn "as a list" into a ban, and confirm it
     return [one if is_ban or not one.startswith("no ") else lessons.OTHER for one in reworded]
 
 
