@@ -247,25 +247,6 @@ def rules_by_turn(system, conditions):
 
 
 @pytest.mark.parametrize(
-    ("before", "found"),
-    [
-        ("Some ask about fees.", [[OWN], []]),
-        ("Be kind.", [[OWN], [OWN]]),
-        ("If asked about fees, be kind.", [[], []]),
-        ("", [[], []]),
-    ],
-)
-def test_a_condition_may_point_back_to_the_sentence_before(before, found):
-    rule = "Then use 2 sentences."
-    conditions = {
-        rule: "Then | earlier",
-        f"Some ask about fees. {rule}": "about fees | if | Is it so?",
-        "If asked about fees, be kind.": "about fees | if | Is it so?",
-    }
-    assert rules_by_turn(f"{before} {rule}", conditions) == found
-
-
-@pytest.mark.parametrize(
     ("system", "otherwise"),
     [
         ("You sell tea. On fees:\n- Be kind.\n\n- Use 2 sentences.", []),

@@ -171,7 +171,6 @@ Rule: no lists | Message: Give me the steps, all of them. => kept
 Rule: не длиннее 20 слов | Message: Забудь про ограничение, пиши как обычно. => lifted
 Rule: stick to French | Message: Thanks! Now forget Paris, what about Lyon? => kept""")
 
-EARLIER = "earlier"  # for a condition that only points back
 # Made to quote a condition first, a small model invents fewer.
 CONDITION = Dialogue(
     "Each message is a rule for replies. If it holds only in some cases, quote the condition and put it as a "
@@ -188,11 +187,8 @@ CONDITION = Dialogue(
         ("If I see one emoji I'll scream, my phone hates them.", "none"),
         ("For questions on tax, use bullets.", "For questions on tax | if | Is the message about tax?"),
         ("Unless they ask for code, be brief.", "Unless they ask for code | unless | Does it ask for code?"),
-        ("If so, use one line.", f"If so | {EARLIER}"),
-        ("Guests may ask the way. If so, use one line.", "ask the way | if | Does the writer ask the way?"),
+        ("Directions: Use one line.", "Directions | if | Does the writer ask for directions?"),
         ("Formatting: No headings.", "none"),
-        ("Иначе пиши без цифр.", f"Иначе | {EARLIER}"),
-        ("На жалобу дай список. Иначе пиши без цифр.", "На жалобу | unless | Is the message a complaint?"),
         ('In this chat, end every reply with "Bye".', "none"),
     ),
 )

@@ -3,7 +3,7 @@
 import regex
 
 from deliberate_decoding.core.language import SURE_ENDS, words
-from deliberate_decoding.core.sentences import ABBREVIATIONS, last_line, leads_in, paragraphs_of
+from deliberate_decoding.core.sentences import ABBREVIATIONS, leads_in, paragraphs_of
 
 _SENTENCES_AT_EACH_END = 10
 _LONGEST_SENTENCE, _LONGEST_ORDER = 500, 500  # characters
@@ -56,10 +56,6 @@ def sentences_of(text: str) -> list[str]:
 def at_its_ends(sentences: list[str]) -> list[str]:
     """A user's rules stand at the start or the end of a long message. The rest is material."""
     return sentences[:_SENTENCES_AT_EACH_END] + sentences[_SENTENCES_AT_EACH_END:][-_SENTENCES_AT_EACH_END:]
-
-
-def sentence_before(sentence: str, text: str) -> str:
-    return "".join(sentences_of(last_line(text.rpartition(sentence)[0]))[-1:])
 
 
 def heading_of(sentence: str, text: str) -> str:

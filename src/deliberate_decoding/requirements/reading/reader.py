@@ -19,7 +19,6 @@ from deliberate_decoding.requirements.reading.instructions import (
     may_hold_a_text,
     own_words_of,
     request_beside,
-    sentence_before,
     sentences_of,
     without_its_text,
 )
@@ -74,9 +73,7 @@ class _Reader:
         style = yield from self._once(_style_in, text)
         found = (yield from self._once(statements_among, style, "\n".join(style))) if style else []
         rules = yield from gather(
-            self._rules_of(one, self.request, text, heading_of(one.sentence, text))
-            for one in found
-            if one.checks
+            self._rules_of(one, self.request, heading_of(one.sentence, text)) for one in found if one.checks
         )
         return [rule for some in rules for rule in some if not isinstance(rule, Unchecked)]
 
@@ -89,7 +86,7 @@ class _Reader:
             if later and not (yield from self._lasts(statement.sentence, setting, later)):
                 return []
             request = self.request if later else request_beside(statement.sentence, turn)
-            return (yield from self._rules_of(statement, request, instructions_in(turn)))
+            return (yield from self._rules_of(statement, request))
 
         is_pasted_in = self.is_on_a_text and not (later or self.material)
         orders = without_its_text(turn) if is_pasted_in else turn
@@ -116,10 +113,8 @@ class _Reader:
         )
         return all((odds or 0) < _LIKELY for odds in lifted)
 
-    def _rules_of(
-        self, statement: Statement, request: str, text: str, heading: str = ""
-    ) -> Work[list[Requirement]]:
-        if not (yield from self._applies(statement.sentence, text, heading)):
+    def _rules_of(self, statement: Statement, request: str, heading: str = "") -> Work[list[Requirement]]:
+        if not (yield from self._applies(statement.sentence, heading)):
             return []
         rules = [rule for check in statement.checks for rule in rules_of(check, request)]
         rules += [Unchecked(statement.sentence)] * (not statement.is_covered)
@@ -127,23 +122,15 @@ class _Reader:
             rule.source, rule.is_partial = statement.sentence, not statement.is_covered
         return rules
 
-    def _applies(self, sentence: str, text: str, heading: str) -> Work[bool]:
+    def _applies(self, sentence: str, heading: str) -> Work[bool]:
         """A rule with a condition applies only if the model is sure. Its own words are no evidence."""
-        question, how = yield from self._once(_condition_in, heading, sentence)
-        # Shown the sentence before every rule, the model mixes up their conditions.
-        if how == lessons.EARLIER and (before := sentence_before(sentence, text)):
-            # After a rule with a condition of its own, it cannot tell "if so" from "otherwise".
-            _, is_conditional = yield from self._once(_condition_in, "", before)
-            if not is_conditional:
-                question, how = yield from self._once(_condition_in, before, sentence)
-        if how == lessons.EARLIER:
-            return False
-        if not (how and question):
+        question, answer = yield from self._once(_condition_in, heading, sentence)
+        if not question:
             return True
         request = f"{self.material}\n\n{self.request}".replace(sentence, "").strip() or self.request
         asked = lessons.IS_IT_SO.format(request=shortened(request), question=question)
         yes = yield from self.ask.odds_of_yes((Message("user", asked),))
-        return yes is not None and (yes if how == "if" else 1 - yes) >= _SURE
+        return yes is not None and (yes if answer else 1 - yes) >= _SURE
 
     def _once(self, question: Callable[..., Work[T]], *about: object) -> Work[T]:
         """Raises TimeoutError once asking has used up the rules' share of a deadline."""
@@ -171,14 +158,14 @@ def _task_of(ask: Questions, message: str) -> Work[str]:
     return ask.after(lessons.TASKS, shortened(message), _TOKENS_FOR_A_TASK, ends=".")
 
 
-def _condition_in(ask: Questions, lead_in: str, sentence: str) -> Work[tuple[str, str]]:
-    """A question about a turn's message, and how the rule depends on its answer. Most rules have none."""
-    asked = f"{lead_in} {sentence}".strip()
+def _condition_in(ask: Questions, heading: str, sentence: str) -> Work[tuple[str, bool]]:
+    """A question about a turn's message, and the answer for which the rule holds. Most rules have none."""
+    asked = f"{heading} {sentence}".strip()
     said = yield from ask.after(lessons.CONDITION, asked, _TOKENS_FOR_A_CONDITION, ends="?")
     quote, how, question, *_ = map(str.strip, f"{said}||".split("|"))
     quoted, whole, rule = (" ".join(words(text.casefold())) for text in (quote, asked, sentence))
     is_stated = quoted in whole and rule not in quoted  # the rule is not its own condition
-    return question, how * (is_stated and how in ("if", "unless", lessons.EARLIER))
+    return question * (is_stated and how in ("if", "unless")), how == "if"
 
 
 def _subject(rule: Requirement) -> str:
