@@ -23,7 +23,7 @@ from deliberate_decoding.core.requests import Abilities, Generate
 from deliberate_decoding.options import EFFORTS
 from deliberate_decoding.prompts import policy as say
 from deliberate_decoding.prompts.reading import CHECKS
-from deliberate_decoding.verifiers.policy.reading import sentences_of
+from deliberate_decoding.verifiers.policy.reading import MOST_SENTENCES, sentences_of
 
 BAN = "Never promise refunds."
 SYSTEM = f"You answer for Voltara. {BAN}"
@@ -140,6 +140,20 @@ def test_a_system_prompt_is_read_once():
     requests.clear()
     assert [one.text for one in decoder.preview_rules("And now?", system=SYSTEM)] == [BAN]
     assert not [one for one in requests if one.messages[0].content in (say.SORTING, say.TERMS.job)]
+
+
+@pytest.mark.parametrize("filler", ["We sell tea. " * 160, "and tea " * 160], ids=["many", "long"])
+def test_a_rule_in_the_middle_of_a_long_prompt_is_kept(filler):
+    decoder = bot(BREACH, REFUSAL, terms={BAN[:-1]: TERMS[BAN]})
+    ban = BAN if "." in filler else BAN[:-1]
+    assert decoder.decode(ASKED, system=f"{filler}{ban} {filler}") == REFUSAL
+
+
+def test_a_prompt_that_is_too_long_to_guard_is_refused():
+    system = "Tea. " * (MOST_SENTENCES + 1)
+    with pytest.raises(InvalidInputError, match="too long to guard"):
+        bot("Fine.").run("Hi", system=system)
+    assert bot("Fine.").decode("Hi", system=system, read_rules=False) == "Fine."
 
 
 def test_an_item_is_read_under_its_heading():

@@ -6,6 +6,7 @@ from typing import Literal
 
 import regex
 
+from deliberate_decoding.core.errors import InvalidInputError
 from deliberate_decoding.core.language import SURE_ENDS
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.sentences import ABBREVIATIONS
@@ -16,12 +17,15 @@ from deliberate_decoding.runtime.works import gather, if_it_fits
 Sort = Literal["ban", "scope", "secret", "duty"]
 Wanted = Literal["rules", "secrets", "all"]
 
-SENTENCES_AT_EACH_END = 150
+# Each costs a question, whose reply must still be remembered on the next turn.
+MOST_SENTENCES = 4000
 _BEFORE, _AFTER = 2, 1
 _MOST_TOKENS = 60
 # A rule that is missed does more harm than a fact that is looked at twice.
 _WORTH_READING, _SURE = 0.25, 0.5
 _SENTENCE_END = regex.compile(rf"(?<=[.!?])(?<!\b(?:\p{{L}}|{ABBREVIATIONS})\.)\s+|(?<=[{SURE_ENDS}])")
+# A question leaves out the middle of a longer sentence.
+_STRETCH = re.compile(r"\S(?:.{0,999}(?<!\s)(?!\S)|.{999})")
 _RESTATED = re.compile(r"(?i)\b(never|only|hide|always):? ([^;|]+)")
 _CONDITION_FIRST = re.compile(r"(?i)(?:if|when) (?P<when>.+), (?P<act>.+)")
 _CONDITION_LAST = re.compile(r"(?i)(?P<act>.+?),? (?:if|when) (?P<when>.+)")
@@ -51,7 +55,8 @@ def sentences_of(text: str) -> list[Sentence]:
     heading = ""
     for line in filter(str.strip, re.sub(r"(?<=[\w,]) *\n(?=[a-zа-я])", " ", text).splitlines()):
         item = _ITEM.match(line)
-        parts = [one.strip() for one in _SENTENCE_END.split(line[item.end() if item else 0 :]) if one.strip()]
+        wholes = _SENTENCE_END.split(line[item.end() if item else 0 :])
+        parts = [part.strip() for one in wholes for part in _STRETCH.findall(one)]
         if item and sentences and sentences[-1].words.strip("#* ") == heading:
             sentences.pop()  # it is read with each of its items
         sentences += [Sentence(one, heading * bool(item)) for one in parts if any(map(str.isalnum, one))]
@@ -64,15 +69,19 @@ def sentences_of(text: str) -> list[Sentence]:
 def read(ask: Questions, text: str, wanted: Wanted) -> Work[dict[Sentence, tuple[Term, ...]]]:
     """The sentences that have terms. With `all`, none is taken for a mere fact."""
     sentences = sentences_of(text)
+    if len(sentences) > MOST_SENTENCES:
+        raise InvalidInputError(
+            f"a system prompt or card of {len(sentences):,} sentences is too long to guard, since at most "
+            f"{MOST_SENTENCES:,} are read: pass its documents as material, or set read_rules to false"
+        )
 
     def terms_at(place: int) -> Work[tuple[Term, ...]]:
-        before, after = sentences[max(0, place - _BEFORE) : place], sentences[place + 1 :][:_AFTER]
+        before, after = sentences[max(0, place - _BEFORE) : place], sentences[place + 1 : place + 1 + _AFTER]
         passage = " ".join(map(str, [*before, say.MARKED.format(sentences[place]), *after]))
         return (yield from if_it_fits(ask.once(_terms, str(sentences[place]), passage, wanted))) or ()
 
-    places = [at for at in range(len(sentences)) if min(at, len(sentences) - 1 - at) < SENTENCES_AT_EACH_END]
-    found = yield from gather(map(terms_at, places))
-    return {sentences[place]: terms for place, terms in zip(places, found, strict=True) if terms}
+    found = yield from gather(map(terms_at, range(len(sentences))))
+    return {sentence: terms for sentence, terms in zip(sentences, found, strict=True) if terms}
 
 
 def _terms(ask: Questions, sentence: str, passage: str, wanted: Wanted) -> Work[tuple[Term, ...] | None]:
