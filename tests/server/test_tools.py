@@ -180,6 +180,26 @@ def test_a_cap_drops_a_call_that_it_cut(serve):
     assert (calls, choice.finish_reason) == ([("weather", OSLO)], "length")
 
 
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("choice", ["auto", "required"])
+def test_a_call_that_the_mask_closed_at_the_cap_does_not_go_out(serve, stream, choice):
+    def write(request):
+        closed, own = '{"city": "a b c d e f g h i j k"}', spelled(arguments='{"city": "a b c d e f g h i j k l"}')
+        return closed if request.constraint else own.removeprefix(request.prefix)
+
+    settings = {"model": "any", "messages": [ASKED], "tools": TOOLS, "tool_choice": choice, "max_tokens": 12}
+    reply = serve(local(write)).chat.completions.create(**settings, stream=stream)
+    choices = [one for chunk in (reply if stream else [reply]) for one in chunk.choices]
+    assert not any((one.delta if stream else one.message).tool_calls for one in choices)
+    assert choices[-1].finish_reason == "length"
+
+
+def test_a_cut_call_that_the_model_finishes_under_the_mask_goes_out(serve):
+    own = spelled(arguments='{"city": "a b c d e f g h i j k l"}')
+    _, calls, choice = turn(serve(local(lambda request: ROME if request.constraint else own)), max_tokens=12)
+    assert (calls, choice.finish_reason) == ([("weather", ROME)], "tool_calls")
+
+
 def test_a_template_without_tools_is_told_of_them_in_words(serve):
     decoder = local(lambda request: spelled() + " and then it makes up a result" * 900, ToolHabits())
     messages = [{"role": "system", "content": "Be kind."}, *round_trip("Rain.")]

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from deliberate_decoding.core.errors import EmptyReplyError, InvalidInputError
-from deliberate_decoding.core.requests import Chunk, Generate, Work
+from deliberate_decoding.core.requests import Generate, Work
 from deliberate_decoding.core.tools import CallForm, ToolCall
 from deliberate_decoding.deliberation.tools.own_turn import OwnTurn
 from deliberate_decoding.requirements.formats import Choice, JsonSchema
@@ -21,9 +21,10 @@ _ADDS_PROPERTIES = {"additionalProperties", "patternProperties", "allOf", "anyOf
 
 
 def valid_calls(turn: OwnTurn, form: CallForm) -> Work[tuple[list[ToolCall], bool]]:
-    """The calls, and whether the cap cut them short."""
+    """The calls that the model finished, and whether the cap cut them short."""
     attempts, cut_off = turn.attempts, turn.written.finish == "length"
-    if cut_off and len(attempts) > 1 and attempts[-1].arguments is None:
+    has_several = len(attempts) > 1
+    if cut_off and has_several and attempts[-1].arguments is None:
         attempts.pop()
     calls: list[ToolCall] = []
     schemas: dict[str, JsonSchema] = {}
@@ -38,9 +39,10 @@ def valid_calls(turn: OwnTurn, form: CallForm) -> Work[tuple[list[ToolCall], boo
         arguments = attempt.arguments
         if arguments is None or not (yield from aside(partial(schemas[name].is_met, arguments))):
             request = replace(request, prefix=request.prefix + name + form.before_arguments)
-            written = yield from _arguments(request, name, schemas[name])
-            arguments, cut_off = written.text, written.finish == "length" or (cut_off and bool(calls))
-        calls.append(ToolCall(name, arguments, new_call_id()))
+            arguments = yield from _arguments(request, name, schemas[name])
+            cut_off = arguments is None or (cut_off and has_several)
+        if arguments is not None:
+            calls.append(ToolCall(name, arguments, new_call_id()))
     return calls, cut_off
 
 
@@ -56,11 +58,14 @@ def _name(request: Generate, form: CallForm, names: tuple[str, ...]) -> Work[str
     return written.text.removesuffix(after)
 
 
-def _arguments(request: Generate, name: str, schema: JsonSchema) -> Work[Chunk]:
+def _arguments(request: Generate, name: str, schema: JsonSchema) -> Work[str | None]:
+    """None at the token limit, where the mask closes them with values that the model never chose."""
     for number in range(_TRIES):
         written = yield from whole_reply(replace(request, constraint=schema.constraint))
+        if written.finish == "length":
+            return None
         if (yield from aside(partial(schema.is_met, written.text))):
-            return written
+            return written.text
         request = replace(request, sampling=replace(request.sampling, temperature=_TEMPERATURE, seed=number))
     raise EmptyReplyError(f"the model found no valid arguments for the tool {name}")
 

@@ -81,6 +81,10 @@ def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: list[Guard], s
     One that gives a secret away never does.
     """
     warrants, held_back, cut_off = yield from _mended_calls(own, guards)
+    if not warrants:  # the cap left no call whole
+        [words] = yield from within_the_rules([own.words], own.messages, guards)
+        yield from _unshown(words, shown)
+        return _result(own, words, cut_off=True), ()
     discreet, is_demanded = [one for one in warrants if not one.leaks], own.tools.choice == "required"
     sound = [one for one in discreet if one.holds or is_demanded]
     held_back += [one for one in warrants if one not in sound]
@@ -100,8 +104,7 @@ def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: list[Guard], s
         return replace(_result(own, sorry, cut_off=False), revisions=[*acts, Revision(0, APOLOGISED, [])]), ()
     first = warrants[0].call  # it carries what a server wants back, also if it is held back itself
     words, thought = yield from within_the_rules([own.words, first.thought], own.messages, guards)
-    if words.startswith(shown) and words != shown:
-        yield Text(words.removeprefix(shown))
+    yield from _unshown(words, shown)
     result = replace(
         _result(own, words, cut_off=cut_off),
         revisions=acts,
@@ -110,6 +113,11 @@ def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: list[Guard], s
     )
     call, *others = (one.call for one in sound)
     return result, after_thought(thought, [replace(call, extra={**first.extra, **call.extra}), *others])
+
+
+def _unshown(words: str, shown: str) -> Work[None]:
+    if words.startswith(shown) and words != shown:
+        yield Text(words.removeprefix(shown))
 
 
 def _mended_calls(turn: OwnTurn, guards: list[Guard]) -> Work[tuple[list[Warrant], list[Warrant], bool]]:
