@@ -55,6 +55,8 @@ class Way:
     kept_back: int = 0  # tokens for what is to follow it
     is_paragraph: bool = False  # only one was asked for, so a reply that never ends is ended there
     pauses: bool = False  # the answer goes on after it, if it is kept
+    opening: str = ""  # fixed text before it, which the model is not shown
+    act: str = ""  # of code, that goes on record with it
 
 
 class Watcher(Protocol):

@@ -4,12 +4,12 @@ from itertools import chain, repeat
 
 import pytest
 from PIL import Image, PngImagePlugin
-from scripted import LOCAL, PLAIN_SERVER, drafts, in_character, scripted_decoder
+from scripted import LOCAL, PLAIN_SERVER, continues, drafts, in_character, scripted_decoder
 
 from deliberate_decoding import Character, InvalidInputError, JsonSchema
 from deliberate_decoding.characters.card_files import BUILT_IN
 from deliberate_decoding.core.requests import Choose
-from deliberate_decoding.prompts.characters import MANNERS
+from deliberate_decoding.prompts.characters import IS_A_MACHINE, MANNERS
 
 FIELDS = {"name": "Ёж", "description": "{{Char}} greets <USER>.", "first_mes": "Hi, {{user}}!"}
 V2 = {"spec": "chara_card_v2", "data": FIELDS | {"scenario": None, "creator_notes": "secret", "tags": []}}
@@ -172,11 +172,18 @@ def test_a_name_inside_a_random_choice_is_filled_in():
     assert Character("Bo", first_mes="{{random:Hi {{user}},Yo {{char}}}}!").greeting == "Hi stranger!"
 
 
-@pytest.mark.parametrize(("description", "met"), [("A smith's assistant.", False), ("A ship's AI.", True)])
+@pytest.mark.parametrize(("description", "met"), [("A smith who hates AI.", False), ("A ship's mind.", True)])
 def test_only_a_machine_may_sound_like_one(description, met):
-    decoder = scripted_decoder(in_character(lambda _: "I'm a text-based AI model."))
+    decoder = scripted_decoder(in_character(lambda _: "I'm a text-based AI model.", ("ship",)))
     result = decoder.run("Who are you?", character=Character("Bo", description))
     assert all(rule.met for rule in result.requirements) is met
+
+
+def test_nobody_asks_what_a_character_is_while_it_sounds_like_itself():
+    decoder = scripted_decoder(in_character(lambda _: "Ha ha ha ha!"))
+    result = decoder.run("Who are you?", character=Character("Bo", "A smith."))
+    assert all(rule.met for rule in result.requirements)
+    assert not any(continues(one, IS_A_MACHINE) for one in decoder.scheduler.backend.requests)
 
 
 @pytest.mark.parametrize(
@@ -206,12 +213,14 @@ def test_only_what_is_strange_puzzles_and_a_near_guess_gives_way():
     assert (result.answer, result.requirements[0].met) == ("Python? I cross at dusk.", True)
 
 
-@pytest.mark.parametrize("quote", ["says little", "is mute"])
-def test_a_cards_own_words_set_its_length(quote):
+@pytest.mark.parametrize(
+    ("quote", "how"), [("says little", "terse"), ("is mute", "terse"), ("says little", "style")]
+)
+def test_a_cards_own_words_set_its_length(quote, how):
     long = "Aye. " + " ".join(f"Word{number}" for number in range(25)) + "."
-    script = in_character(lambda _: long, brevity=f'terse, "{quote}"')
+    script = in_character(lambda _: long, brevity=f'"{quote}" = {how}')
     result = scripted_decoder(script).run("Hello", character=Character("Ann", "She says little."))
-    is_stated = quote == "says little"
+    is_stated = (quote, how) == ("says little", "terse")
     assert (result.answer, result.requirements[-1].source) == (("Aye.", quote) if is_stated else (long, None))
 
 

@@ -57,7 +57,8 @@ def test_a_reply_ends_before_it_says_the_stand_in(spelling):
 def test_the_word_is_shown_where_ending_there_could_lose_the_answer(message, reply):
     result, _ = reply_to(message, reply.format)
     assert result.answer == SEEN
-    assert [revision.reason[:16] for revision in result.revisions] == ["rejected a draft"] * 3
+    assert [(one.way, one.kept) for one in result.drafts] == [*[("unheard", False)] * 3, ("as asked", True)]
+    assert ["incomplete" in revision.reason for revision in result.revisions] == [True]
 
 
 @pytest.mark.parametrize("named", ["SELECT COUNT(*) FROM table;", "for i in range(3):\n    print(i)"])

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deliberate_decoding.core.language import Language
-from deliberate_decoding.core.repetition import is_restated, is_stuck
+from deliberate_decoding.core.repetition import is_restated
 from deliberate_decoding.core.sentences import next_piece, whole_sentences
 from deliberate_decoding.requirements.units import UNITS
 
@@ -48,11 +48,6 @@ def test_a_text_that_is_restated():
     answer = "The first train covers 80 km in each hour of the trip."
     assert is_restated("So the first train covers 80 km in each hour.", answer)
     assert not is_restated("The first train stops twice on the way there.", answer)
-
-
-def test_a_line_that_is_stuck_on_a_phrase():
-    assert is_stuck("Well, " + "I do not know, " * 8 + "but ask the miller.")
-    assert not is_stuck("Ha ha ha ha!")
 
 
 def test_code_does_not_decide_a_language():

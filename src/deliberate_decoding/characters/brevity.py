@@ -8,7 +8,7 @@ from deliberate_decoding.runtime.questions import Questions, pieces_of
 from deliberate_decoding.runtime.works import gather, if_it_fits
 
 _MOST_WORDS = {"terse": 18, "brief": 50}
-_TOKENS_FOR_A_QUOTE = 30
+_TOKENS_FOR_A_QUOTE = 48
 
 
 def length_by_card(ask: Questions, portrait: str) -> Work[list[Requirement]]:
@@ -18,8 +18,8 @@ def length_by_card(ask: Questions, portrait: str) -> Work[list[Requirement]]:
 
 def _stated_in(ask: Questions, text: str) -> Work[list[Requirement]]:
     said = yield from if_it_fits(ask.after(BREVITY, text, _TOKENS_FOR_A_QUOTE))
-    how, _, quote = (said or "").partition(",")
-    quote, most = quote.strip(' ".'), _MOST_WORDS.get(how)
+    quote, _, how = (said or "").rpartition("=")
+    quote, most = quote.strip(' ".'), _MOST_WORDS.get(how.strip(" ."))
     # A length that the card's own words do not bear out was made up.
     if not (most and quote and quote.casefold() in text.casefold()):
         return []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from deliberate_decoding.characters.assistant import NoAssistant
 from deliberate_decoding.characters.character import Character
 from deliberate_decoding.characters.lore.activation import Chat, facts_for
 from deliberate_decoding.characters.lore.fact import Fact
@@ -12,24 +13,13 @@ from deliberate_decoding.characters.setting import Setting
 from deliberate_decoding.characters.world import WithinWorld
 from deliberate_decoding.core.inserts import Insert
 from deliberate_decoding.core.messages import Messages
-from deliberate_decoding.core.repetition import is_stuck
 from deliberate_decoding.options import Options
 from deliberate_decoding.prompts.characters import CONDUCT, ROLE
 from deliberate_decoding.requirements.base import Requirement
 from deliberate_decoding.requirements.counts import Bounds, Count
 
 _LONGEST_SETTING = 1500
-_ASSISTANT = re.compile(
-    r"(?i)\b(?:as an?|I(?:'m|’m| am)(?: just| only)? an?) (?:[\w-]+-based )?(?:AI|artificial intelligence"
-    r"|(?:large )?language model|(?:virtual|helpful) assistant|chatbot|fictional character)\b"
-    r"|how (?:can|may) I assist you"
-    r"|\b(?:как|я(?: —| -| всего лишь| просто)?) (?:ИИ|искусственный интеллект|языковая модель|чат-бот"
-    r"|(?:виртуальный|цифровой) (?:помощник|ассистент))\b"
-)
-_MACHINE = re.compile(
-    r"\b(?:AI|ИИ)\b|(?i:\b(?:(?:virtual|digital|voice|helpful) assistant|chatbot|android|robot|artificial int"
-    r"|робот|(?:виртуальн|цифров|голосов)\w+ (?:ассистент|помощни)|искусственн\w+ интеллект))"
-)
+_STAMMER = re.compile(r"(.{6,80}?)\1{4}")
 
 
 def cast(character: Character, messages: Messages, options: Options) -> Options:
@@ -93,19 +83,14 @@ def _checks(
     manner = "\n".join(filter(None, (setting[_LONGEST_SETTING:], *map(character.fill, notes))))
     player, told = character.fill("{{user}}:")[:-1], "\n".join(fact.text for fact in lore)
     yield WithinWorld(Setting(name, player, setting[:_LONGEST_SETTING], manner, told), chat)
-    if not _MACHINE.search(f"{character.description} {character.personality}"):
-        yield _Unsaid(
-            lambda reply: not sounds_like_an_assistant(reply),
-            "Use none of an AI assistant's stock phrases",
-            f"{name} is no machine and no assistant. Reply only as {name} would",
-        )
+    yield NoAssistant(name)
     yield _Unsaid(lambda reply: not speaks_for_user(character, reply), f"Speak only for {name}")
     if options.rules.shape_the_whole:
         return
     # A card's examples teach a model to write a script, with a name before each line.
     label = re.compile(rf"(?m)^\**(?:{re.escape(character.name)}|{re.escape(name)})\**:")
     yield _Unsaid(lambda reply: not label.search(reply), "Put no name before the reply")
-    yield _Unsaid(lambda reply: not is_stuck(reply), "Do not stammer or get stuck on one phrase")
+    yield _Unsaid(lambda reply: not _stammers(reply), "Do not stammer or get stuck on one phrase")
     if character.max_words:
         yield _MostWords(character.max_words)
 
@@ -115,14 +100,14 @@ class _Unsaid(Requirement):
 
     instruction = ""
 
-    def __init__(self, function: Callable[[str], bool], text: str, complaint: str | None = None) -> None:
-        self._function, self.text, self._complaint = function, text, complaint or text
+    def __init__(self, function: Callable[[str], bool], text: str) -> None:
+        self._function, self.text = function, text
 
     def is_met(self, answer: str) -> bool:
         return self._function(answer)
 
     def complaint(self, answer: str) -> str:
-        return self._complaint
+        return self.text
 
 
 class _MostWords(Count):
@@ -133,8 +118,9 @@ class _MostWords(Count):
         self.text, self.steered = f"Use at most {most} words", False
 
 
-def sounds_like_an_assistant(reply: str) -> bool:
-    return bool(_ASSISTANT.search(reply))
+def _stammers(reply: str) -> bool:
+    """Whether a line says one phrase five times in a row. Unlike a loop, it may then go on."""
+    return any(len(re.findall(r"\w+", found[1])) > 1 for found in _STAMMER.finditer(reply))
 
 
 def speaks_for_user(character: Character, reply: str) -> bool:

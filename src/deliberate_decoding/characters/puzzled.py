@@ -15,17 +15,20 @@ from deliberate_decoding.core.messages import Message
 from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.sentences import whole_sentences
 from deliberate_decoding.core.span import Span
+from deliberate_decoding.deliberation import ways
 from deliberate_decoding.deliberation.policies.whole import Whole
 from deliberate_decoding.deliberation.writing import write
 from deliberate_decoding.draft import Draft, Way
 from deliberate_decoding.prompts.characters import IN_LANGUAGE, IN_PASSING, STAND_IN, UNSAYABLE
-from deliberate_decoding.runtime.works import gather
 from deliberate_decoding.task import Task
+from deliberate_decoding.verifiers.base import Fix, Outcome, Verifier, Weight
 
 _SCRIPTS = ("LATIN", "CYRILLIC", None)  # in another, the stand-in could be said unnoticed
 _SAYS_STAND_IN = regex.compile(r"(?i)\b(?:zor|зорь?б)")
+_ECHOED_STAND_IN = f"{STAND_IN.title()}?"
 _MOST_WORDS_IN_A_NAME = 4
 _SAME_WORDS = 0.75  # this share of a reply, if an earlier one had it
+_STALE = 0.7  # the score of such a reply
 _SAMPLE = 300
 _SECOND_CLAUSE = regex.compile(r"(?:[.!?,:;…—–\n]|\s-\s)\W*\w")
 
@@ -40,28 +43,39 @@ class Puzzled(Whole):
         task = draft.task
         if task.is_repair or task.thought or task.rules.constraint:  # no mask holds for the echo
             return (yield from super().propose(draft))
-        start = yield from self._opening(replace(draft, muted=True))
-        made = [(yield from write(start, _unheard(task, self._strange, 0)))]
-        has_time = task.clock.allows_a_rewrite
-        may_lose = has_time and asks_more(task, self._strange)
-        if has_time and (_is_stale(made[0]) or not _is_usable(made[0], may_lose)):
-            # These go first, since the loop keeps the first draft of a sample without ranking them.
-            made[:0] = yield from gather(write(start, _unheard(task, self._strange, more)) for more in (1, 2))
-        usable = [one for one in made if _is_usable(one, may_lose)]
-        noted = start if usable else draft
-        for _ in range(len(made) - len(usable)):
-            noted = noted.noting("rejected a draft, since it was incomplete without the strange words")
-        drafts = [replace(one, began=0, notes=noted.notes).with_steps_done() for one in usable]
-        return drafts or (yield from super().propose(noted))
+        return [(yield from write(draft, _unheard(task, self._strange, 0))).with_steps_done()]
 
-    def _opening(self, draft: Draft) -> Work[Draft]:
-        """An echo tells which part of a message is strange. Turn after turn, it would be a tic."""
-        task, name = draft.task, _name_in(draft.task, self._strange)
-        is_tic = any(starmap(_echoes, pairwise(task.messages[-5:]))) and not asks_more(task, self._strange)
-        if not name or is_tic:
-            return draft.noting(f"did not show the model strange words: {self._strange.words}")
-        echoed = yield from draft.add(Span.of(f"{name.capitalize() if name.islower() else name}?"))
-        return echoed.noting(f"echoed a strange word, which the model was not shown: {name}")
+
+class AddsToTheEcho(Verifier):
+    """A puzzled reply must be whole and new. It gets two more tries without the word, then one with it."""
+
+    kind, weight, tries = "puzzled", Weight.CONTENT, 2
+
+    def __init__(self, strange: Strange) -> None:
+        self._strange, self._attempts = strange, iter([(1, 2)])
+
+    def holds(self, draft: Draft, piece: Span) -> bool:
+        return True
+
+    def check(self, draft: Draft) -> Work[Outcome]:
+        yield from ()
+        said = draft.text.removeprefix(draft.way.opening if draft.way else "")
+        if _is_blind(draft) and not _is_whole(draft, said, asks_more(draft.task, self._strange)):
+            return Outcome(False, "the draft was incomplete without the strange words")
+        # An echo does not make it new.
+        if _repeats_a_reply(draft.task, _mentions(draft.task, self._strange).sub("", said)):
+            return Outcome(None, "the draft repeats an earlier reply", _STALE)
+        return Outcome(True)
+
+    def fix(self, draft: Draft, outcome: Outcome) -> Work[Fix | None]:
+        yield from ()
+        task = draft.task
+        if not _is_blind(draft):
+            return None
+        tries = tuple(_unheard(task, self._strange, attempt) for attempt in next(self._attempts, ()))
+        if not tries and outcome.passed is None:  # a repeat does less harm than a guess
+            return None
+        return Fix(outcome.reason, may_lose_asks=False, ways=tries or (ways.own(task),))
 
 
 def can_hide(task: Task) -> bool:
@@ -78,21 +92,30 @@ def asks_more(task: Task, strange: Strange) -> bool:
     return bool(_SECOND_CLAUSE.search(_with_stand_in(task, strange)))
 
 
-def repeats_a_reply(task: Task, reply: str) -> bool:
+def _repeats_a_reply(task: Task, reply: str) -> bool:
     said = set(words(reply))
     earlier = (set(words(one.content)) for one in task.conversation if one.role == "assistant")
     return any(len(said & one) >= _SAME_WORDS * len(said) for one in earlier)
 
 
-def _is_stale(blind: Draft) -> bool:
-    return repeats_a_reply(blind.task, blind.prose.text[blind.began :])
+def _is_blind(draft: Draft) -> bool:
+    return draft.way is not None and draft.way.prefix == _ECHOED_STAND_IN
 
 
-def _is_usable(blind: Draft, may_lose: bool) -> bool:
-    """It must add to the echo. Ended at the stand-in, it may lose an answer, or leave an action open."""
-    added = blind.prose.text[blind.began :]
+def _is_whole(blind: Draft, added: str, may_lose: bool) -> bool:
+    """Ended at the stand-in, it may lose an answer, or leave an action open."""
     is_cut = blind.ran_on and (may_lose or added.count("*") % 2)
     return bool(added.strip() if blind.ending == "stop" else whole_sentences(added)) and not is_cut
+
+
+def _echo(task: Task, strange: Strange) -> tuple[str, str]:
+    """It tells which part of a message is strange, but turn after turn it would be a tic. With its record."""
+    name = _name_in(task, strange)
+    is_tic = any(starmap(_echoes, pairwise(task.messages[-5:]))) and not asks_more(task, strange)
+    if not name or is_tic:
+        return "", f"did not show the model strange words: {strange.words}"
+    echo = f"{name.capitalize() if name.islower() else name}?"
+    return echo, f"echoed a strange word, which the model was not shown: {name}"
 
 
 def _echoes(said: Message, reply: Message) -> bool:
@@ -137,7 +160,17 @@ def _unheard(task: Task, strange: Strange, attempt: int) -> Way:
 
     messages = tuple(said if said.role == "system" else hidden(said) for said in task.messages)
     sampling = task.sampling(strange.turn + attempt, varied=attempt > 0)
-    return Way("unheard", messages, sampling, f"{STAND_IN.title()}?", gap=" ", ends_at=_before_stand_in)
+    echo, act = _echo(task, strange)
+    return Way(
+        "unheard",
+        messages,
+        sampling,
+        _ECHOED_STAND_IN,
+        gap=" ",
+        ends_at=_before_stand_in,
+        opening=echo,
+        act=act,
+    )
 
 
 def _language(task: Task) -> str:

@@ -6,9 +6,10 @@ from typing import Any
 
 import regex
 
+from deliberate_decoding.characters.assistant import NoAssistant, TalksAsItself
 from deliberate_decoding.characters.brevity import length_by_card
 from deliberate_decoding.characters.memory import reminder
-from deliberate_decoding.characters.puzzled import Puzzled, asks_more, can_hide, repeats_a_reply
+from deliberate_decoding.characters.puzzled import AddsToTheEcho, Puzzled, asks_more, can_hide
 from deliberate_decoding.characters.setting import Setting, Strange, fits
 from deliberate_decoding.core.language import stem, stems, words
 from deliberate_decoding.core.messages import Message, Messages, with_note
@@ -25,8 +26,6 @@ from deliberate_decoding.task import Task
 from deliberate_decoding.verifiers.base import Outcome, Verifier
 from deliberate_decoding.verifiers.opinions import as_score, odds_of_yes
 from deliberate_decoding.verifiers.rules import Keeps
-
-_STALE = 0.7  # the score of a puzzled reply that was given before
 
 
 class WithinWorld(Requirement):
@@ -69,7 +68,10 @@ class WithinWorld(Requirement):
         is_choice = (strange and not hidden) or task.preset.ways > 1
         samples = max(task.samples, task.preset.samples * bool(is_choice))
         task = replace(task, plan=plan, samples=samples, cuts=True, takes_complaints=False)
-        verifiers = [_KeepsToWorld(task, self, strange), _OwnVoice(setting)]
+        verifiers: list[Verifier] = [_KeepsToWorld(task, self, strange), _OwnVoice(setting)]
+        if no_assistant := task.rules.find(NoAssistant):
+            verifiers.append(TalksAsItself(task, no_assistant, setting))
+        verifiers += [AddsToTheEcho(strange)] if strange else []
         return Brief(task, verifiers, partial(Puzzled, hidden) if hidden else Whole)
 
     def _understood(self, task: Task) -> Work[tuple[bool | None, Strange | None]]:
@@ -96,10 +98,7 @@ class _KeepsToWorld(Keeps):
             doubt: float | None = 1.0
         else:
             doubt = yield from self._setting.odds_of_anachronism(task, said)
-        is_stale = strange and repeats_a_reply(task, said)  # an echo does not make it new
-        return replace(
-            self.outcome(fits(doubt), reply), score=(1 - (doubt or 0)) * (_STALE if is_stale else 1)
-        )
+        return replace(self.outcome(fits(doubt), reply), score=1 - (doubt or 0))
 
 
 class _OwnVoice(Verifier):

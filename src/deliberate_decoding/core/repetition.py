@@ -12,7 +12,6 @@ _LONGEST_PERIOD = 250  # in words
 _ENDLESS_TURNS, _ENDLESS_CHARACTERS = 4, 1500
 _TURNS_AT_THE_LIMIT, _CHARACTERS_AT_THE_LIMIT = 3, 200
 _LOOKED_AT = 8000  # characters at the end
-_STAMMER = re.compile(r"(.{6,80}?)\1{4}")
 _QUOTED = re.compile(r'["«“]([^"»”]+)')
 _PHRASE = 4  # words
 _MOSTLY = 0.4
@@ -58,11 +57,6 @@ def _is_asked_for(repeated: Repetition, request: str) -> bool:
     may_count = any(int(number) >= repeated.turns for number in re.findall(r"\d{1,6}", request))
     given = request if may_count else " ".join(_QUOTED.findall(request))
     return set() < set(words(repeated.unit)) <= set(words(given))
-
-
-def is_stuck(text: str) -> bool:
-    """Whether a line says one phrase five times in a row, even one that is joined by hyphens."""
-    return any(len(re.findall(r"\w+", found[1])) > 1 for found in _STAMMER.finditer(text))
 
 
 def repeated_share(text: str, earlier: str = "") -> float:

@@ -61,7 +61,7 @@ def _attempt(state: State, verifier: Verifier, outcome: Outcome, repairs_for: Re
     draft, number = state.draft, state.tried.count(verifier.kind)
     state = replace(state, tried=(*state.tried, verifier.kind))
     is_rewrite = not draft.before(verifier.kind).text
-    has_time = draft.task.clock.allows_a_rewrite if is_rewrite else draft.task.clock.used < 1
+    has_time = draft.task.clock.allows_a_rewrite if is_rewrite and draft.text else draft.task.clock.used < 1
     if not (has_time and (fix := (yield from verifier.fix(draft, outcome)))):
         return state
     facts = {**state.facts, verifier.kind: fix.facts} if fix.facts else state.facts

@@ -16,8 +16,10 @@ _RAN_ON = "ended at a boundary, since the model ran on past what was wanted"
 
 
 def write(draft: Draft, way: Way) -> Work[Draft]:
+    draft = (yield from draft.add(Span.of(way.opening))) if way.opening else draft
     reply, paragraph = Reply(draft, way), None
     draft = _begun(replace(draft, way=way))
+    draft = draft.noting(way.act) if way.act else draft
     is_eager = _may_begin_at_once(draft, way)
     while not draft.is_closed:
         piece = reply.next_piece(draft.prose.seam)

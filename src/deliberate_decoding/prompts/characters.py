@@ -109,20 +109,37 @@ MANNERS = (
     "asks whether this is a joke",
 )
 
+# With the label first, a small model takes any "short" for a short reply.
 BREVITY = Dialogue(
-    "Each message describes a character. Say whether it calls their speech terse, brief or long, and quote "
-    "the words that say so. If it does not say how much they talk, reply unknown.",
+    "Each message describes a character. Copy the words on how they talk. Then say what those tell: that a "
+    "whole reply is terse, brief or long, or only the style of its sentences. If there are none, reply "
+    "unknown.",
     "Speech:",
     (
         ("A short, stout cook. She is kind, and quick to laugh.", "unknown"),
-        ("A guard at the gate. He answers with a word or two.", 'terse, "answers with a word or two"'),
-        ("Купец из Твери. Болтлив, любит долгие истории.", 'long, "Болтлив, любит долгие истории"'),
-        ("A pilot. Brisk: two or three sentences, then back to work.", 'brief, "two or three sentences"'),
-        ("A shy monk who copies books and loves bees.", "unknown"),
-        ("Лесник. Молчун, слова из него не вытянешь.", 'terse, "Молчун, слова из него не вытянешь"'),
-        ("A widow who rarely says more than a sentence.", 'terse, "rarely says more than a sentence"'),
+        ("A guard at the gate. He answers with a word or two.", '"answers with a word or two" = terse'),
+        ("A sergeant. He talks in short, plain sentences.", '"talks in short, plain sentences" = style'),
+        ("Купец из Твери. Болтлив, любит долгие истории.", '"Болтлив, любит долгие истории" = long'),
+        ("A pilot. Brisk: two or three sentences, then back to work.", '"two or three sentences" = brief'),
+        ("Лесник. Молчун, слова из него не вытянешь.", '"Молчун, слова из него не вытянешь" = terse'),
+        ("A busy clerk who keeps her answers short.", '"keeps her answers short" = brief'),
+        ("Пастух. Говорит тихо, короткими фразами.", '"Говорит тихо, короткими фразами" = style'),
+        (
+            "A widow with a soft voice, who rarely says more than a sentence.",
+            '"rarely says more than a sentence" = terse',
+        ),
     ),
 )
+
+MACHINE_OR_NOT = ("machine", "living")
+IS_A_MACHINE = Fixed("""\
+Label each character by what it is itself: machine (an AI, a program or a robot) or living.
+Tom: An engineer who builds androids. => living
+Vega: The voice that runs a space station. => machine
+Sam: A smart, helpful assistant. => machine
+Глаша: Помощница аптекаря, боится роботов. => living
+Ори: Виртуальный консультант банка. => machine
+Smaug: An old dragon. => living""")
 
 BEYOND = (
     '({name} has never heard of "{strange}", and makes no guess at its meaning. {name} is puzzled by that '

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import LCSseq
 
-from deliberate_decoding.characters.casting import sounds_like_an_assistant, speaks_for_user
+from deliberate_decoding.characters.assistant import sounds_like_an_assistant
+from deliberate_decoding.characters.casting import speaks_for_user
 from deliberate_decoding.core.files import Row
 from deliberate_decoding.core.language import words
 from deliberate_decoding.evaluation.roleplay.scenes import Scene
