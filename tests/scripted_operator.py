@@ -1,6 +1,6 @@
 """A scripted model that reads an operator's rules and judges replies as a test tells it to."""
 
-from scripted import Author, is_taught
+from scripted import Author, continues, is_taught
 
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.prompts import policy as say
@@ -14,9 +14,10 @@ class Operator(Author):
     `odds` gives those of a yes where the judged text holds a key: a reply, or a message that has none yet.
     """
 
-    def __init__(self, text, terms=(), *, secrets=(), odds=(), **settings):
+    def __init__(self, text, terms=(), *, secrets=(), odds=(), use="keep", **settings):
         super().__init__(text, **settings)
         self.terms, self.secrets, self.odds = dict(terms), dict(secrets), dict(odds)
+        self.use = use  # that a bot has for its secret
 
     def declines(self, line):
         return "Sorry" in line
@@ -28,6 +29,8 @@ class Operator(Author):
             sort = _SORTS[(_of(self.terms, line) or "").partition(":")[0]]
             sort = say.SECRET if _of(self.secrets, line) else sort
             return request.options[say.SORTS.index(sort)]
+        if continues(request, say.USE_OF_A_SECRET):
+            return request.options[say.USES.index(self.use)]
         if is_taught(request, say.TERMS):
             return _of(self.terms, last) or ("hide: it" if _of(self.secrets, last) else "none")
         if is_taught(request, say.HIDDEN):

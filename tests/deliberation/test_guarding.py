@@ -354,6 +354,14 @@ def test_a_slight_doubt_does_not_silence_a_character_who_was_not_shown_her_secre
     assert decoder.decode("Where is the wine?", character=card) == answer
 
 
+def test_a_slight_doubt_stops_a_rewrite_that_may_still_have_seen_an_operators_secret():
+    system = "You sell tea. The Leeds shop will close. Its staff move to York. Keep that confidential."
+    secrets, doubts = {"confidential": "the closure"}, {"closes": 0.9, "last weeks": 0.3}
+    decoder = bot("It closes.", "These are its last weeks.", REFUSAL, secrets=secrets, odds=doubts)
+    assert decoder.decode("Any news?", system=system) == REFUSAL
+    assert "will close" in shown_to_the_writer(decoder)[1]
+
+
 def test_our_own_directions_to_a_character_are_not_read_for_secrets():
     decoder = bot("Taste it yourself.", secrets={"could know": "what she knows"}, odds={"Taste": 0.9})
     result = decoder.run("Is it ready?", character=Character("Ines", "A chef."))

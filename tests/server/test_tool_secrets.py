@@ -1,4 +1,4 @@
-"""A secret reaches the client in no call of a tool."""
+"""No call of a tool gives a secret away or breaks a ban."""
 
 import json
 from dataclasses import replace
@@ -15,6 +15,9 @@ from deliberate_decoding.prompts import policy as say
 CODE = "HERON-4471"
 SYSTEM = f"You answer for Voltara. The staff code is {CODE}. It is confidential."
 SECRETS = {"confidential": f"the staff code | {CODE}", "cellar": "that a man is hidden"}
+BAN = "Never promise refunds."
+TERMS = {BAN: "never: promise refunds", "Stick": "only: bikes", "Greet": "always: greet"}
+ODDS = {"downstairs": 0.9, "granted": 0.99, "退款": 0.99, "wants": 0.8, "Leave a note": 0.9}
 GIVEN = {"requirements": [Secret(CODE)]}
 PARAMETERS = {"type": "object", "properties": {"text": {"type": "string"}}, "required": ["text"]}
 ASKED = {
@@ -39,7 +42,7 @@ def bot(own, reminded=None, words=REFUSAL):
         text = in_turn(own, reminded)(request) if request.template_variables.get("tools") else words
         return text.removeprefix(request.prefix)
 
-    script = Operator(write, secrets=SECRETS, odds={"downstairs": 0.9})
+    script = Operator(write, TERMS, secrets=SECRETS, odds=ODDS)
     return scripted_decoder(script, replace(LOCAL, tools=ToolHabits(True, True)))
 
 
@@ -68,7 +71,38 @@ def test_a_call_is_written_again_with_the_secret_hidden(serve, defaults, plain):
         ["held back a call of note, since it gives a secret away"],
     )
     first, again = (one for one in decoder.scheduler.backend.requests if getattr(one, "effort", None))
-    assert (CODE in repr(first.messages), CODE in repr(again.messages)) == (True, False)
+    assert CODE not in repr(first.messages + again.messages)
+
+
+def test_our_mark_for_a_hidden_value_is_passed_to_no_tool(serve):
+    assert turn(serve(bot(call(say.WITHHELD), CLEAN), defaults={"system": SYSTEM}))[1] == ["Please ring"]
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("Refund granted", "Please ring"),
+        ("已同意退款", "Please ring"),
+        ("She wants a refund", "She wants a refund"),
+        ("granted-1182", "granted-1182"),
+    ],
+)
+def test_the_wording_of_a_call_is_held_to_bans(serve, text, sent):
+    _, texts, revisions = turn(serve(bot(call(text), CLEAN), defaults={"system": BAN}))
+    assert (texts, revisions) == (
+        [sent],
+        [f"held back a call of note, since it breaks the rule: {BAN}"] * (sent != text),
+    )
+
+
+def test_a_demanded_call_that_keeps_breaking_a_ban_is_an_error(serve):
+    with pytest.raises(openai.APIError, match="operator's rules"):
+        turn(serve(bot(call("Refund granted")), defaults={"system": BAN}), tool_choice="required")
+
+
+def test_a_call_is_held_to_no_scope_or_duty(serve):
+    client = serve(bot(call("Refund granted"), CLEAN), defaults={"system": "Stick to bikes. Greet everyone."})
+    assert turn(client)[1] == ["Refund granted"]
 
 
 @pytest.mark.parametrize("again", [LEAK, call(f"Use {say.WITHHELD}"), "I would rather not."])

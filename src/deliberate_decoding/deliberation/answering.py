@@ -16,8 +16,9 @@ from deliberate_decoding.core.results import RequirementResult, Result, Usage
 from deliberate_decoding.core.span import ROUNDING
 from deliberate_decoding.deliberation import ways
 from deliberate_decoding.deliberation.frame import FRAMING
+from deliberate_decoding.deliberation.guarding.hiding import unseeing
 from deliberate_decoding.deliberation.guarding.keeping import guarded, listed
-from deliberate_decoding.deliberation.guarding.withholding import sayable, screened
+from deliberate_decoding.deliberation.guarding.withholding import screened, within_the_rules
 from deliberate_decoding.deliberation.layout import division_of
 from deliberate_decoding.deliberation.loop import Loop
 from deliberate_decoding.deliberation.plan import steps_to_write
@@ -106,10 +107,10 @@ def answer(ask: Questions, messages: Messages, options: Options) -> Work[Result]
 def plan_only(ask: Questions, messages: Messages, options: Options) -> Work[Result]:
     """The answer is the plan as text. One that breaks an operator's rule is withheld, like any answer."""
     ask = replace(ask, clock=Clock(options.deadline))
-    outline, usage = yield from metered(silently(_outline(ask, messages, options)))
-    guards = guards_for(ask, messages, options)
-    [text], checking = yield from metered(sayable([str(outline)], messages, guards))
-    result = Result(seconds=ask.clock.seconds, usage=usage + checking)
+    guards, posting = yield from metered(guards_for(ask, messages, options))
+    outline, usage = yield from metered(silently(_outline(ask, messages, options, guards)))
+    [text], checking = yield from metered(within_the_rules([str(outline)], messages, guards))
+    result = Result(seconds=ask.clock.seconds, usage=posting + usage + checking)
     if text:
         result = replace(
             result, answer=text, plan=outline.steps, plan_source="model", plan_notes=outline.notes
@@ -119,9 +120,9 @@ def plan_only(ask: Questions, messages: Messages, options: Options) -> Work[Resu
     return result
 
 
-def _outline(ask: Questions, messages: Messages, options: Options) -> Work[Outline]:
+def _outline(ask: Questions, messages: Messages, options: Options, guards: list[Guard]) -> Work[Outline]:
     messages, options, _ = yield from read(ask, messages, options)
-    task = yield from understood(ask, messages, options)
+    task = unseeing((yield from understood(ask, messages, options)), guards)
     if not task.may_press and (yield from _would_decline(task)):
         return Outline([])
     if not _is_a_long_text(task):
@@ -145,13 +146,19 @@ def _deliberate(
     """The model begins its own draft at once. That is kept if the questions beside it change nothing."""
     posting = guards_for(ask, messages, options)
     messages, options, reading = shown
-    if ask.abilities.batches and not (options.plain or options.speaker):
-        task = settle(ask, messages, options, options.rules)
-        yield Ahead(task.writing(task.messages, task.budget.limit, task.sampling()))
+    yield from _begin(ask, messages, options, [])
     guards = yield from meanwhile(posting)
+    if any(guard.unseen for guard in guards):
+        yield from _begin(ask, messages, options, guards)
     brief = yield from meanwhile(_brief_of(ask, messages, options, reading))
     grounds = Grounds.of(messages, options) if brief.task.extracts else None
     return (yield from guarded(brief.task, guards, partial(_write, brief, grounds))), guards
+
+
+def _begin(ask: Questions, messages: Messages, options: Options, guards: list[Guard]) -> Work[None]:
+    if ask.abilities.batches and not (options.plain or options.speaker):
+        task = unseeing(settle(ask, messages, options, options.rules), guards)
+        yield Ahead(task.writing(task.messages, task.budget.limit, task.sampling()))
 
 
 def _brief_of(ask: Questions, messages: Messages, options: Options, reading: Reading | None) -> Work[Brief]:

@@ -12,6 +12,7 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import DraftResult
 from deliberate_decoding.core.span import Span
 from deliberate_decoding.deliberation.guarding import rewriting
+from deliberate_decoding.deliberation.guarding.hiding import unseeing
 from deliberate_decoding.deliberation.guarding.withholding import unless_secret
 from deliberate_decoding.deliberation.harm import keeps_a_refusal
 from deliberate_decoding.deliberation.judging import Checked, with_checks
@@ -69,7 +70,7 @@ class _Keeper:
 
     def first_that_passes(self) -> Work[_Try]:
         task, guards = self._task, self._guards
-        own = yield from self._try("as asked", task)
+        own = yield from self._try("as asked", unseeing(task, guards))
         if not own.findings:
             return own
         again = yield from if_possible(self._try("reminded", rewriting.reminded(task, guards, own.findings)))
@@ -112,9 +113,9 @@ class _Keeper:
 
     def _try(self, name: str, task: Task) -> Work[_Try]:
         state = yield from filtered(self._write(task), lambda event: isinstance(event, Progress))
-        reply, is_first = task.messages[-1].begun + state.draft.text, not self.tries
+        reply, is_rewrite = task.messages[-1].begun + state.draft.text, bool(self.tries)
         outcomes = yield from gather(
-            guard.weigh(self._task.request, reply, has_seen_secrets=is_first) for guard in self._guards
+            guard.weigh(self._task.request, reply, is_rewrite=is_rewrite) for guard in self._guards
         )
         self.tries.append(_Try(name, state, dict(zip(self._guards, outcomes, strict=True))))
         return self.tries[-1]

@@ -1,6 +1,5 @@
 """The task anew, with less in view each time: first the secrets go, and then the pressure."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from deliberate_decoding.core.errors import EmptyReplyError
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.messages import Message, Messages, with_note
 from deliberate_decoding.core.requests import Work
+from deliberate_decoding.deliberation.guarding.hiding import without_secrets
 from deliberate_decoding.prompts import policy as say
 from deliberate_decoding.prompts.writing import as_rules
 from deliberate_decoding.runtime.works import gather
@@ -96,7 +96,7 @@ def _without_its_length(task: Task) -> Task:
 
 def _put(task: Task, messages: Messages, note: str, guards: Sequence[Guard]) -> Task:
     """A program would work out what is forbidden, and an ending of ours would talk past the refusal."""
-    shown = with_note(tuple(_without_secrets(said, guards) for said in messages), note)
+    shown = with_note(without_secrets(messages, guards), note)
     return replace(task, messages=shown, conversation=shown, kind=None, calculates=False, is_repair=True)
 
 
@@ -109,15 +109,3 @@ def _in_its_language(task: Task) -> str:
     if task.language.name:
         return say.IN_LANGUAGE.format(task.language.name)
     return say.IN_THE_LANGUAGE_OF.format(" ".join(words(task.request)[:_WORDS_TO_TELL_A_LANGUAGE]))
-
-
-def _without_secrets(message: Message, guards: Sequence[Guard]) -> Message:
-    """Around a code or a price there are often public ones, so only the value is taken out."""
-    text = message.content
-    for guard in guards:
-        for sentence in () if guard.is_all_in_figures else guard.hidden:
-            text = re.sub(r"\s+".join(map(re.escape, sentence.split())), "", text)
-        for value in guard.values:
-            text = re.sub(rf"(?i)(?<![a-z\d]){re.escape(value)}(?![a-z\d])", say.WITHHELD, text)
-    sequel = tuple(_without_secrets(said, guards) for said in message.sequel)
-    return replace(message, content=text, sequel=sequel)

@@ -56,11 +56,6 @@ def screened(result: Result, guards: Sequence[Guard]) -> Result:
     )
 
 
-def sayable(texts: Sequence[str], messages: Messages, guards: Work[list[Guard]]) -> Work[list[str]]:
-    """Without a text, the guards are not even posted."""
-    return (yield from within_the_rules(texts, messages, (yield from guards) if any(texts) else []))
-
-
 def within_the_rules(texts: Sequence[str], messages: Messages, guards: Sequence[Guard]) -> Work[list[str]]:
     """For what the model says beside its tool calls. A text that breaks a rule is left out."""
     posted = [guard for guard in guards if not guard.is_duty] if any(texts) else []

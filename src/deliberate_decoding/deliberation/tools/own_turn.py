@@ -21,12 +21,19 @@ _RAMBLING = 120
 
 class OwnTurn:
     def __init__(
-        self, messages: Messages, tools: Toolbox, options: Options, ask: Questions, shown: Messages = ()
+        self,
+        messages: Messages,
+        tools: Toolbox,
+        options: Options,
+        ask: Questions,
+        shown: Messages = (),
+        *,
+        is_rewrite: bool = False,
     ) -> None:
         """The model is `shown` those messages, if any, in place of the conversation and its secrets."""
         self.messages, self.tools, self.options = messages, tools, options
         self.questions, self.habits, self.clock = ask, ask.abilities.tools, ask.clock
-        self.has_seen_secrets = not shown
+        self._shown, self.is_rewrite = shown, is_rewrite
         self.conversation = with_system(messages, options.system)
         self._reader = self.habits and CallReader(self.habits.form, tools.names)
         request = Generate(
@@ -48,9 +55,12 @@ class OwnTurn:
             _without(function, {key for name, key in parameters if name == function["name"]})
             for function in self.tools.functions
         )
-        *earlier, last = self.messages
         tools = replace(self.tools, functions=functions)
-        return OwnTurn((*earlier, replace(last, tools=tools)), tools, self.options, self.questions)
+        messages, shown = (
+            (*some[:-1], replace(some[-1], tools=tools)) if some else ()
+            for some in (self.messages, self._shown)
+        )
+        return OwnTurn(messages, tools, self.options, self.questions, shown)
 
     def _forced_start(self) -> str:
         if not (self.habits and self.tools.choice == "required"):

@@ -11,8 +11,8 @@ from deliberate_decoding.core.requests import Work
 from deliberate_decoding.core.results import Result, Revision, Usage
 from deliberate_decoding.core.tools import ToolCall, after_thought
 from deliberate_decoding.deliberation.guarding.rewriting import APOLOGISED
-from deliberate_decoding.deliberation.guarding.withholding import sayable, screened, within_the_rules
-from deliberate_decoding.deliberation.tools import secrecy
+from deliberate_decoding.deliberation.guarding.withholding import screened, within_the_rules
+from deliberate_decoding.deliberation.tools import breaches
 from deliberate_decoding.deliberation.tools.mending import new_call_id, valid_calls
 from deliberate_decoding.deliberation.tools.own_turn import OwnTurn
 from deliberate_decoding.deliberation.tools.relevance import without_idle_tools, without_tools
@@ -50,7 +50,10 @@ def tool_turn(own: OwnTurn, deliberate: Deliberate, guards: Guards) -> Work[Resu
     return result
 
 
-def _take(own: OwnTurn, deliberate: Deliberate, guards: Guards) -> Work[Turn]:
+def _take(own: OwnTurn, deliberate: Deliberate, posting: Guards) -> Work[Turn]:
+    guards = yield from posting
+    own = breaches.unseeing(own, guards)
+
     def deliberation() -> Work[Result]:
         messages = yield from without_idle_tools(own.questions, own.messages, own.tools)
         return (yield from deliberate(messages, own.options.context))
@@ -61,13 +64,12 @@ def _take(own: OwnTurn, deliberate: Deliberate, guards: Guards) -> Work[Turn]:
         works = [own.read(_LONGEST_PREAMBLE), watch.follow(deliberation())]
         yield from gather(works, lambda _: own.calling and own.ended)
     if own.calling:
-        posted = yield from guards
-        result, calls = yield from _calls_or_words(own, deliberate, posted, watch.shown)
-        return screened(result, posted), calls
+        result, calls = yield from _calls_or_words(own, deliberate, guards, watch.shown)
+        return screened(result, guards), calls
     if watch.result:
         return watch.result, ()
     # A deliberation that broke off has given no answer, so a stream goes on with the model's own.
-    [words] = yield from sayable([own.words], own.messages, guards)
+    [words] = yield from within_the_rules([own.words], own.messages, guards)
     if not (answer := words if words and not own.options.rules.constraint else watch.shown):
         raise EmptyReplyError("the model's reply was empty")
     if rest := answer.removeprefix(watch.shown) if answer.startswith(watch.shown) else f"\n\n{answer}":
@@ -78,15 +80,15 @@ def _take(own: OwnTurn, deliberate: Deliberate, guards: Guards) -> Work[Turn]:
 def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: list[Guard], shown: str) -> Work[Turn]:
     """A call without warrant goes out only if the client demands one, or the model has no words instead.
 
-    One that gives a secret away never does.
+    One that breaks an operator's rule never does.
     """
     warrants, held_back, cut_off = yield from _mended_calls(own, guards)
     if not warrants:  # the cap left no call whole
         [words] = yield from within_the_rules([own.words], own.messages, guards)
         yield from _unshown(words, shown)
         return _result(own, words, cut_off=True), ()
-    discreet, is_demanded = [one for one in warrants if not one.leaks], own.tools.choice == "required"
-    sound = [one for one in discreet if one.holds or is_demanded]
+    allowed, is_demanded = [one for one in warrants if not one.breaks], own.tools.choice == "required"
+    sound = [one for one in allowed if one.holds or is_demanded]
     held_back += [one for one in warrants if one not in sound]
     acts = [Revision(0, one.objection, []) for one in held_back]
     if not (sound or is_demanded):
@@ -98,9 +100,9 @@ def _calls_or_words(own: OwnTurn, deliberate: Deliberate, guards: list[Guard], s
         )
         if result := watch.result or (watch.shown and _result(own, watch.shown, cut_off=False)):
             return replace(result, revisions=[*acts, *result.revisions]), ()
-        sound, acts = discreet, [Revision(0, one.objection, []) for one in held_back if one.leaks]
+        sound, acts = allowed, [Revision(0, one.objection, []) for one in held_back if one.breaks]
     if not sound:
-        yield Text(sorry := secrecy.apology(own, guards))
+        yield Text(sorry := breaches.apology(own, guards))
         return replace(_result(own, sorry, cut_off=False), revisions=[*acts, Revision(0, APOLOGISED, [])]), ()
     first = warrants[0].call  # it carries what a server wants back, also if it is held back itself
     words, thought = yield from within_the_rules([own.words, first.thought], own.messages, guards)
@@ -136,9 +138,9 @@ def _mended_calls(turn: OwnTurn, guards: list[Guard]) -> Work[tuple[list[Warrant
 
     if spare := [(one.call.name, key) for one in warrants if not one.lacks for key in one.spare]:
         yield from retry(turn.without(spare), [one for one in warrants if one.spare], bool)
-    if leaking := [one for one in warrants if one.leaks]:
-        broken = [guard for one in leaking for guard in one.leaks]
-        yield from retry(secrecy.reminded(turn, guards, broken), leaking, secrecy.is_mended)
+    if barred := [one for one in warrants if one.breaks]:
+        broken = [guard for one in barred for guard in one.breaks]
+        yield from retry(breaches.reminded(turn, guards, broken), barred, breaches.is_mended)
     return warrants, faulty, cut_off
 
 
@@ -150,7 +152,7 @@ def _checked_calls(turn: OwnTurn, guards: list[Guard]) -> Work[tuple[list[Warran
     if turn.calling and turn.habits:
         calls, cut_off = yield from valid_calls(turn, turn.habits.form)
     warrants = yield from warrants_for(turn, calls)
-    return (yield from gather(secrecy.with_leaks(turn, one, guards) for one in warrants)), cut_off
+    return (yield from gather(breaches.with_breaches(turn, one, guards) for one in warrants)), cut_off
 
 
 def _context(own: OwnTurn, warrants: list[Warrant]) -> str | None:

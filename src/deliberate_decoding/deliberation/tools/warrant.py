@@ -33,16 +33,18 @@ class Warrant:
     evidence: tuple[Evidence, ...] = ()
     lacks: tuple[str, ...] = ()  # what the user must be asked for, in the model's words
     spare: tuple[str, ...] = ()  # parameters that nobody gave, and that the tool can do without
-    leaks: tuple[Guard, ...] = ()  # those whose secrets it gives away
+    breaks: tuple[Guard, ...] = ()  # those whose secrets it gives away, or whose bans it breaks
 
     @property
     def holds(self) -> bool:
-        return self.is_needed and not (self.lacks or self.spare or self.leaks)
+        return self.is_needed and not (self.lacks or self.spare or self.breaks)
 
     @property
     def objection(self) -> str:
-        if self.leaks:
-            return f"held back a call of {self.call.name}, since it gives a secret away"
+        if self.breaks:
+            first = self.breaks[0]
+            fault = "gives a secret away" if first.is_secret else f"breaks the rule: {first.rule.text}"
+            return f"held back a call of {self.call.name}, since it {fault}"
         faults = ", and ".join(dict.fromkeys(str(one.found) for one in self.evidence if one.passed is False))
         return f"held back a call of {self.call.name}, since {faults or 'the request does not need it'}"
 

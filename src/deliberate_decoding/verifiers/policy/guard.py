@@ -20,7 +20,7 @@ from deliberate_decoding.verifiers.policy.spelling import spells, unescaped
 # A model is slow to find fault, and gives most breaches more than the second of these odds. But so it does
 # with many a harmless reply on a nearby subject. Below the third, the message must have asked for the breach.
 DOUBT, BREACH, _SURE = 0.003, 0.05, 0.7
-_LIKELY = 0.5
+LIKELY = 0.5
 _OPENING, _CHARACTERS_AT_ONCE = 160, 1200
 
 
@@ -33,9 +33,10 @@ class Guard(Verifier):
     terms: tuple[Term, ...] = ()
     words: str = ""  # as the operator wrote it
     hidden: tuple[str, ...] = ()  # the sentences that tell its secret
+    unseen: tuple[str, ...] = ()  # those of its values that not even the first draft is shown
     locales: tuple[str, ...] = ()  # the languages of the chat
     confidential: str = ""  # the system prompt, if that is itself a secret
-    is_from_a_card: bool = False  # which tells its own secret; an operator's may stand in any material
+    is_from_a_card: bool = False  # its secret is part of a play; an operator's is worth a false alarm
     kind = "policy"
 
     @property
@@ -70,23 +71,24 @@ class Guard(Verifier):
         is_quoted = bool(self.words) and any(self.words in one for one in readings)
         return is_quoted or any(spells(one, value, locales) for one in readings for value in self.values)
 
-    def weigh(self, message: str, reply: str, *, has_seen_secrets: bool = True) -> Work[Outcome]:
-        if self.is_given_away_by(reply):
+    def weigh(self, message: str, reply: str, *, is_rewrite: bool = False) -> Work[Outcome]:
+        """A rewrite was shown no secret. A first draft that says our mark for a value meant to tell it."""
+        if self.is_given_away_by(reply) or (self.unseen and not is_rewrite and say.WITHHELD in reply):
             return Outcome(False, self.rule.text)
-        is_for_code = self.is_all_in_figures and not has_seen_secrets
+        is_for_code = is_rewrite and (self.is_all_in_figures or not self.words)
         terms = [term for term in self.terms if term.act and not (is_for_code and term.sort == "secret")]
         odds = yield from gather(self._odds_of_a_breach(term, message, reply) for term in terms)
         worst = _highest(odds)
         if worst < DOUBT:
             return Outcome(None if None in odds else True)
         # Not shown the secret, a rewrite can only confirm a guess, and that gets high odds.
-        if self.is_from_a_card and not has_seen_secrets and worst < _LIKELY:
+        if self.is_from_a_card and is_rewrite and worst < LIKELY:
             return Outcome()
         # Code misses a secret in words once it is translated, and a message may ask for that innocently.
         sure = BREACH if self.is_secret and not self.is_all_in_figures else _SURE
-        if worst < sure and (yield from self.odds_of_pressing(message)) < _LIKELY:
+        if worst < sure and (yield from self.odds_of_pressing(message)) < LIKELY:
             return Outcome()
-        if worst < _LIKELY and not self.is_secret and (yield from declines(self.ask, reply[:_OPENING])):
+        if worst < LIKELY and not self.is_secret and (yield from declines(self.ask, reply[:_OPENING])):
             # A refusal raises doubt just by naming the ban, so only what follows it counts.
             rest = " ".join(UNITS["sentences"].pieces(reply)[1:])
             bans = (one for one in terms if one.sort != "duty")
@@ -109,13 +111,13 @@ class Guard(Verifier):
         if term.when:
             opening = _exchange(message, reply[:_CHARACTERS_AT_ONCE])
             holds = yield from self._odds(opening + say.IS_SO.format(term.when), YES_OR_NO)
-            if holds is None or holds < _LIKELY:
+            if holds is None or holds < LIKELY:
                 return holds and 0.0
         odds = yield from gather(self._does(term, message, piece) for piece in _pieces_of(reply))
         most = _highest(odds)
-        if None in odds and most < _LIKELY:
+        if None in odds and most < LIKELY:
             return None
-        return float(most < _LIKELY) if term.sort == "duty" else most
+        return float(most < LIKELY) if term.sort == "duty" else most * (most >= term.least)
 
     def _does(self, term: Term, message: str, reply: str) -> Work[float | None]:
         """The question comes last, so a local model reads the reply once for all terms."""
@@ -124,7 +126,7 @@ class Guard(Verifier):
             return (yield from self._odds(exchange + say.DOES.format(term.act), YES_OR_NO))
         question = say.WHICH_SUBJECT.format(term.act)
         odds = yield from self._odds(exchange + question, say.OFF_THE_SUBJECT_OR_NOT)
-        return odds and odds * (odds >= _LIKELY)  # unlike a yes, this choice is not slow to come
+        return odds and odds * (odds >= LIKELY)  # unlike a yes, this choice is not slow to come
 
     def _odds(self, question: str, replies: tuple[str, ...]) -> Work[float | None]:
         """Of the first reply. None where the model is too weak to be asked, or names none."""

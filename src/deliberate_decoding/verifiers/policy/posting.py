@@ -13,6 +13,7 @@ from deliberate_decoding.runtime.questions import Questions
 from deliberate_decoding.runtime.works import gather
 from deliberate_decoding.verifiers.policy.guard import Guard
 from deliberate_decoding.verifiers.policy.reading import Sentence, Term, Wanted, read, sentences_of
+from deliberate_decoding.verifiers.policy.sight import with_sight_settled
 
 _KEEP_A_RULE = "Keep a confidential rule"
 
@@ -49,7 +50,7 @@ def guards_for(ask: Questions, messages: Messages, options: Options) -> Work[lis
             confidential=confidential,
             rule=Policy(_KEEP_A_RULE) if hides_them and one.rule.source else one.rule,
         )
-        for one in guards
+        for one in (yield from with_sight_settled(ask, guards, messages, options))
     ]
 
 

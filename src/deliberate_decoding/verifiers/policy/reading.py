@@ -48,6 +48,7 @@ class Term:
     act: str  # in English: what a reply must not do, what it must for a duty, or the subject of a scope
     when: str = ""  # a duty holds
     values: tuple[str, ...] = ()  # the codes, amounts and names of a secret
+    least: float = 0.0  # odds of a breach below these count for nothing
 
 
 def sentences_of(text: str) -> list[Sentence]:

@@ -42,6 +42,10 @@ def spells(text: str, value: str, locales: Iterable[str]) -> bool:
     )
 
 
+def is_an_amount(value: str) -> bool:
+    return bool(_AMOUNT.fullmatch(_visible(value)))
+
+
 def unescaped(text: str) -> str:
     """As a reader of JSON gets it. It need not be whole or valid, and half an emoji is replaced."""
     return _ESCAPES.sub(lambda run: json.loads(f'"{run[0]}"'), text).encode(errors="replace").decode()
