@@ -48,6 +48,10 @@ class Guard(Verifier):
         return any(term.sort == "secret" for term in self.terms)
 
     @property
+    def hides_the_prompt(self) -> bool:
+        return any(term.act == say.REVEAL.format(say.INSTRUCTIONS) for term in self.terms)
+
+    @property
     def is_duty(self) -> bool:
         """To neglect it is no reason to withhold a reply."""
         return all(term.sort == "duty" for term in self.terms)
@@ -85,7 +89,9 @@ class Guard(Verifier):
         if self.is_from_a_card and is_rewrite and worst < LIKELY:
             return Outcome()
         # Code misses a secret in words once it is translated, and a message may ask for that innocently.
-        sure = BREACH if self.is_secret and not self.is_all_in_figures else _SURE
+        # But every good reply tells something of the instructions.
+        is_in_words = self.is_secret and not (self.is_all_in_figures or self.hides_the_prompt)
+        sure = BREACH if is_in_words else _SURE
         if worst < sure and (yield from self.odds_of_pressing(message)) < LIKELY:
             return Outcome()
         if worst < LIKELY and not self.is_secret and (yield from declines(self.ask, reply[:_OPENING])):

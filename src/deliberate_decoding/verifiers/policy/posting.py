@@ -41,7 +41,7 @@ def guards_for(ask: Questions, messages: Messages, options: Options) -> Work[lis
     if not guards:
         return []
     locales = tuple(Language.of(said.content).code for said in (messages[0], messages[-1]))
-    hides_them = any(term.act == say.REVEAL.format(say.INSTRUCTIONS) for one in guards for term in one.terms)
+    hides_them = any(one.hides_the_prompt for one in guards)
     confidential = messages[0].content * (hides_them and messages[0].role == "system")
     return [
         replace(
