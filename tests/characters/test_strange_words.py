@@ -6,6 +6,7 @@ from scripted import LOCAL, drafts, in_character, scripted_decoder
 from deliberate_decoding import Character, Check
 from deliberate_decoding.core.language import words
 from deliberate_decoding.prompts.characters import STAND_IN
+from deliberate_decoding.runtime.clock import Clock
 
 SEEN = "I saw the word."
 
@@ -116,6 +117,11 @@ def test_only_the_word_itself_is_hidden_and_in_earlier_turns_too():
 def test_a_reply_is_never_the_echo_alone(limit):
     result, _ = reply_to("What is a phone?", lambda _: "\nI never in all my days saw one.", **limit)
     assert result.answer == SEEN
+
+
+def test_an_empty_blind_reply_gives_way_though_it_is_too_late_for_a_rewrite(monkeypatch):
+    monkeypatch.setattr(Clock, "allows_a_rewrite", False)
+    assert reply_to("phone", lambda stand_in: f" A {stand_in}?")[0].answer == SEEN
 
 
 def test_an_echo_gives_way_to_a_rule():

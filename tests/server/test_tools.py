@@ -183,8 +183,9 @@ def test_a_cap_drops_a_call_that_it_cut(serve):
 @pytest.mark.parametrize("stream", [False, True])
 @pytest.mark.parametrize("choice", ["auto", "required"])
 def test_a_call_that_the_mask_closed_at_the_cap_does_not_go_out(serve, stream, choice):
+    closed, own = '{"city": "a b c d e f g h i j k"}', spelled(arguments='{"city": "a b c d e f g h i j k l')
+
     def write(request):
-        closed, own = '{"city": "a b c d e f g h i j k"}', spelled(arguments='{"city": "a b c d e f g h i j k l"}')
         return closed if request.constraint else own.removeprefix(request.prefix)
 
     settings = {"model": "any", "messages": [ASKED], "tools": TOOLS, "tool_choice": choice, "max_tokens": 12}

@@ -26,11 +26,11 @@ def with_sight_settled(
     said = "\n".join(one.content for one in messages if one.role == "user").casefold()
     turns = [turn.content for one in messages for turn in (one, *one.sequel)]
     facts = [options.material or "", options.context or "", *(one.text for one in options.inserts)]
-    told, settled = "\n".join([*orders, *turns, *facts]).casefold(), []
+    told, settled = "\n".join([*orders, *turns, *facts]).casefold(), list[Guard]()
     for guard in guards:
         # A character plays her secret, and so must know it.
         values = [] if guard.is_from_a_card else [one for one in guard.values if not is_an_amount(one)]
-        unseen, seen = [], []
+        unseen, seen = list[str](), list[str]()
         for value in (one for one in values if one.casefold() in told):
             # The user may be giving a password, and our mark would pass for one that is hidden.
             is_said = value.casefold() in said or say.WITHHELD.strip("[]") in said
