@@ -23,6 +23,7 @@ from deliberate_decoding import (
 from deliberate_decoding.core.requests import Choose
 from deliberate_decoding.prompts.calculation import FENCE, PROGRAMS, RESTATE, RESULT_ALONE
 from deliberate_decoding.prompts.policy import WITHHELD
+from deliberate_decoding.prompts.sources import DOCUMENT, FACT, GENRE, PURPOSE
 from deliberate_decoding.runtime import branches
 from deliberate_decoding.server.app import create_app
 from deliberate_decoding.task import Kind
@@ -272,28 +273,12 @@ def test_a_draft_is_stopped_at_its_first_slip_and_not_at_another_method(monkeypa
 
 MEETING = "Two trains, 500 km apart, close in at 80 and 120 km/h. When do they meet?"
 IN_MINUTES = "time_hours = 500 / (80 + 120)\ntime_minutes = time_hours * 60\nprint(time_minutes)"
-IN_HOURS = "speed = 80 + 120\ntime = 500 / speed\nprint(time)"
-
-
-@pytest.mark.parametrize(
-    ("prompt", "own", "stands"),
-    [
-        (MEETING, "They meet in 2.5 hours.", True),
-        (MEETING, "They meet in 2 hours 30 minutes.", True),
-        ("Поезда в 500 км едут навстречу, 80 и 120 км/ч. Когда они встретятся?", "Через 2,5 часа.", True),
-        (MEETING, "They meet in 2.5 minutes.", False),
-        (f"{MEETING} Say it in minutes.", "It takes 2.5 hours, or 140 minutes.", False),
-    ],
-)
-def test_a_time_may_be_told_in_another_unit_than_the_program_chose(prompt, own, stands):
-    solver = Solver(own, IN_MINUTES, IN_MINUTES)
-    result, _ = solved(solver, prompt=prompt)
-    assert (result.verified is True, len(solver.programs) == 1) == (stands, stands)
+BY_THE_MINUTE = "speed = 80 + 120\ntime = 500 / speed * 60\nprint(time)"
 
 
 def test_a_repair_that_copies_one_of_two_agreeing_programs_is_not_written_again():
     told = "It is 2.5 hours, and 2.5 × 60 = 150. They meet in 150 minutes."
-    solver = Solver("They meet in 6.25 hours.", IN_MINUTES, IN_HOURS)
+    solver = Solver("They meet in 6.25 hours.", IN_MINUTES, BY_THE_MINUTE)
 
     def script(request):
         return told if "comes to 150" in request.messages[-1].content else solver(request)
@@ -316,3 +301,15 @@ def test_dissent_on_a_sum_that_nobody_asked_for_leaves_it_unverified():
     result, _ = solved(script)
     assert (result.answer, result.verified) == (REWRITTEN, None)
     assert result.evidence[-1].found == "programs give 1508.3 and 2886.6"
+
+
+def test_a_problem_that_reads_like_a_document_is_held_to_no_quotes():
+    solver = Solver(RIGHT)
+
+    def script(request):
+        label = {GENRE: DOCUMENT, PURPOSE: FACT}.get(request.messages[0].content)
+        return f" {label}" if label else solver(request)
+
+    script.calculates = solver.calculates
+    result, _ = solved(script, prompt="The invoice is for an office in the old town. " * 3 + ASKED)
+    assert ([one.kind for one in result.evidence], result.verified) == (["calculation"], True)

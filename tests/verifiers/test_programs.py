@@ -111,12 +111,3 @@ def test_a_program_that_prints_only_a_made_up_text_gives_the_last_value_that_it_
 def test_a_passage_that_a_program_only_looks_up_is_no_result():
     source = 'notice = {"bus": "The last bus leaves at 11.40 pm."}\nanswer = notice["bus"]\nprint(answer)'
     assert run(source, "").error == "the program works out no result"
-
-
-@pytest.mark.parametrize(
-    ("other", "agrees"),
-    [("time = 5 / 2", True), ("hours = 5 / 2", True), ("minutes = 5 / 2", False), ("time = 5 * 6", False)],
-)
-def test_programs_agree_on_a_time_in_different_units(other, agrees):
-    one, other = run("total_minutes = 5 * 30", GIVEN), run(other, GIVEN)
-    assert (one.agrees_with(other), other.agrees_with(one)) == (agrees, agrees)

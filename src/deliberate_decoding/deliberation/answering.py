@@ -164,17 +164,20 @@ def _begin(ask: Questions, messages: Messages, options: Options, guards: list[Gu
 def _brief_of(ask: Questions, messages: Messages, options: Options, reading: Reading | None) -> Work[Brief]:
     task = yield from understood(ask, messages, options)
     # An outline, or a push to cover each ask, would lead the model past what its source says.
-    if reading and not _is_a_brief(task, reading):
+    if reading and not _is_only_the_request(task, reading):
         task = replace(task, reading=reading, kind=Kind.ON_A_TEXT if reading.is_question else task.kind)
     if (yield from is_an_extraction(task, messages)):
         task = replace(task, extracts=True)
     return (yield from _briefed(task))
 
 
-def _is_a_brief(task: Task, reading: Reading) -> bool:
-    """A request for a text far longer than itself is no source for that text, however detailed it is."""
+def _is_only_the_request(task: Task, reading: Reading) -> bool:
+    """A problem to work out, or a brief for a longer text, is no source to quote, however detailed it is."""
+    if task.options.material or reading.is_partial:
+        return False
+    is_a_problem = task.kind is Kind.PROBLEM and all(one.is_at_hand for one in reading.documents)
     longest = max(len(words(one.text)) for one in reading.documents)
-    return task.budget.is_long and (task.budget.words or 0) > longest and not task.options.material
+    return is_a_problem or (task.budget.is_long and (task.budget.words or 0) > longest)
 
 
 def _write(brief: Brief, grounds: Grounds | None, task: Task) -> Work[State]:

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from deliberate_decoding.core.language import words
 from deliberate_decoding.core.numbers import numbers_in
-from deliberate_decoding.verifiers.calculation.program import Run, Step
+from deliberate_decoding.verifiers.calculation.program import Run
 from deliberate_decoding.verifiers.calculation.values import NUMBERING, Value, gives
 
 _LONGEST_NAME = 3  # in words; a longer text is a list
@@ -31,14 +31,9 @@ class Claims:
 
     def conclude(self, run: Run, *, in_a_sentence: bool = False) -> bool:
         """Whether the draft concludes with the run's results. Its working passes many other values."""
-
-        def is_given(result: Step) -> bool:
-            text = self._text if len(run.results) > 1 else self._conclusion(result.value, in_a_sentence)
-            return any(
-                gives(text, one, self._locale) for one in (result.value, result.span) if one is not None
-            )
-
-        return bool(run.results) and all(map(is_given, run.results))
+        values = [result.value for result in run.results]
+        texts = [self._text if len(values) > 1 else self._conclusion(one, in_a_sentence) for one in values]
+        return bool(values) and all(gives(*pair, self._locale) for pair in zip(texts, values, strict=True))
 
     def mention(self, value: Value) -> bool:
         """Anywhere, and whatever its sign, since a loss is told as a positive amount."""

@@ -3,8 +3,8 @@
 import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import date, datetime, time, timedelta
+from dataclasses import dataclass
+from datetime import date, datetime, time
 from decimal import Decimal
 
 from deliberate_decoding.core.language import words
@@ -15,7 +15,6 @@ from deliberate_decoding.verifiers.calculation.values import (
     WEEKDAYS,
     Value,
     are_alike,
-    as_span,
     as_value,
     gives,
     shown,
@@ -31,18 +30,6 @@ _MOST_STEPS = 12
 class Step:
     value: Value
     text: str
-    span: timedelta | None = field(
-        default=None, compare=False
-    )  # that it is, in a unit of the program's choice
-
-    def is_like(self, other: "Step") -> bool:
-        """A number of no known unit may be the other's span in any."""
-        if are_alike(self.value, other.value):
-            return True
-        if self.span and other.span:
-            return abs(self.span - other.span) < timedelta(seconds=1)
-        span, bare = (self.span, other) if self.span else (other.span, self)
-        return span is not None and gives(bare.text, span, "en")
 
 
 @dataclass(frozen=True)
@@ -68,7 +55,7 @@ class Run:
         """Where one prints more than the other, their last results count."""
         is_level = len(self.results) == len(other.results)
         pairs = list(zip(self.results[::-1], other.results[::-1], strict=False))[: None if is_level else 1]
-        return bool(pairs) and all(mine.is_like(theirs) for mine, theirs in pairs)
+        return bool(pairs) and all(are_alike(mine.value, theirs.value) for mine, theirs in pairs)
 
 
 def code_in(reply: str) -> str:
@@ -102,16 +89,10 @@ def run(source: str, given: str, locale: str = "en") -> Run:
         final = worked_out(states[-1].get(name or "") for name in last)
     if not final:
         return Run(source, error="the program works out no result")
-    final = [_with_its_unit(step, states[-1], given, locale) for step in final]
     sums = tuple(_sums(tree, states))
     return Run(
         source, sums * (len(sums) <= _MOST_STEPS), tuple(dict.fromkeys(final)), facts=_facts(tree, given)
     )
-
-
-def _with_its_unit(result: Step, variables: Mapping[str, object], given: str, locale: str) -> Step:
-    names = [name for name, raw in variables.items() if as_value(raw) == result.value]
-    return replace(result, span=as_span(result.value, names[-1], given, locale)) if names else result
 
 
 class _Calendar:

@@ -109,18 +109,6 @@ def are_alike(one: Value, other: Value) -> bool:
     return gives(shown(one), other, "en") or gives(shown(other), one, "en")
 
 
-def as_span(value: Value, name: str, given: str, locale: str) -> timedelta | None:
-    """A number whose variable names a unit of time. If the problem has that unit, no other will do."""
-    parts = name.lower().split("_")
-    units = [unit for unit in _SPANS if f"{unit}s" in parts]
-    if len(units) != 1 or not (isinstance(value, Decimal) and 0 < value < timedelta.max.days):
-        return None
-    names = (get_unit_name(f"duration-{units[0]}", locale=code) for code in ("en", locale))
-    beginnings = tuple(one[:3].lower() for one in names if one)
-    is_named = any(word.startswith(beginnings) for word in words(given))
-    return None if is_named else timedelta(**{f"{units[0]}s": float(value)})
-
-
 def _gives_span(text: str, span: timedelta, locale: str) -> bool:
     """In one unit, or in hours and minutes. A number that stands before another unit does not count."""
 
