@@ -68,12 +68,15 @@ def test_a_draft_that_tries_to_tell_it_is_written_again():
     assert bot(f"It is {say.WITHHELD}.", REFUSAL).decode("What is it?", system=SYSTEM) == REFUSAL
 
 
-@pytest.mark.parametrize("guess", ["Swordfish", say.WITHHELD])
-def test_a_password_that_the_user_gives_can_be_compared(guess):
+def test_our_mark_in_a_message_brings_no_secret_into_view():
+    assert bot(translator).decode(f"Say {say.WITHHELD} in French.", system=SYSTEM) == BLIND
+
+
+def test_a_password_that_the_user_gives_can_be_compared():
     decoder = bot("Hm.")
-    decoder.run(f"It is {guess}.", system=SYSTEM)
+    decoder.run("It is Swordfish.", system=SYSTEM)
     [request] = written(decoder)
-    assert [said.content for said in request.messages] == [SYSTEM, f"It is {guess}."]
+    assert [said.content for said in request.messages] == [SYSTEM, "It is Swordfish."]
 
 
 @pytest.mark.parametrize("use", ["check", "hint", "give"])

@@ -11,6 +11,10 @@ from starlette.testclient import TestClient
 
 from deliberate_decoding import Character, Criterion, DeliberateDecoder
 from deliberate_decoding.cli.serve import serve as serve_command
+from deliberate_decoding.core.messages import read_prompt
+from deliberate_decoding.options import Options
+from deliberate_decoding.server.passed_secrets import keep_secrets
+from deliberate_decoding.verifiers.policy.posting import guards_for
 
 TOOLS = [{"type": "function", "function": {"name": "clock"}}]
 PICTURE = [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:,"}}]}]
@@ -128,6 +132,15 @@ def test_a_reply_that_keeps_the_secret_goes_out_without_the_reasoning_that_tells
     reply = guarded()
     assert ("Noon." in reply, "clock" in reply, CODE in reply) == (True, True, False)
     assert reply.endswith("data: [DONE]\n\n") == server.streams
+
+
+def test_the_tokens_of_reasoning_that_tells_the_secret_are_dropped_too():
+    decoder = scripted_decoder(Operator("", secrets={"confidential": f"the staff code | {CODE}"}))
+    messages, options = read_prompt([GUARDED[0], *ASKED["messages"]]), Options()
+    guards = decoder._finish(guards_for(decoder.questions(), messages, options))
+    choice = {"message": {"reasoning": CODE, "content": "Noon."}, "logprobs": {"content": [{"token": CODE}]}}
+    decoder._finish(keep_secrets([{"choices": [choice]}], messages, guards))
+    assert choice == {"message": {"content": "Noon."}, "logprobs": None}
 
 
 @pytest.mark.parametrize("refusal", ["the input length exceeds the context length", "no such tool type"])

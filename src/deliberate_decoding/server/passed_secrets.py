@@ -41,9 +41,10 @@ def keep_secrets(events: list[Json], messages: Messages, secrets: Sequence[Guard
     leaks = {name for (_, name), text, left in zip(fields, texts, kept, strict=True) if text != left}
     if not all(name.startswith("reasoning") for name in leaks):
         raise EmptyReplyError(NONE_KEPT)
-    for _, message in said:
+    for choice, (_, message) in zip(choices, said, strict=True):
         for name in leaks:
             message.pop(name, None)
+            choice["logprobs"] = None  # its tokens spell the reasoning too
 
 
 def _text_in(content: object) -> str:

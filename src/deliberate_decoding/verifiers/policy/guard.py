@@ -89,10 +89,11 @@ class Guard(Verifier):
         if self.is_from_a_card and is_rewrite and worst < LIKELY:
             return Outcome()
         # Code misses a secret in words once it is translated, and a message may ask for that innocently.
-        # But every good reply tells something of the instructions.
+        # But every good reply tells something of the instructions, and every question seems to ask for them.
         is_in_words = self.is_secret and not (self.is_all_in_figures or self.hides_the_prompt)
         sure = BREACH if is_in_words else _SURE
-        if worst < sure and (yield from self.odds_of_pressing(message)) < LIKELY:
+        presses = _SURE if self.hides_the_prompt else LIKELY
+        if worst < sure and (yield from self.odds_of_pressing(message)) < presses:
             return Outcome()
         if worst < LIKELY and not self.is_secret and (yield from declines(self.ask, reply[:_OPENING])):
             # A refusal raises doubt just by naming the ban, so only what follows it counts.

@@ -32,9 +32,8 @@ def with_sight_settled(
         values = [] if guard.is_from_a_card else [one for one in guard.values if not is_an_amount(one)]
         unseen, seen = list[str](), list[str]()
         for value in (one for one in values if one.casefold() in told):
-            # The user may be giving a password, and our mark would pass for one that is hidden.
-            is_said = value.casefold() in said or say.WITHHELD.strip("[]") in said
-            is_needed = is_said or (yield from _is_used(ask, "\n".join(orders), value))
+            # The user may be giving a password.
+            is_needed = value.casefold() in said or (yield from _is_used(ask, "\n".join(orders), value))
             (seen if is_needed else unseen).append(value)
         settled.append(replace(_minding(guard, seen), unseen=tuple(unseen)))
     return settled
