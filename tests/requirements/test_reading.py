@@ -251,6 +251,9 @@ def rules_by_turn(system, conditions):
     [
         ("You sell tea. On fees:\n- Be kind.\n\n- Use 2 sentences.", []),
         ("On fees:\nBe kind. Use 2 sentences.", []),
+        ("On fees:\nBe kind.\nUse 2 sentences.", []),
+        ("On fees:\n- Be kind to\n  all.\n- Use 2 sentences.", []),
+        ("On fees:\n- Use 2 sentences.\n\nOn tea:\n- Use 2 sentences.", [OWN]),
         ("On fees:\n- Be kind.\n\nUse 2 sentences.", [OWN]),
         ("On fees:\n- Be kind.\nStyle:\n- Use 2 sentences.", [OWN]),
     ],

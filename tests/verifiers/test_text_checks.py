@@ -55,7 +55,7 @@ def test_code_does_not_decide_a_language():
     assert language.script == "CYRILLIC"
 
 
-@pytest.mark.parametrize("first", ["Take bus No. 5 home.", "Ask Al Jr. Smith.", "No."])
+@pytest.mark.parametrize("first", ["Take bus No. 5 home.", "Ask Al Jr. Smith.", "See No. AB-5 now."])
 def test_a_sentence_is_streamed_as_it_is_counted(first):
     text = f"{first} Then rest."
     assert (next_piece("", text), UNITS["sentences"].pieces(text)) == (first, [first, "Then rest."])

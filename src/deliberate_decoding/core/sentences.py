@@ -14,7 +14,7 @@ _END = re.compile(
 _FINISHED = re.compile(rf"(?:[.!?…{SURE_ENDS}]{_CLOSERS}[」）]?|```|\$\$|\\\])\s*\Z")
 _NOT_AN_END = re.compile(
     r"(?:\A[\s#*>]*(?:\w+ )?\d+|(?<![\w'’°/])[^\W\d]"
-    rf"|\b(?:{ABBREVIATIONS}))\. \S\Z"
+    rf"|\b(?:{ABBREVIATIONS}|No))\.\Z"  # a stream has yet to show whether a number follows
 )
 _FENCE = re.compile(r"(?m)^[ \t]*```(?![^\n]*```)")
 _LEAD_IN = re.compile(r"\s*(?:#+ .*|(?:[-*]|\d+[.)])? *\*\*[^*]*\*\*|\d+[.)]|[-*_]+|.*[:：,;][*_]*)\s*")
@@ -96,7 +96,7 @@ def _ends_sentence(line: str, following: str | None) -> bool:
     pairs = (("(", ")"), ("«", "»"), ("“", "”"))
     unclosed = any(line.count(left) > line.count(right) for left, right in pairs)
     unpaired = any(line.count(mark) % 2 for mark in ("**", "`", '"'))
-    return not (unclosed or unpaired or _NOT_AN_END.search(f"{line} {following or ''}"))
+    return not (unclosed or unpaired or _NOT_AN_END.search(line))
 
 
 def paragraphs_of(text: str) -> list[str]:

@@ -58,13 +58,25 @@ def at_its_ends(sentences: list[str]) -> list[str]:
     return sentences[:_SENTENCES_AT_EACH_END] + sentences[_SENTENCES_AT_EACH_END:][-_SENTENCES_AT_EACH_END:]
 
 
-def heading_of(sentence: str, text: str) -> str:
-    """The line that leads in to the sentence's own line, or to the list that it stands in."""
-    *above, own = text.rpartition(sentence)[0].split("\n")
-    is_listed = _ITEM.match(own + sentence)
-    lines = (line for line in reversed(above) if line.strip() and not (is_listed and _ITEM.match(line)))
-    line = next(lines, "")
-    return "".join(sentences_of(line)[-1:]) if leads_in(line) else ""
+def headings_of(sentence: str, text: str) -> list[str]:
+    """For each place where it stands, the line that leads in to its paragraph or list, or else ""."""
+    places = regex.finditer(regex.escape(sentence), text)
+    return list(dict.fromkeys(_heading_above(text[: place.end()]) for place in places)) or [""]
+
+
+def _heading_above(text: str) -> str:
+    *above, below = text.split("\n")
+    is_apart = False
+    for line in reversed(above):
+        if not line.strip():
+            is_apart = True
+        elif leads_in(line) and not _ITEM.match(line):
+            return "".join(sentences_of(line)[-1:])
+        elif is_apart and not (_ITEM.match(line) and _ITEM.match(below)):
+            break
+        else:
+            below, is_apart = line, False
+    return ""
 
 
 def may_hold_a_text(message: str) -> bool:

@@ -14,7 +14,7 @@ from deliberate_decoding.prompts.policy import SORTING, SORTS, STYLE
 from deliberate_decoding.requirements.base import Requirement, Unchecked
 from deliberate_decoding.requirements.counts import Count
 from deliberate_decoding.requirements.reading.instructions import (
-    heading_of,
+    headings_of,
     instructions_in,
     may_hold_a_text,
     own_words_of,
@@ -73,7 +73,7 @@ class _Reader:
         style = yield from self._once(_style_in, text)
         found = (yield from self._once(statements_among, style, "\n".join(style))) if style else []
         rules = yield from gather(
-            self._rules_of(one, self.request, heading_of(one.sentence, text)) for one in found if one.checks
+            self._rules_of(one, self.request, headings_of(one.sentence, text)) for one in found if one.checks
         )
         return [rule for some in rules for rule in some if not isinstance(rule, Unchecked)]
 
@@ -113,8 +113,10 @@ class _Reader:
         )
         return all((odds or 0) < _LIKELY for odds in lifted)
 
-    def _rules_of(self, statement: Statement, request: str, heading: str = "") -> Work[list[Requirement]]:
-        if not (yield from self._applies(statement.sentence, heading)):
+    def _rules_of(
+        self, statement: Statement, request: str, headings: Sequence[str] = ("",)
+    ) -> Work[list[Requirement]]:
+        if not any((yield from gather(self._applies(statement.sentence, one) for one in headings))):
             return []
         rules = [rule for check in statement.checks for rule in rules_of(check, request)]
         rules += [Unchecked(statement.sentence)] * (not statement.is_covered)
