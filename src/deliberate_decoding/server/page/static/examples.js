@@ -21,9 +21,8 @@ const INVOICE = {
 export const EXAMPLES = [
   {
     title: "Total an invoice",
-    about: "A discount, delivery and VAT. A program checks the sums.",
-    text: "An invoice has 17 chairs at EUR 84.90 each and 3 desks at EUR 412.50 each. We give a 12% discount on the goods, " +
-      "then add EUR 65 delivery, then 21% VAT on everything. What is the total to pay?",
+    about: "Two items and VAT. A program checks the sums.",
+    text: "An invoice has 17 chairs at EUR 84.90 each and 3 desks at EUR 412.50 each. What is the total with 21% VAT?",
   },
   {
     title: "Code with an example",
