@@ -91,17 +91,17 @@ FAMILIES = {
         "jamba",
         {"attn_layer_period": 2, "attn_layer_offset": 1, "num_experts": 2},
         "stored",
-        "in turns",
+        "one at a time",
     ),
     "GPT-2": ("gpt2", {}, "stored", "batched"),
     "Llama 4": (
         "llama4_text",
         HEAD | {"attention_chunk_size": 8, "num_local_experts": 8, "intermediate_size_mlp": 32},
         "stored",
-        "in turns",
+        "one at a time",
     ),
-    "BLOOM": ("bloom", {}, "int8", "in turns"),
-    "Mamba": ("mamba", {}, "stored", "in turns"),
+    "BLOOM": ("bloom", {}, "int8", "one at a time"),
+    "Mamba": ("mamba", {}, "stored", "one at a time"),
 }
 FIRST, SECOND = torch.randint(260, 440, (2, 24), generator=torch.Generator().manual_seed(0)).tolist()
 
@@ -162,7 +162,11 @@ def test_logits_equal_transformers_own_and_a_slower_path_is_announced(
         model = load(str(tmp_path), "int8")[0]
         runner = runner_for(model)
         taken = (
-            "in turns" if not isinstance(runner, PackedRunner) else "batched" if runner.rewinds else "hybrid"
+            "one at a time"
+            if not isinstance(runner, PackedRunner)
+            else "batched"
+            if runner.rewinds
+            else "hybrid"
         )
         assert ("int8" if "Quantised" in repr(model) else "stored", taken) == (precision, path), caplog.text
         with torch.inference_mode():
@@ -174,7 +178,7 @@ def test_logits_equal_transformers_own_and_a_slower_path_is_announced(
     assert torch.tensor(list(errors())).median() < (0.1 if "onednn8" in exact_kernels() else 0.2)
     assert ("not int8" in caplog.text, "take turns" in caplog.text) == (
         precision != "int8",
-        path == "in turns",
+        path == "one at a time",
     )
     unrounded()
     assert max(errors()) < 1e-4
@@ -182,6 +186,6 @@ def test_logits_equal_transformers_own_and_a_slower_path_is_announced(
 
 def test_the_docs_give_each_familys_path():
     page = (Path(__file__).parents[2] / "docs" / "models.md").read_text(encoding="utf-8")
-    rows = re.findall(r"^\| (.+?) \| (int8|stored) \| (batched|hybrid|in turns) \|", page, re.MULTILINE)
+    rows = re.findall(r"^\| (.+?) \| (int8|stored) \| (batched|hybrid|one at a time) \|", page, re.MULTILINE)
     listed = {name: (precision, path) for names, precision, path in rows for name in names.split(", ")}
     assert listed == {family: tuple(taken) for family, (_, _, *taken) in FAMILIES.items()}
