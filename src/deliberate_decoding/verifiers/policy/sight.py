@@ -20,7 +20,8 @@ _CHARACTERS_AT_EACH_SIDE = 600
 def with_sight_settled(
     ask: Questions, guards: Sequence[Guard], messages: Messages, options: Options
 ) -> Work[list[Guard]]:
-    """An amount stays in view, to be compared and calculated with, since code finds it in any language."""
+    if not any(map(_hideable, guards)):
+        return list(guards)
     orders = [one.content for one in messages if one.role == "system"]
     orders += [rule.text for rule in options.rules.requirements if isinstance(rule, Policy)]
     said = "\n".join(one.content for one in messages if one.role == "user").casefold()
@@ -28,15 +29,18 @@ def with_sight_settled(
     facts = [options.material or "", options.context or "", *(one.text for one in options.inserts)]
     told, settled = "\n".join([*orders, *turns, *facts]).casefold(), list[Guard]()
     for guard in guards:
-        # A character plays her secret, and so must know it.
-        values = [] if guard.is_from_a_card else [one for one in guard.values if not is_an_amount(one)]
         unseen, seen = list[str](), list[str]()
-        for value in (one for one in values if one.casefold() in told):
+        for value in (one for one in _hideable(guard) if one.casefold() in told):
             # The user may be giving a password.
             is_needed = value.casefold() in said or (yield from _is_used(ask, "\n".join(orders), value))
             (seen if is_needed else unseen).append(value)
         settled.append(replace(_minding(guard, seen), unseen=tuple(unseen)))
     return settled
+
+
+def _hideable(guard: Guard) -> list[str]:
+    """A character must know her secret. An amount is needed for sums, and code finds it in any language."""
+    return [] if guard.is_from_a_card else [one for one in guard.values if not is_an_amount(one)]
 
 
 def _is_used(ask: Questions, orders: str, value: str) -> Work[bool]:
