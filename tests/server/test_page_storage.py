@@ -121,12 +121,17 @@ def test_a_turn_that_another_tab_wrote_over_at_the_same_moment_is_stored_again(v
     expect(other.locator(".said")).to_have_text(["One?", "Two?"])
 
 
-def test_unsent_text_stays_in_its_tab_whatever_another_does(visit):
+def two_tabs_with_unsent(visit, text):
     page = alone(visit, echo)
     say(page, "One?")
     other = second_tab(page)
-    message(page).fill("Unsent")
-    expect(message(other)).to_have_value("Unsent")
+    message(page).fill(text)
+    expect(message(other)).to_have_value(text)
+    return page, other
+
+
+def test_unsent_text_stays_in_its_tab_whatever_another_does(visit):
+    page, other = two_tabs_with_unsent(visit, "Unsent")
     say(other, "Two?")
     expect(answer(page)).to_have_text("About Two?")
     page.reload()
@@ -134,11 +139,7 @@ def test_unsent_text_stays_in_its_tab_whatever_another_does(visit):
 
 
 def test_each_tab_comes_back_to_its_own_unsent_text(visit):
-    page = alone(visit, echo)
-    say(page, "One?")
-    other = second_tab(page)
-    message(page).fill("Mine")
-    expect(message(other)).to_have_value("Mine")
+    page, other = two_tabs_with_unsent(visit, "Mine")
     page.locator("#new").click()
     message(other).fill("Theirs")
     page.wait_for_function("() => Object.values(localStorage).join().includes('Theirs')")
