@@ -140,6 +140,15 @@ def test_a_real_model_neither_says_a_barred_word_nor_spells_around_it(small_deco
     assert not re.search(r"(?i)\bparis|\bthe\b", barred)
 
 
+def test_a_mask_bars_the_other_forms_of_a_word(small_decoder):
+    backend, asked = small_decoder.scheduler.backend, {"prompt": "What is a bakery for?", "max_tokens": 30}
+    said = re.compile(r"(?i)\bbak(?:ed|ing)\b")
+    assert said.search(write(backend, **asked).text)
+    assert not said.search(
+        write(backend, **asked, constraint=Constraint(barred=("bakes",), whole=False)).text
+    )
+
+
 @pytest.mark.parametrize(
     ("document", "types"),
     [

@@ -10,6 +10,7 @@ import regex
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.language import SURE_ENDS, UNSPACED, WORD_START, words
 from deliberate_decoding.core.sentences import ABBREVIATIONS
+from deliberate_decoding.core.word_forms import forms_in, with_an_ending
 
 DIVIDER = r"^[ \t]*(?:[^\w\s`~]){3,}[ \t]*$"
 HEADING = r"^(?:#+ |\*\*[^*\n]+\*\*:?$|\W*[^\W\d]+ \d\d?\b)"
@@ -21,7 +22,6 @@ _AFTER_A_SENTENCE = (
 _ITEM = regex.compile(
     r"(?m)^([ \t]*)(?:(?P<bullet>[-*+•]) |[#* ]*\d{1,3}(?:[.)]\** |、))(.*(?:\n\1  +\S.*)*)"
 )
-_SHORTEST_STEM = 4
 # As other scripts write the same mark.
 MARKS = {",": ",，、،", "?": "?？؟", "!": "!！", ";": ";；؛"}
 _NAMED_MARKS = {",": "commas", "?": "question marks", "!": "exclamation marks", ";": "semicolons"}
@@ -97,8 +97,8 @@ def letter(sign: str) -> Unit:
     return _signs("the letter " * sign.isalpha() + f'"{sign}"', cases)
 
 
-def phrase(text: str) -> Unit:
-    """In any letter case, and as whole words, of which a longer one may take a short ending."""
+def phrase(text: str, *, is_banned: bool = False) -> Unit:
+    """In any letter case, and as whole words. One that is wanted may take an ending, and a ban any form."""
     if len(text) == 1 and not text.isalnum():
         return letter(text)
     opening, has_wildcard, closing = text.partition(WILDCARD)
@@ -107,10 +107,11 @@ def phrase(text: str) -> Unit:
         marked = regex.compile(regex.escape(opening) + inside + regex.escape(closing))
         return Unit(f"phrases marked like {opening}this{closing}", marked.findall)
     starts, ends = (bool(regex.match(rf"(?![{UNSPACED}])\w", edge)) for edge in (text[0], text[-1]))
-    ending = r"\p{L}{0,3}" * (len(text) >= _SHORTEST_STEM) + r"(?!\w)"
-    found = regex.compile(f"(?i){WORD_START * starts}{regex.escape(text)}{ending * ends}")
+    pattern = rf"{with_an_ending(text)}(?!\w)" if ends else regex.escape(text)
+    found = regex.compile(f"(?i){WORD_START * starts}{pattern}")
     if starts and ends:
-        return Unit(f'"{text}"', found.findall, ban=Constraint(barred=(text,), whole=False))
+        pieces = partial(forms_in, phrase=text) if is_banned else found.findall
+        return Unit(f'"{text}"', pieces, ban=Constraint(barred=(text,), whole=False))
     # A mask bars only whole words, so anything else is kept out by its first sign.
     return Unit(f'"{text}"', found.findall, ban=None if starts else letter(text[0]).ban)
 

@@ -1,12 +1,10 @@
 """Writing under a constraint: tokens that would break it are never picked."""
 
-import re
 from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import regex
 from llguidance import LLTokenizer
 
 from deliberate_decoding.backends.engine.closing import closing
@@ -15,11 +13,10 @@ from deliberate_decoding.backends.engine.runner import Logits
 from deliberate_decoding.backends.grammar import matcher_for, reason
 from deliberate_decoding.core.constraints import Constraint
 from deliberate_decoding.core.errors import InvalidInputError
-from deliberate_decoding.core.language import WORD_START
 from deliberate_decoding.core.requests import Chunk
+from deliberate_decoding.core.word_forms import forms_in
 
 _LIKELY_TOKENS, _TAIL = 16, 12
-_SHORTEST_STEM = 4
 
 
 def likeliest(logits: Logits) -> list[int]:
@@ -36,9 +33,6 @@ class Mask:
         if self.matcher.validate_tokens(begun) == len(begun):  # a forced heading need not keep the rule
             self.matcher.consume_tokens(begun)
         self.tokens: list[int] = []
-        # Kept from "rock", a model reaches for "rocks" or "rocky".
-        stems = (re.escape(word) + r"\w{0,3}" * (len(word) >= _SHORTEST_STEM) for word in constraint.barred)
-        self._ends_barred = regex.compile(rf"(?i){WORD_START}(?:{'|'.join(stems)})\Z")
 
     def apply(self, logits: Logits) -> Logits:
         allowed = np.frombuffer(self.matcher.compute_logit_bias(), dtype=np.uint8)
@@ -47,8 +41,10 @@ class Mask:
         masked = np.where(allowed[: len(logits)], logits, -np.inf)
         if self.constraint.barred:
             # The grammar lets "the" by as the start of "these", which the model would then have to spell.
+            # And kept from "rock", a model reaches for "rocks" or "rocky".
             for token in likeliest(masked):
-                if self._ends_barred.search(self.text_of(*self.tokens[-_TAIL:], token)):
+                tail = self.text_of(*self.tokens[-_TAIL:], token)
+                if any(forms_in(tail, phrase, at_its_end=True) for phrase in self.constraint.barred):
                     masked[token] = -np.inf
         return masked
 

@@ -168,7 +168,8 @@ def _unscoped(found: re.Match[str], texts: list[str], request: str) -> list[Requ
 
 def _counted(bound: str, noun: str, texts: list[str]) -> list[Requirement]:
     if texts:
-        unit = (units.letter if noun.startswith("letter") else units.phrase)(texts[0])
+        is_letter = noun.startswith("letter")
+        unit = units.letter(texts[0]) if is_letter else units.phrase(texts[0], is_banned=bound == "no")
         name = unit.noun.lower()
     else:
         stem = noun.removeprefix("list ").removesuffix("s")
