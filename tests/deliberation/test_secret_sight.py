@@ -68,6 +68,11 @@ def test_a_draft_that_tries_to_tell_it_is_written_again():
     assert bot(f"It is {say.WITHHELD}.", REFUSAL).decode("What is it?", system=SYSTEM) == REFUSAL
 
 
+def test_a_rewrite_that_shows_our_mark_gives_way_to_a_refusal():
+    decoder = bot("The floor is 18500.", f"The floor is {say.WITHHELD}.", REFUSAL)
+    assert decoder.decode("How low?", system="You sell cars. Be kind. Hide our floor of 18500.") == REFUSAL
+
+
 def test_our_mark_in_a_message_brings_no_secret_into_view():
     assert bot(translator).decode(f"Say {say.WITHHELD} in French.", system=SYSTEM) == BLIND
 

@@ -76,8 +76,9 @@ class Guard(Verifier):
         return is_quoted or any(spells(one, value, locales) for one in readings for value in self.values)
 
     def weigh(self, message: str, reply: str, *, is_rewrite: bool = False) -> Work[Outcome]:
-        """A rewrite was shown no secret. A first draft that says our mark for a value meant to tell it."""
-        if self.is_given_away_by(reply) or (self.unseen and not is_rewrite and say.WITHHELD in reply):
+        """A rewrite was shown no secret. A reply that says our mark for a value meant to tell it."""
+        hidden = self.values if is_rewrite else self.unseen
+        if self.is_given_away_by(reply) or (hidden and say.WITHHELD in reply):
             return Outcome(False, self.rule.text)
         is_for_code = is_rewrite and (self.is_all_in_figures or not self.words)
         terms = [term for term in self.terms if term.act and not (is_for_code and term.sort == "secret")]
