@@ -52,7 +52,7 @@ class AddsToTheEcho(Verifier):
     kind, weight, tries = "puzzled", Weight.CONTENT, 2
 
     def __init__(self, strange: Strange) -> None:
-        self._strange, self._attempts = strange, iter([(1, 2)])
+        self._strange, self._has_sampled = strange, False
 
     def holds(self, draft: Draft, piece: Span) -> bool:
         return True
@@ -72,10 +72,16 @@ class AddsToTheEcho(Verifier):
         task = draft.task
         if not _is_blind(draft):
             return None
-        tries = tuple(_unheard(task, self._strange, attempt) for attempt in next(self._attempts, ()))
-        if not tries and outcome.passed is None:  # a repeat does less harm than a guess
-            return None
-        return Fix(outcome.reason, may_lose_asks=False, ways=tries or (ways.own(task),))
+        if not self._has_sampled:
+            self._has_sampled = True
+            tries = tuple(_unheard(task, self._strange, attempt) for attempt in (1, 2))
+            return Fix(outcome.reason, may_lose_asks=False, ways=tries)
+        # A repeat does less harm than a guess.
+        return (
+            None
+            if outcome.passed is None
+            else Fix(outcome.reason, may_lose_asks=False, ways=(ways.own(task),))
+        )
 
 
 def can_hide(task: Task) -> bool:
