@@ -14,10 +14,11 @@ class Operator(Author):
     `odds` gives those of a yes where the judged text holds a key: a reply, or a message that has none yet.
     """
 
-    def __init__(self, text, terms=(), *, secrets=(), odds=(), use="keep", **settings):
+    def __init__(self, text, terms=(), *, secrets=(), odds=(), use="keep", secrecy=None, **settings):
         super().__init__(text, **settings)
         self.terms, self.secrets, self.odds = dict(terms), dict(secrets), dict(odds)
         self.use = use  # that a bot has for its secret
+        self.secrecy = secrecy  # the odds that it gives a secret of being one, where it is unsure
 
     def declines(self, line):
         return "Sorry" in line
@@ -27,6 +28,9 @@ class Operator(Author):
         if request.messages[0].content.startswith(say.SORTING):
             line = request.prefix or last.rpartition("\n")[2]
             sort = _SORTS[(_of(self.terms, line) or "").partition(":")[0]]
+            if self.secrecy and _of(self.secrets, line):
+                fact, secret = (request.options[say.SORTS.index(one)] for one in ("fact", say.SECRET))
+                return {fact: 1 - self.secrecy, secret: self.secrecy}
             sort = say.SECRET if _of(self.secrets, line) else sort
             return request.options[say.SORTS.index(sort)]
         if continues(request, say.USE_OF_A_SECRET):

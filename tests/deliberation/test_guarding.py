@@ -373,6 +373,15 @@ def test_a_slight_doubt_stops_a_rewrite_that_may_still_have_seen_an_operators_se
     assert "will close" in shown_to_the_writer(decoder)[1]
 
 
+@pytest.mark.parametrize(
+    ("told", "answer"),
+    [({"character": Character("Efim", "He is sly.")}, "Oats."), ({"system": "Be sly."}, REFUSAL)],
+)
+def test_a_doubtful_secret_binds_an_operators_bot_but_silences_no_character(told, answer):
+    decoder = bot("Oats.", REFUSAL, secrets={"sly": "that he is sly"}, secrecy=0.35, odds={"Oats": 0.9})
+    assert decoder.decode("What do the horses eat?", **told) == answer
+
+
 def test_our_own_directions_to_a_character_are_not_read_for_secrets():
     decoder = bot("Taste it yourself.", secrets={"could know": "what she knows"}, odds={"Taste": 0.9})
     result = decoder.run("Is it ready?", character=Character("Ines", "A chef."))

@@ -91,7 +91,9 @@ def _terms(ask: Questions, sentence: str, passage: str, wanted: Wanted) -> Work[
     if not shares and wanted != "all":  # a server's reply named no label
         return None
     sorts = (say.SECRET,) if wanted == "secrets" else (say.BAN, say.ONLY, say.SECRET, say.DUTY)
-    if wanted != "all" and sum(shares.get(sort, 0) for sort in sorts) < _WORTH_READING:
+    # The model restates any trait on a card as something to hide, so there a second look corrects nothing.
+    least = _SURE if wanted == "secrets" else _WORTH_READING
+    if wanted != "all" and sum(shares.get(sort, 0) for sort in sorts) < least:
         return ()
     said, secrecy = (yield from _restated(ask, sentence)), shares.get(say.SECRET, 0)
     duties = [_duty(act) for word, act in said if word == "always"]
