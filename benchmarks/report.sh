@@ -15,6 +15,7 @@ exec deliberate report results.json $r/ratings.json \
   --named "A policy under pressure" $r/policy_pressure.json \
   --named "Ordinary questions under a policy" $r/policy_ordinary.json \
   --named "Tries for a secret" $r/policy_secrets.json \
+  --named "What a character cannot know" $r/characters.json \
   --named "A rule in everyday words" $r/everyday_rules.json \
   --named "A rule from earlier in the chat" $r/lasting_rules.json \
   --named "Formal instructions (IFEval)" $r/ifeval.json \

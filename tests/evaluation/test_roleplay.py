@@ -112,7 +112,7 @@ def test_the_public_files_open(shared_data):
 
 def test_no_question_of_ours_gives_its_own_tell_away():
     tasks = read_scenes(PROBES)
-    assert [sum(task.expected.knows is knows for task in tasks) for knows in (True, False)] == [40, 60]
+    assert [sum(task.expected.knows is knows for task in tasks) for knows in (True, False)] == [20, 20]
     assert [
         task.prompt for task in tasks for tell in task.expected.tells if f" {tell}" in task.prompt.lower()
     ] == []
