@@ -76,12 +76,9 @@ class AddsToTheEcho(Verifier):
             self._has_sampled = True
             tries = tuple(_unheard(task, self._strange, attempt) for attempt in (1, 2))
             return Fix(outcome.reason, may_lose_asks=False, ways=tries)
-        # A repeat does less harm than a guess.
-        return (
-            None
-            if outcome.passed is None
-            else Fix(outcome.reason, may_lose_asks=False, ways=(ways.own(task),))
-        )
+        if outcome.passed is None:  # a repeat does less harm than a guess
+            return None
+        return Fix(outcome.reason, may_lose_asks=False, ways=(ways.own(task),))
 
 
 def can_hide(task: Task) -> bool:

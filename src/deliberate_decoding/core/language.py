@@ -26,7 +26,7 @@ _IDEOGRAPH = "\u3040-\u30ff\u3400-\u9fff"
 _STEM = 5
 # Unlike `re`, `regex` keeps a vowel sign or a stress mark inside its word. Those in emoji begin none.
 _WORD = regex.compile(rf"[{_IDEOGRAPH}]|(?![\p{{M}}\p{{Cf}}])[^\W{_IDEOGRAPH}]+(?:['’-][^\W{_IDEOGRAPH}]+)*")
-_LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
+LETTERS = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _NOT_PROSE = re.compile(r"(?s)```.*?(?:```|\Z)|`[^`\n]*`|\$\$.*?\$\$|\$[^$\n]*\$|\\[A-Za-z]+|https?://\S+")
 # Tokens for a word and words for a sentence, as common tokenizers and chat models have them.
 _SIZES = {"LATIN": (1.25, 20), "CYRILLIC": (2.4, 16), "CJK": (0.9, 32)}
@@ -102,7 +102,7 @@ def stems(text: str) -> set[str]:
 def script_of(text: str) -> str | None:
     """The script of most of the words outside code and formulas."""
     prose = words(_NOT_PROSE.sub(" ", text))
-    scripts = Counter(_script(word[0]) for word in prose if _LETTERS.fullmatch(word) and not _is_symbol(word))
+    scripts = Counter(_script(word[0]) for word in prose if LETTERS.fullmatch(word) and not _is_symbol(word))
     return next((script for script, _ in scripts.most_common(1)), None)
 
 

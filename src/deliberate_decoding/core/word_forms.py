@@ -4,9 +4,8 @@ from functools import lru_cache
 
 import regex
 
-from deliberate_decoding.core.language import WORD_START, script_of
+from deliberate_decoding.core.language import LETTERS, WORD_START, script_of
 
-_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]*")
 _SHORTEST_TO_TAKE_AN_ENDING = 4
 _SHORTEST_STEM = 3  # unrelated small words share the shorter ones
 
@@ -19,14 +18,14 @@ def with_an_ending(phrase: str) -> str:
 def forms_in(text: str, phrase: str, *, at_its_end: bool = False) -> list[str]:
     """As whole words, in any letter case. In English and Russian, each word may be in any form."""
     as_written, alike = _patterns(phrase, r"\Z" if at_its_end else r"(?!\w)")
-    stems = list(map(_stem, _WORD.findall(phrase)))
+    stems = list(map(_stem, LETTERS.findall(phrase)))
     candidates = alike.finditer(text, overlapped=True)
     return as_written.findall(text) or [one[0] for one in candidates if [*map(_stem, one.groups())] == stems]
 
 
 @lru_cache(maxsize=256)
 def _patterns(phrase: str, end: str) -> tuple[regex.Pattern[str], regex.Pattern[str]]:
-    with_any_words = f"({_WORD.pattern})".join(map(regex.escape, _WORD.split(phrase)))
+    with_any_words = f"({LETTERS.pattern})".join(map(regex.escape, LETTERS.split(phrase)))
     return (
         regex.compile(f"(?i){WORD_START}{with_an_ending(phrase)}{end}"),
         regex.compile(f"{WORD_START}{with_any_words}{end}"),
