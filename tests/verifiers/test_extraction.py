@@ -85,14 +85,39 @@ def test_a_rewrite_that_mends_nothing_or_loses_a_value_is_not_kept(rewrite):
 
 
 @pytest.mark.parametrize(
-    ("of_the_name", "stated", "match", "budget"),
-    [(1, 0.9, 0.5, None), (1, 0.9, 0.99, 9600), (1, 0.9999, 0.01, None), (0.99, 0.9, 0.5, 9600)],
+    ("stated", "match", "budget", "verified"),
+    [
+        (0.9, 0.01, None, True),
+        (0.3, 0.6, None, True),
+        (0.3, 0.9, 9600, None),
+        (0.9, 0.5, 9600, None),
+        (0.9, 0.99, 9600, True),
+    ],
 )
-def test_two_views_are_weighed_where_the_model_can_be_certain(of_the_name, stated, match, budget):
-    verdicts = {"name": {"stated": of_the_name}, "budget": {"stated": stated, "missing": 1 - stated}}
+def test_a_value_of_the_text_is_emptied_only_if_both_views_together_reject_it(
+    stated, match, budget, verified
+):
+    verdicts = {"budget": {"stated": stated, "missing": 1 - stated}}
     script = Witness(lead(budget=9600), lead(), verdicts=verdicts)
     script.match = match
-    assert extract(script).parsed.budget == budget
+    result = extract(script)
+    assert (result.parsed.budget, result.verified) == (budget, verified)
+
+
+def test_the_second_view_names_the_field_itself():
+    script = Witness(json.dumps({"yearly_fee": 9600}))
+    scripted_decoder(script).run(TEXT, requirements=JsonSchema({"type": "object"}))
+    assert "Is that the yearly fee of " in script.second_views[-1].prefix
+
+
+def test_a_pick_among_the_users_options_is_no_extraction():
+    result = extract(Witness(lead(budget=9600), lead(), verdicts=NO_BUDGET, extracts=False))
+    assert (result.parsed.budget, result.evidence) == (9600, [])
+
+
+def test_a_value_of_the_text_that_is_the_models_to_choose_is_not_emptied():
+    result = extract(Witness(lead(budget=9600), lead(), verdicts=NO_BUDGET, own=["budget"]))
+    assert (result.parsed.budget, result.verified) == (9600, None)
 
 
 def test_a_field_is_explained_without_the_text():

@@ -50,7 +50,7 @@ ALL_AT_ONCE = (
 )
 
 IS_ABOUT = "The record is about"
-VALUE_IS, IS_THAT = '"{}" is', " {}. Is that {}?"
+VALUE_IS, IS_THAT = '"{}" is', " {}. Is that the {} of {}?"
 IS_STATED = Dialogue(
     "Say what the record is about. Then say what a value is in the text, or whether the text states the very "
     "thing that a field asks for.",

@@ -34,6 +34,10 @@ def _reply_up_to(ask: Questions, end: str, request: Generate) -> Work[str]:
     return text.partition(end)[0].partition("\n")[0]
 
 
+def _subject_in(lead: str) -> str:
+    return lead.removeprefix(say.IS_ABOUT).strip(" .\n")
+
+
 @dataclass(frozen=True)
 class Hearing:
     ask: Questions
@@ -109,14 +113,18 @@ class RecordHearing(Hearing):
         return f"{say.IS_ABOUT} {subject.strip(' .')}.\n"
 
     def _meaning(self, messages: Messages, lead: str, asked: Field) -> Work[str]:
-        line = say.FIELD_OF.format(lead.removeprefix(say.IS_ABOUT).strip(" .\n"), asked.described)
+        line = say.FIELD_OF.format(_subject_in(lead), asked.described)
         examples, prefix = self.ask.next_example(say.MEANS, line)
         return self._up_to("\n", Generate(examples, _MEANING_TOKENS, prefix))
 
-    def odds_of_a_match(self, heard: Heard, words: str) -> Work[float | None]:
-        """That the words are a value of what was asked for. The model names them without seeing the field."""
+    def odds_of_a_match(self, heard: Heard, asked: Field, words: str) -> Work[float | None]:
+        """That the words are the field's value. The model says what they are before it sees the field.
+
+        The field keeps its own name here, so that one wrong explanation cannot spoil both views.
+        """
         line = heard.lead + say.VALUE_IS.format(one_line(words))
         found = yield from self._up_to(". ", Generate(heard.messages, _MEANING_TOKENS, line))
-        line += say.IS_THAT.format(found.strip(" ."), heard.meaning)
+        name = asked.described.replace("_", " ")
+        line += say.IS_THAT.format(found.strip(" ."), name, _subject_in(heard.lead))
         yes, no = (f" {word}" for word in YES_OR_NO)
         return (yield from self.ask.choose(heard.messages, (yes, no), line)).shares.get(yes)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from deliberate_decoding.core.messages import Messages
@@ -24,7 +24,7 @@ from deliberate_decoding.verifiers.extraction.hearing import Heard, RecordHearin
 
 # The default model is all but certain of a field that is given, and still leans to "stated" beside a decoy.
 _CERTAIN, _LEAST_FOR_A_LABEL = 0.999, 0.2
-_LEAST_ODDS = 300  # to one, of both views together
+_SURE_ODDS = 300  # to one, of both views together
 _SURELY_ITS_OWN = 0.75
 _NAMES_SHOWN, _VALUE_SHOWN = 8, 40
 
@@ -38,7 +38,10 @@ class _Finding:
 
 
 def is_an_extraction(task: Task, messages: Messages) -> Work[bool]:
-    """JSON that is made up, recalled or judged has no source. `messages` are without their material."""
+    """JSON that is made up, recalled or judged has no source. `messages` are without their material.
+
+    Values that stand in the text are no sign of one: so do those of a choice among the user's options.
+    """
     schema = _schema_of(task)
     if task.options.plain or not (schema and task.may_ask):
         return False
@@ -107,40 +110,43 @@ class Values(Verifier):
 
     def _finding(self, field: Field, place: Place | None) -> Work[_Finding]:
         heard = self._heard.get(field.name, Heard())
-        stated = heard.odds.get(say.STATED)
-        is_doubted = stated is not None and stated < self._least_odds(field, place)
         if place:
-            is_doubted = is_doubted or (yield from self._is_a_decoy(field, place, heard))
-            return _Finding(field, place, is_doubted, is_borne_out=stated is not None and not is_doubted)
+            found = yield from self._finding_in_place(field, place, heard)
+            is_its_own = found.is_lacking and (yield from self._is_the_models_own(field))
+            return replace(found, is_lacking=False) if is_its_own else found
+        is_doubted = heard.odds.get(say.STATED, 1) < self._least_odds(field)
         is_doubted = is_doubted or (not field.is_label and self._grounds.rule_out(field.value))
         if is_doubted and not (yield from self._is_the_models_own(field)):
             return _Finding(field, None, is_lacking=True)
         quote = (yield from aside(partial(self._grounds.place_of, heard.quote))) if heard.quote else None
         return _Finding(field, quote, is_lacking=False)
 
-    def _least_odds(self, field: Field, place: Place | None) -> float:
+    def _finding_in_place(self, field: Field, place: Place, heard: Heard) -> Work[_Finding]:
+        """A field that could be left empty gets a second view. Mere doubt leaves its value, unverified."""
+        if (stated := heard.odds.get(say.STATED)) is None:
+            return _Finding(field, place, is_lacking=False)
+        match = None
+        if heard.messages and field.optional_part is not None and not (field.is_label or field.item):
+            match = yield from if_possible(self._hearing.odds_of_a_match(heard, field, place.words))
+        if match is None:
+            is_lacking = stated < self._least_odds(field, is_placed=True)
+            return _Finding(field, place, is_lacking, is_borne_out=not is_lacking)
+        in_favour, against = stated * match, (1 - stated) * (1 - match)
+        return _Finding(field, place, in_favour < against, is_borne_out=in_favour > _SURE_ODDS * against)
+
+    def _least_odds(self, field: Field, *, is_placed: bool = False) -> float:
         """A value that stands nowhere bears the burden of proof. A label's "no" is often called missing."""
         if field.is_label:
             return _LEAST_FOR_A_LABEL
-        return _CERTAIN if self._can_be_certain and not (place or field.item) else 0.5
+        return _CERTAIN if self._can_be_certain and not (is_placed or field.item) else 0.5
 
     @property
     def _can_be_certain(self) -> bool:
         """Otherwise the model's slight doubts tell nothing."""
         return any(one.odds.get(say.STATED, 0) > _CERTAIN for one in self._heard.values())
 
-    def _is_a_decoy(self, field: Field, place: Place, heard: Heard) -> Work[bool]:
-        """A value that stands in the text, in a field that could be left empty, gets a second view."""
-        if field.optional_part is None or field.is_label or field.item:
-            return False
-        if not (heard.messages and self._can_be_certain):
-            return False
-        stated = heard.odds.get(say.STATED, 1)
-        match = yield from if_possible(self._hearing.odds_of_a_match(heard, place.words))
-        return match is not None and stated * match < _LEAST_ODDS * (1 - stated) * (1 - match)
-
     def _is_the_models_own(self, field: Field) -> Work[bool]:
-        """Such as a summary, a rating or a sum, which no text states."""
+        """Such as a summary, a choice or a sum, which no text states."""
         if not self._task.may_ask or (self._task.calculates and isinstance(field.value, int | float)):
             return True
         value = one_line(shortened(field.as_json, _VALUE_SHOWN))
