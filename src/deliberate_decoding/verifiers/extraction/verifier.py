@@ -40,7 +40,7 @@ class _Finding:
 def is_an_extraction(task: Task, messages: Messages) -> Work[bool]:
     """JSON that is made up, recalled or judged has no source. `messages` are without their material.
 
-    Values that stand in the text are no sign of one: so do those of a choice among the user's options.
+    The draft cannot tell: a choice among the user's options also takes its values from the text.
     """
     schema = _schema_of(task)
     if task.options.plain or not (schema and task.may_ask):
